@@ -1,0 +1,1 @@
+"""Settings: their schema, how they are read, and the runs that they describe."""

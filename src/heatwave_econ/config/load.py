@@ -1,0 +1,151 @@
+"""Read settings: config.yaml's defaults, the user's file, then overrides. Faults get one line."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from heatwave_econ.config import schema
+from heatwave_econ.config.schema import Section, Settings
+from heatwave_econ.errors import InputError
+from heatwave_econ.installation import DEFAULT_CONFIG
+
+MAX_CONFIG_BYTES = 1_000_000
+SAMPLE_FILES = {
+    "income": "CAINC1__ALL_AREAS.csv",
+    "cpi": "CPIAUCSL.csv",
+    "counties": "counties.zip",
+    "population": "tract_centres.csv",
+    "covariates": "covariates.csv",
+}
+
+Mapped = dict[str, Any]
+SectionType = TypeVar("SectionType", bound=Section)
+
+
+def layered(own_file: Path, overrides: Mapping[str, Any]) -> Mapped:
+    """The defaults under the user's file, if there is one, under the overrides."""
+    own = read_yaml(own_file) if own_file.is_file() else {}
+    # A file that lists variants lists all of them: one deleted there must not come back.
+    base = {**defaults(), "robustness": {}} if "robustness" in own else defaults()
+    return merged(merged(base, own), overrides)
+
+
+def parse_settings(config: Mapping[str, Any], where: str = "") -> Settings:
+    config = deepcopy(dict(config))
+    fallbacks = config.pop("dataset_defaults", None) or {}
+    if isinstance(config.get("datasets"), dict):
+        config["datasets"] = {
+            name: _completed(name, entry, fallbacks) for name, entry in config["datasets"].items()
+        }
+    return parse(Settings, config, where)
+
+
+def parse(section: type[SectionType], values: Any, where: str = "") -> SectionType:
+    try:
+        return section.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing; the misspelling is the cause.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise InputError(_explain(fault, where)) from None
+
+
+def with_defaults(section: type[SectionType], changes: Mapping[str, Any]) -> SectionType:
+    """One section of config.yaml, such as `Heatwaves`, with some values changed."""
+    name = section.__name__.lower()
+    return parse(section, {**defaults()[name], **changes}, name)
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapped:
+    """Mappings merge at every depth, unless a weather `source` changes; all else is replaced."""
+    same_source = changes.get("source", base.get("source")) == base.get("source")
+    result = dict(base) if same_source else {}
+    for key, value in changes.items():
+        old = result.get(key)
+        if key in ("income", "counties") and isinstance(old, str) and isinstance(value, Mapping):
+            old = {"path": old}
+        both = isinstance(value, Mapping) and isinstance(old, Mapping)
+        result[key] = merged(old, value) if both and old is not None else value
+    return result
+
+
+@cache
+def defaults() -> Mapped:
+    return read_yaml(DEFAULT_CONFIG)
+
+
+def read_yaml(path: Path) -> Mapped:
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes: too large to be settings.")
+    try:
+        values = yaml.load(path.read_bytes(), _StrictLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"{path}, line {line}: {error.problem}. Write `key: value`, indented with spaces."
+        ) from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not Unicode text. Save it as UTF-8.") from None
+    if not isinstance(values, dict | None):
+        raise InputError(f"{path} must hold `key: value` lines, as `dataset: sample` is.")
+    return values or {}
+
+
+class _StrictLoader(yaml.CSafeLoader):
+    """YAML keeps the last of two equal keys silently, which would hide an edit."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"{key.value} is set twice; keep one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+# Dates stay text, so that an impossible one is reported with its key.
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", _StrictLoader.construct_yaml_str)
+
+
+def _completed(name: str, entry: Any, fallbacks: Mapped) -> Any:
+    """Expand a dataset's short forms and fill in `dataset_defaults`."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("weather"), dict):
+        return entry
+    source = str(entry["weather"].get("source"))
+    weather = {**fallbacks.get("weather", {}).get(source, {}), **entry["weather"]}
+    if source == "synthetic":
+        entry = merged({k: f"data/{name}/raw/{file}" for k, file in SAMPLE_FILES.items()}, entry)
+    entry = {**entry, "weather": weather}
+    for key in ("income", "counties"):
+        given = {"path": entry[key]} if isinstance(entry.get(key), str) else entry.get(key)
+        if isinstance(given, dict):
+            entry[key] = {**fallbacks.get(key, {}), **given}
+    return entry
+
+
+def _explain(fault: ErrorDetails, where: str) -> str:
+    parts = [part for part in fault["loc"] if isinstance(part, str) and "[" not in part]
+    if "weather" in parts[:-1]:
+        del parts[parts.index("weather") + 1]  # pydantic's tag of the source
+    key = ".".join(filter(None, [where, *parts]))
+    if fault["type"] == "extra_forbidden":
+        sections = [s for s in vars(schema).values() if hasattr(s, "model_fields")]
+        known = {field for section in sections for field in section.model_fields}
+        close = get_close_matches(parts[-1].lower(), known - {parts[-1]}, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "docs/settings.md lists those there are."
+        return f"{key}: no such setting. {hint}"
+    if fault["type"] == "missing":
+        return f"{key} is missing. Add it; docs/settings.md says what it takes."
+    if fault["type"] == "value_error":
+        return f"{key}: {fault['ctx']['error']}.".removeprefix(": ")
+    if parts and parts[-1].endswith("penalty"):
+        return f"{key}: use auto or a number above 0, not {fault['input']!r}."
+    given = "" if isinstance(fault["input"], dict | list) else f", not {fault['input']!r}"
+    return f"{key}: {fault['msg'][0].lower()}{fault['msg'][1:]}{given}."

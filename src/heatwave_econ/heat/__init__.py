@@ -1,0 +1,1 @@
+"""From daily temperature to heatwave features."""

@@ -1,0 +1,1 @@
+"""From income and heatwave features to the county-year panel."""

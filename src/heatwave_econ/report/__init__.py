@@ -1,0 +1,1 @@
+"""What people read: tables, figures, the paper, the report and the replication package."""

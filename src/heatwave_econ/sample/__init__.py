@@ -1,0 +1,1 @@
+"""The synthetic sample, written as raw files in the real formats."""

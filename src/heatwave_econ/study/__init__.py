@@ -1,0 +1,1 @@
+"""The study itself: selection, regression, and how far to trust them."""

@@ -1,0 +1,84 @@
+"""Parquet tables and JSON notes as the workflow stores them: versioned and written whole."""
+
+import json
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from heatwave_econ.errors import InputError
+
+FORMAT_VERSION = 1
+KEYS = ["fips", "year"]
+
+Notes = dict[str, Any]
+AnyPath = str | Path
+
+
+@contextmanager
+def atomically(path: AnyPath) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block finishes."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.part")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def require_version(found: object, path: AnyPath) -> None:
+    if found != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {found}, and this release reads version {FORMAT_VERSION}. "
+            "Use the release that wrote it or a later one."
+        )
+
+
+def write_table(table: pd.DataFrame, path: AnyPath) -> None:
+    """Write a table with its `attrs`, which hold notes on where it came from."""
+    table = table.copy(deep=False)
+    table.attrs = _plain({**table.attrs, "format_version": FORMAT_VERSION})
+    with atomically(path) as scratch:
+        table.to_parquet(scratch, index=False)
+
+
+def read_table(path: AnyPath, columns: list[str] | None = None) -> pd.DataFrame:
+    table = pd.read_parquet(path, columns=columns)
+    require_version(table.attrs.pop("format_version", None), path)
+    return table
+
+
+def write_notes(notes: Notes, path: AnyPath) -> None:
+    text = json.dumps(_plain({"format_version": FORMAT_VERSION, **notes}), indent=2)
+    with atomically(path) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def read_notes(path: AnyPath) -> Notes:
+    notes = json.loads(Path(path).read_bytes())
+    require_version(notes.pop("format_version", None), path)
+    return notes
+
+
+def lag_names(lags: int) -> list[str]:
+    return [f"growth_lag{lag}" for lag in range(1, lags + 1)]
+
+
+def _plain(value: Any) -> Any:
+    """Strict JSON: NumPy values become Python's, and what is not finite becomes null."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
