@@ -1,0 +1,248 @@
+"""The (Sparse) Group LASSO from cross-products alone: fits, paths and exact entry penalties.
+
+The objective is asgl's, up to a constant:
+
+    b'Gb - 2c'b + λα‖b‖₁ + λ(1 - α) Σ √p_g ‖b_g‖₂,   with G = X'X/n and c = X'y/n.
+
+Groups are runs of columns: group g is `starts[g]:starts[g + 1]`.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numba import njit
+
+_MAX_STEPS = 200_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    gram: np.ndarray
+    target: np.ndarray
+    starts: np.ndarray
+    alpha: float
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The group of each column."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def only(self, is_kept: np.ndarray) -> "Problem":
+        """The same problem with only some of its groups."""
+        columns = is_kept[self.groups]
+        starts = np.append(0, np.diff(self.starts)[is_kept].cumsum())
+        gram = self.gram[np.ix_(columns, columns)]
+        return replace(self, gram=gram, target=self.target[columns], starts=starts)
+
+    def solve(self, penalty: float, start: np.ndarray, tolerance: float = 1e-9) -> np.ndarray:
+        return _solve(self.gram, self.target, self.starts, penalty, self.alpha, start, tolerance)
+
+    def path(self, penalties: np.ndarray, tolerance: float = 1e-7) -> np.ndarray:
+        """Coefficients as `[penalty, column]`, for falling penalties."""
+        path = np.zeros((len(penalties) + 2, len(self.target)))
+        for i, penalty in enumerate(penalties):
+            path[i + 2] = self.solve(penalty, 2 * path[i + 1] - path[i], tolerance)
+        return path[2:]
+
+    def pull(self, coefficients: np.ndarray) -> np.ndarray:
+        """Minus the gradient of the loss."""
+        return 2 * (self.target - self.gram @ coefficients)
+
+    def excess(self, pull: np.ndarray, penalty: float) -> np.ndarray:
+        """By how much each group's pull exceeds what the penalty holds at zero."""
+        return _excess(pull, self.starts, penalty, self.alpha)
+
+    def residual(self, coefficients: np.ndarray, penalty: float) -> float:
+        """How far one proximal gradient step moves a fit: zero exactly at the optimum."""
+        moved = coefficients + self.pull(coefficients)
+        _shrink(moved, self.starts, penalty, self.alpha)
+        return float(np.abs(moved - coefficients).max())
+
+    def entry_penalties(self, penalties: np.ndarray, path: np.ndarray) -> np.ndarray:
+        """Where each group first leaves zero, solved between the path's points; else NaN."""
+        is_in = np.add.reduceat(np.abs(path), self.starts[:-1], axis=1) > 0
+        entries = np.full(is_in.shape[1], np.nan)
+        for group in np.flatnonzero(is_in.any(axis=0)):
+            step = is_in[:, group].argmax()
+            entries[group] = self._entry(group, penalties[step - 1], path[step - 1], penalties[step])
+        return entries
+
+    def _entry(self, group: int, outside: float, fit: np.ndarray, inside: float) -> float:
+        """Without the group the others' fit is smooth, so its excess has a clean root."""
+        from scipy.optimize import brentq
+
+        is_other = np.arange(len(self.starts) - 1) != group
+        others, columns = self.only(is_other), is_other[self.groups]
+        fit = fit.copy()
+
+        def excess(penalty: float) -> float:
+            fit[columns] = others.solve(penalty, fit[columns])
+            return self.excess(self.pull(fit), penalty)[group]
+
+        # The path is looser than this search, so the root can lie a hair outside its step.
+        if excess(outside) >= 0:
+            return outside
+        return brentq(excess, inside, outside, rtol=1e-8) if excess(inside) > 0 else inside
+
+
+@njit(nogil=True, cache=True)
+def first_entries(
+    lead_grams: np.ndarray,
+    crosses: np.ndarray,
+    targets: np.ndarray,
+    starts: np.ndarray,
+    alpha: float,
+    tolerance: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For many problems: where the first candidate group enters, and each candidate's pull there.
+
+    A problem has one leading group, which may have no columns, and then the candidates. Until one
+    of those enters, only the leading group has a fit, so it takes just that group's Gram matrix,
+    its `crosses[problem, lead, candidate]`, and `targets[problem, column]`. `starts` divides the
+    candidates. Pulls are net of the lasso penalty, and zero outside the entering group: just below
+    the entry, coefficients are proportional to them.
+    """
+    n_lead = crosses.shape[1]
+    lead_starts = np.array([0, n_lead])
+    penalties, pulls = np.empty(len(targets)), np.zeros((len(targets), crosses.shape[2]))
+    pull = np.empty(crosses.shape[2])
+    for i in range(len(targets)):
+        lead = np.zeros(n_lead)
+        low, high = 0.0, 2 * np.abs(targets[i]).max()
+        winner = 0
+        for _ in range(80):
+            if high - low <= tolerance * high:
+                break
+            penalty = (low + high) / 2
+            if n_lead:
+                gram, target = lead_grams[i], targets[i, :n_lead]
+                _minimise(gram, target, lead_starts, penalty, alpha, lead, 1e-3 * tolerance)
+            for j in range(len(pull)):
+                pull[j] = 2 * targets[i, n_lead + j]
+            for k in range(n_lead):
+                for j in range(len(pull)):
+                    pull[j] -= 2 * crosses[i, k, j] * lead[k]
+            excess = _excess(pull, starts, penalty, alpha)
+            if excess.max() > 0:
+                low, winner = penalty, excess.argmax()
+                for j in range(len(pull)):
+                    pulls[i, j] = pull[j]
+            else:
+                high = penalty
+        penalties[i] = low
+        for j in range(len(pull)):
+            is_in = starts[winner] <= j < starts[winner + 1]
+            pulls[i, j] = _soft(pulls[i, j], low * alpha) if is_in else 0.0
+    return penalties, pulls
+
+
+@njit(nogil=True, cache=True)
+def _soft(value: float, threshold: float) -> float:
+    return max(value - threshold, 0.0) + min(value + threshold, 0.0)
+
+
+@njit(nogil=True, cache=True)
+def _excess(pull: np.ndarray, starts: np.ndarray, penalty: float, alpha: float) -> np.ndarray:
+    excess = np.empty(len(starts) - 1)
+    for g in range(len(excess)):
+        squares = 0.0
+        for j in range(starts[g], starts[g + 1]):
+            squares += _soft(pull[j], penalty * alpha) ** 2
+        excess[g] = np.sqrt(squares / (starts[g + 1] - starts[g])) - penalty * (1 - alpha)
+    return excess
+
+
+@njit(nogil=True, cache=True)
+def _shrink(values: np.ndarray, starts: np.ndarray, penalty: float, alpha: float) -> None:
+    """The penalty's proximal operator, in place."""
+    excess = _excess(values, starts, penalty, alpha)
+    for g in range(len(excess)):
+        kept = excess[g] / (excess[g] + penalty * (1 - alpha)) if excess[g] > 0 else 0.0
+        for j in range(starts[g], starts[g + 1]):
+            values[j] = kept * _soft(values[j], penalty * alpha)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _pull(gram: np.ndarray, target: np.ndarray, coefficients: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(target)):
+        fitted = 0.0
+        for j in range(len(target)):
+            fitted += gram[i, j] * coefficients[j]
+        out[i] = 2 * (target[i] - fitted)
+
+
+@njit(nogil=True, cache=True)
+def _minimise(
+    gram: np.ndarray,
+    target: np.ndarray,
+    starts: np.ndarray,
+    penalty: float,
+    alpha: float,
+    fit: np.ndarray,
+    tolerance: float,
+) -> None:
+    """Accelerated proximal gradient with restarts (O'Donoghue and Candès 2015), in place."""
+    curvature = 0.0  # Gershgorin's bound on the largest eigenvalue
+    for i in range(len(fit)):
+        curvature = max(curvature, 2 * np.abs(gram[i]).sum())
+    if curvature == 0:
+        return
+    ahead, moved = fit.copy(), np.empty(len(fit))
+    since_restart = 0
+    for _ in range(_MAX_STEPS):
+        _pull(gram, target, ahead, moved)
+        for j in range(len(fit)):
+            moved[j] = ahead[j] + moved[j] / curvature
+        _shrink(moved, starts, penalty / curvature, alpha)
+        largest_move = progress = 0.0
+        for j in range(len(fit)):
+            largest_move = max(largest_move, abs(moved[j] - ahead[j]))
+            progress += (moved[j] - ahead[j]) * (moved[j] - fit[j])
+        since_restart = since_restart + 1 if progress > 0 else 0
+        momentum = since_restart / (since_restart + 3)
+        for j in range(len(fit)):
+            ahead[j] = moved[j] + momentum * (moved[j] - fit[j])
+            fit[j] = moved[j]
+        if largest_move * curvature <= tolerance:
+            return
+
+
+@njit(nogil=True, cache=True)
+def _solve(
+    gram: np.ndarray,
+    target: np.ndarray,
+    starts: np.ndarray,
+    penalty: float,
+    alpha: float,
+    start: np.ndarray,
+    tolerance: float,
+) -> np.ndarray:
+    """Minimise over the groups in use, and widen that set until no other group wants in."""
+    fit, pull = start.copy(), np.empty(len(start))
+    in_use = np.array([fit[starts[g] : starts[g + 1]].any() for g in range(len(starts) - 1)])
+    while True:
+        groups = np.flatnonzero(in_use)
+        columns = np.empty(len(fit), np.int64)
+        part_starts = np.zeros(len(groups) + 1, np.int64)
+        for i, g in enumerate(groups):
+            part_starts[i + 1] = part_starts[i] + starts[g + 1] - starts[g]
+            for j in range(starts[g + 1] - starts[g]):
+                columns[part_starts[i] + j] = starts[g] + j
+        size = part_starts[-1]
+        part_gram, part_target, part_fit = np.empty((size, size)), np.empty(size), np.empty(size)
+        for i in range(size):
+            part_target[i], part_fit[i] = target[columns[i]], fit[columns[i]]
+            for j in range(size):
+                part_gram[i, j] = gram[columns[i], columns[j]]
+        _minimise(part_gram, part_target, part_starts, penalty, alpha, part_fit, tolerance)
+        for i in range(size):
+            fit[columns[i]] = part_fit[i]
+
+        _pull(gram, target, fit, pull)
+        excess = _excess(pull, starts, penalty, alpha)
+        widened = False
+        for g in range(len(in_use)):
+            if excess[g] > 0 and not in_use[g]:
+                in_use[g] = widened = True
+        if not widened:
+            return fit

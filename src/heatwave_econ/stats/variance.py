@@ -1,0 +1,61 @@
+"""Standard errors of one coefficient from its influence: each row's share of its sampling error."""
+
+import numpy as np
+
+from heatwave_econ.stats.effects import codes
+
+EARTH_RADIUS_KM = 6371.0
+_PLACES_AT_ONCE = 256
+
+
+def small_sample_factor(n_rows: int, n_clusters: int, n_parameters: int) -> float:
+    """fixest's correction to a clustered variance; NaN where there is too little to estimate it."""
+    if n_clusters < 2 or n_rows <= n_parameters:
+        return np.nan
+    return n_clusters / (n_clusters - 1) * (n_rows - 1) / (n_rows - n_parameters)
+
+
+def clustered_error(influence: np.ndarray, n_parameters: int, *clusters: np.ndarray) -> float:
+    """Clustered one way or two; with two, the correction uses the smaller number of clusters."""
+
+    def squares(cluster: np.ndarray) -> float:
+        return float((np.bincount(cluster, influence) ** 2).sum())
+
+    variance = sum(map(squares, clusters))
+    if len(clusters) == 2:
+        first, second = clusters
+        variance -= squares(codes(first.astype(np.int64) * (second.max() + 1) + second))
+    n_clusters = min(int(cluster.max()) + 1 for cluster in clusters)
+    return _root(variance * small_sample_factor(len(influence), n_clusters, n_parameters))
+
+
+def conley_errors(
+    influence: np.ndarray, latitude: np.ndarray, longitude: np.ndarray, cut_offs_km: list[int]
+) -> list[float]:
+    """Errors with a Bartlett kernel in distance within a year, plus all pairs within a place.
+
+    `influence` is `[place, year]`, zero where there is no row. No small-sample correction.
+    """
+    points = unit_vectors(latitude, longitude)
+    # Pairs of years within a place, less the same-year pairs that the kernel will count.
+    variances = np.full(len(cut_offs_km), (influence.sum(axis=1) ** 2).sum() - (influence**2).sum())
+    for start in range(0, len(points), _PLACES_AT_ONCE):
+        part = slice(start, start + _PLACES_AT_ONCE)
+        km, products = distances_km(points[part], points), influence[part] @ influence.T
+        variances += [(products * (1 - km / cut_off).clip(0)).sum() for cut_off in cut_offs_km]
+    return [_root(variance) for variance in variances]
+
+
+def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    north, east = np.radians(latitude), np.radians(longitude)
+    return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+
+
+def distances_km(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Great-circle distances between unit vectors."""
+    return EARTH_RADIUS_KM * np.arccos((points @ others.T).clip(-1, 1))
+
+
+def _root(variance: float) -> float:
+    """Two-way and Conley variances can come out negative, and then give no error."""
+    return float(np.sqrt(variance)) if variance > 0 else np.nan

@@ -1,0 +1,148 @@
+"""The columns that selection chooses among, grouped by definition and scaled to unit variance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from heatwave_econ.config.schema import Selection
+from heatwave_econ.definitions import parse_definition
+from heatwave_econ.errors import InputError
+from heatwave_econ.stats.lasso import Problem, first_entries
+from heatwave_econ.study.design import Design, partial_out
+
+_SAME = 1e-10  # of a correlation from one, or an eigenvalue from zero
+_PROBLEMS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Candidates:
+    design: Design
+    lags: list[str]
+    """The penalised lags; none if they are projected out."""
+    forced: list[str]
+    groups: dict[str, list[str]]
+    identical: dict[str, str]
+    """Definitions left out, each with the earlier one that it equals."""
+    moments: np.ndarray
+    """Cross-products of `names`, net of the forced controls."""
+
+    @property
+    def definitions(self) -> list[str]:
+        return list(self.groups)
+
+    @cached_property
+    def features(self) -> list[str]:
+        return [name for group in self.groups.values() for name in group]
+
+    @property
+    def names(self) -> list[str]:
+        return ["growth", *self.lags, *self.features]
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum([0, *map(len, self.groups.values())])
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """`[row, name]`, net of the forced controls and unscaled."""
+        if self.names == self.design.names:
+            return self.design.values
+        return partial_out(self.design.columns(self.names), self.design.columns(self.forced))
+
+    @cached_property
+    def correlations(self) -> np.ndarray:
+        return _correlations(self.moments)
+
+    @property
+    def n_leading(self) -> int:
+        """Growth and the penalised lags come before the features."""
+        return 1 + len(self.lags)
+
+    def problem(self, alpha: float) -> Problem:
+        starts = np.append(0, self.starts + len(self.lags)) if self.lags else self.starts
+        gram = np.ascontiguousarray(self.correlations[1:, 1:])
+        return Problem(gram, self.correlations[0, 1:].copy(), starts, alpha)
+
+    def collinear(self) -> list[str]:
+        """Definitions in which one measure is a combination of the others."""
+        heat = self.correlations[self.n_leading :, self.n_leading :]
+        bounds = zip(self.groups, self.starts, self.starts[1:], strict=False)
+        return [name for name, a, b in bounds if np.linalg.eigvalsh(heat[a:b, a:b])[0] < _SAME]
+
+    def first_entries(
+        self, products: np.ndarray, squares: np.ndarray, alpha: float, tolerance: float = 1e-4
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Repeat the selection on other samples: each one's entry penalty and features' pulls.
+
+        `products[sample, leading name, name]` and `squares[sample, name]` are all that it takes.
+        """
+        lead, results = self.n_leading, []
+        squares = np.broadcast_to(squares, (len(products), len(self.names)))
+        for start in range(0, len(products), _PROBLEMS_AT_ONCE):
+            part = slice(start, start + _PROBLEMS_AT_ONCE)
+            varies = squares[part] > _SAME * np.diag(self.moments)
+            scale = np.where(varies, squares[part], np.inf) ** -0.5
+            scaled = products[part] * scale[:, :lead, None] * scale[:, None, :]
+            blocks = (scaled[:, 1:, 1:lead], scaled[:, 1:, lead:], scaled[:, 0, 1:])
+            arrays = map(np.ascontiguousarray, blocks)
+            results.append(first_entries(*arrays, self.starts, alpha, tolerance))
+        penalties, pulls = map(np.concatenate, zip(*results, strict=True))
+        return penalties, pulls
+
+    def first_entry(self, alpha: float) -> tuple[float, np.ndarray]:
+        """The same for the sample itself, to full precision."""
+        products = self.moments[None, : self.n_leading]
+        penalties, pulls = self.first_entries(products, np.diag(self.moments), alpha, 1e-11)
+        return float(penalties[0]), pulls[0]
+
+    def group_of(self, feature: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, feature, side="right") - 1
+
+
+def strongest(pulls: np.ndarray) -> np.ndarray:
+    """The feature with the largest coefficient just below the entry; the first, of equal ones."""
+    size = np.abs(pulls)
+    return (size >= size.max(axis=-1, keepdims=True) * (1 - 1e-9)).argmax(axis=-1)
+
+
+def find_candidates(design: Design, settings: Selection) -> Candidates:
+    lags = design.lags if settings.lags == "penalised" else []
+    forced = [name for name in design.controls if name not in lags]
+    moments = design.values.T @ design.values
+    if forced:
+        cross = moments[design.positions(forced)]
+        moments -= cross.T @ np.linalg.pinv(cross[:, design.positions(forced)]) @ cross
+
+    groups: dict[str, list[str]] = {}
+    for feature in design.features:
+        groups.setdefault(parse_definition(feature).name, []).append(feature)
+    if not groups:
+        raise InputError(
+            "No heatwave feature varies across counties and years. "
+            "Lower heatwaves.percentiles or heatwaves.min_days."
+        )
+    identical = _identical_groups(groups, design, moments)
+    groups = {name: group for name, group in groups.items() if name not in identical}
+    used = design.positions(["growth", *lags, *(f for group in groups.values() for f in group)])
+    return Candidates(design, lags, forced, groups, identical, moments[np.ix_(used, used)])
+
+
+def _correlations(moments: np.ndarray) -> np.ndarray:
+    scale = np.sqrt(np.diag(moments))
+    return moments / scale / scale[:, None]
+
+
+def _identical_groups(
+    groups: dict[str, list[str]], design: Design, moments: np.ndarray
+) -> dict[str, str]:
+    """Such groups would enter together and share a coefficient in any proportion."""
+    used = design.positions(design.features)
+    is_same = np.abs(_correlations(moments[np.ix_(used, used)])) > 1 - _SAME
+    first_twin = dict(zip(design.features, is_same.argmax(axis=1), strict=True))
+    originals: dict[tuple[int, ...], str] = {}
+    twins = {
+        name: originals.setdefault(tuple(sorted(first_twin[feature] for feature in group)), name)
+        for name, group in groups.items()
+    }
+    return {name: twin for name, twin in twins.items() if twin != name}

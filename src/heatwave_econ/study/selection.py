@@ -1,0 +1,94 @@
+"""Let Group LASSO choose a definition and Sparse Group LASSO a feature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from heatwave_econ.config.schema import Selection
+from heatwave_econ.definitions import parse_definition
+from heatwave_econ.errors import InputError
+from heatwave_econ.stats.reduced import asgl_fit
+from heatwave_econ.study.candidates import Candidates, strongest
+from heatwave_econ.tables import Notes
+
+PATH_DEPTH = 0.1  # the path ends at this share of the first definition's entry penalty
+
+
+@dataclass(frozen=True)
+class Selected:
+    group_lasso: Notes
+    sparse_group_lasso: Notes
+    set_aside: Notes
+    """Constant features, identical definitions, and definitions with collinear measures."""
+    path: pd.DataFrame
+    """`method`, `penalty`, and the standardised coefficient of every column."""
+
+    @property
+    def definition(self) -> str:
+        return self.group_lasso["definition"]
+
+    @property
+    def feature(self) -> str:
+        return self.sparse_group_lasso["feature"]
+
+
+def choose(candidates: Candidates, settings: Selection) -> Selected:
+    group, group_path = _fit(candidates, 0.0, settings.penalty, settings)
+    sparse, sparse_path = _fit(candidates, settings.alpha, settings.sparse_penalty, settings)
+    del group["feature"], group["features_entering"]
+    sparse["agrees_with_group_lasso"] = sparse["definition"] == group["definition"]
+    paths = {"group_lasso": group_path, "sparse_group_lasso": sparse_path}
+    path = pd.concat(paths, names=["method", "penalty"]).copy().reset_index()
+    set_aside = {
+        "constant_features": candidates.design.constant,
+        "identical_definitions": candidates.identical,
+        "collinear_definitions": candidates.collinear(),
+    }
+    return Selected(group, sparse, set_aside, path)
+
+
+def _fit(
+    candidates: Candidates, alpha: float, wanted: str | float, settings: Selection
+) -> tuple[Notes, pd.DataFrame]:
+    problem = candidates.problem(alpha)
+    entry, pulls = candidates.first_entry(alpha)
+    feature = candidates.features[strongest(pulls)]
+    definition = parse_definition(feature).name
+
+    nothing_enters = 2.001 * np.abs(problem.target).max()
+    penalties = np.geomspace(nothing_enters, PATH_DEPTH * entry, settings.path_penalties)
+    path = problem.path(penalties)
+    labels = ["lags"] * bool(candidates.lags) + candidates.definitions
+    entries = pd.Series(problem.entry_penalties(penalties, path), labels)
+    entries[definition] = entry
+    entries = entries.dropna().sort_values(ascending=False, kind="stable")
+    rivals = entries.drop(["lags", definition], errors="ignore")
+    next_entry = rivals.iloc[0] if len(rivals) else penalties[-1]
+
+    penalty = float(np.sqrt(entry * next_entry) if wanted == "auto" else wanted)
+    coefficients = asgl_fit(problem, penalty, settings.zero_tolerance)
+    residual = problem.residual(coefficients, penalty)
+    if residual > settings.max_residual:
+        raise InputError(
+            f"asgl's fit at penalty {penalty:.4g} is {residual:.1e} from optimal, over "
+            f"selection.max_residual. Lower selection.zero_tolerance, or use another penalty."
+        )
+    fitted = pd.Series(coefficients, candidates.names[1:]).loc[lambda fit: fit != 0]
+    notes = {
+        "definition": definition,
+        "feature": feature,
+        "features_entering": [candidates.features[i] for i in np.flatnonzero(pulls)],
+        "entry_penalty": entry,
+        "runner_up": rivals.index[0] if len(rivals) else None,
+        "runner_up_penalty": next_entry if len(rivals) else None,
+        "alpha": alpha,
+        "penalty": penalty,
+        "definitions_at_penalty": [
+            name for name, group in candidates.groups.items() if fitted.index.isin(group).any()
+        ],
+        "coefficients": fitted.to_dict(),
+        "optimality_residual": residual,
+        "entries": entries.to_dict(),
+    }
+    return notes, pd.DataFrame(path, penalties, candidates.names[1:])
