@@ -40,7 +40,11 @@ def heatwaves(
     """
     if not isinstance(daily, xr.Dataset) or not hasattr(daily.indexes.get("time"), "year"):
         raise InputError("daily must be an xarray Dataset with a `time` dimension of dates.")
-    bounds = years if isinstance(years, dict) else dict(zip(("first", "last"), years or (), strict=False))
+    bounds = (
+        years
+        if isinstance(years, dict)
+        else dict(zip(("first", "last"), years or (), strict=False))
+    )
     bounds = bounds | {key: settings.pop(key) for key in ("first", "last") if key in settings}
     names = {str(name).lower(): name for name in daily.data_vars}
     found = {v: names[name] for v, usual in NAMES.items() if (name := first_of(usual, names))}
@@ -56,9 +60,15 @@ def heatwaves(
         measured = _measure(engine, data.to_numpy().reshape(len(engine.days), -1), threads)
         for name, values in zip(engine.features(variable), measured, strict=True):
             shaped = values.reshape(len(engine.years), *data.shape[1:])
-            features[name] = (("year", *data.dims[1:]), shaped, {"long_name": parse_feature(name).label})
+            features[name] = (
+                ("year", *data.dims[1:]),
+                shaped,
+                {"long_name": parse_feature(name).label},
+            )
     coords = {name: coord for name, coord in daily.coords.items() if "time" not in coord.dims}
-    return xr.Dataset(features, {**coords, "year": engine.years}, {"settings": chosen.model_dump_json()})
+    return xr.Dataset(
+        features, {**coords, "year": engine.years}, {"settings": chosen.model_dump_json()}
+    )
 
 
 def select(panel: pd.DataFrame, **settings: Any) -> Selected:
@@ -104,6 +114,8 @@ def _measure(engine: Engine, temperature: np.ndarray, threads: int | None) -> np
 
 def _checked(panel: pd.DataFrame) -> pd.DataFrame:
     panel = panel.reset_index() if set(KEYS) & set(panel.index.names) else panel
-    if set(KEYS) <= set(panel) and (panel.duplicated(KEYS).any() or panel[KEYS].isna().any(axis=None)):
+    if set(KEYS) <= set(panel) and (
+        panel.duplicated(KEYS).any() or panel[KEYS].isna().any(axis=None)
+    ):
         raise InputError("The panel needs exactly one row for each fips and year that it has.")
     return panel

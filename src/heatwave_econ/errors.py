@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -16,3 +17,12 @@ def some(items: Iterable[object], most: int = 5) -> str:
     names = [str(item) for item in items]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def needs_extra(extra: str, *modules: str) -> None:
+    if absent := [module for module in modules if find_spec(module) is None]:
+        raise InputError(
+            f"This needs the `{extra}` extra ({some(absent)} is not installed). In a checkout, run "
+            f".venv/bin/pip install -c constraints.txt -e '.[{extra}]'; elsewhere, install the "
+            f"package again with [{extra}] after its name."
+        )

@@ -35,9 +35,11 @@ class Store:
         """Whether each place ever has a temperature; the sea never does in some products."""
         return self._file["has_data"][:].astype(bool)
 
-    def read_block(self, variable: str, block: int) -> np.ndarray:
+    def read_block(self, variable: str, block: int, days: Days) -> np.ndarray:
+        """`[day, lane]`; lanes past the last place are NaN."""
+        first, last = self.days.position(days.dates[[0, -1]])
         with self._lock:
-            return self._file[variable][block][:, : len(self.places) - block * BLOCK]
+            return self._file[variable][block, first : last + 1]
 
     def read_day(self, variable: str, day: int) -> np.ndarray:
         return self._file[variable][:, day].ravel()[: len(self.places)]

@@ -1,5 +1,6 @@
 """Parquet tables and JSON notes as the workflow stores them: versioned and written whole."""
 
+import glob
 import json
 import math
 import os
@@ -25,7 +26,9 @@ def atomically(path: AnyPath) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block finishes."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.part")
+    for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
+        left_by_a_kill.unlink(missing_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield scratch
         with scratch.open("rb") as written:

@@ -115,19 +115,19 @@ class Heatwaves(Section):
     @model_validator(mode="after")
     def _within_limit(self) -> Self:
         count = len(self.measures)
-        for values in self._choices:
+        for values in self.choices:
             count *= len(values)
         if count > MAX_FEATURES:
             raise ValueError(f"{count:,} features exceed the limit of {MAX_FEATURES:,}. List fewer")
         return self
 
     @property
-    def _choices(self) -> list[list[Any]]:
+    def choices(self) -> list[list[Any]]:
         return [self.variables, self.percentiles, self.window_days, self.min_days, self.baselines]
 
     @property
     def definitions(self) -> list[Definition]:
-        return [Definition(*choice) for choice in product(*self._choices)]
+        return [Definition(*choice) for choice in product(*self.choices)]
 
     @property
     def features(self) -> list[str]:

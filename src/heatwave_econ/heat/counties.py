@@ -13,7 +13,6 @@ from heatwave_econ.config.schema import Heatwaves, Years
 from heatwave_econ.definitions import Definition
 from heatwave_econ.heat.engine import Engine, in_parallel
 from heatwave_econ.store import BLOCK, Store
-from heatwave_econ.tables import KEYS
 
 Result = TypeVar("Result")
 
@@ -27,16 +26,6 @@ def county_weights(overlaps: pd.DataFrame, store: Store) -> pd.DataFrame:
     weight = table["weight"].mask(overruled, stands_alone.astype(float))
     table = table.assign(share=weight / weight.groupby(table["fips"]).transform("sum"))
     return table.loc[table["share"] > 0, ["fips", "column", "share"]]
-
-
-def tile_of(weights: pd.DataFrame, tile: int, tiles: int) -> pd.DataFrame:
-    """One of `tiles` bands of whole counties with about equally many cells.
-
-    A cell on a border is measured on both sides, so no result depends on the number of tiles.
-    """
-    counties = weights.groupby("fips")["column"].agg(["min", "size"]).sort_values(["min", "fips"])
-    band = (counties["size"].cumsum() - counties["size"]) * tiles // counties["size"].sum()
-    return weights[weights["fips"].map(band) == tile]
 
 
 def measure_counties(
@@ -81,14 +70,6 @@ def measure_counties(
     )
 
 
-def join_tiles(
-    features: list[pd.DataFrame], hot_days: list[pd.DataFrame]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """All counties' features, and the mean share of hot days by month."""
-    rates = pd.concat(hot_days).sort_values("fips").drop(columns="fips").groupby("month").mean()
-    return pd.concat(features).sort_values(KEYS, ignore_index=True), rates.reset_index()
-
-
 Part = tuple[np.ndarray, np.ndarray, np.ndarray]  # county rows, their features, their hot days
 
 
@@ -100,20 +81,18 @@ def _measure_then_average(
         means = (_mean(values, block_shares) for values in (measured.features, measured.hot_days))
         return rows, next(means), next(means)
 
-    return _by_block(work, store, variable, shares, threads)
+    return _by_block(work, engine, store, variable, shares, threads)
 
 
 def _average_then_measure(
     engine: Engine, store: Store, variable: str, shares: sparse.csc_array, threads: int | None
 ) -> Iterator[Part]:
-    series = np.zeros((shares.shape[0], len(store.days)))
-    for rows, part in _by_block(
-        lambda degc, rows, block_shares: (rows, block_shares @ degc.T),
-        store,
-        variable,
-        shares,
-        threads,
-    ):
+    series = np.zeros((shares.shape[0], len(engine.days)))
+
+    def average(degc: np.ndarray, rows: np.ndarray, block_shares: sparse.csr_array) -> tuple:
+        return rows, block_shares @ degc.T
+
+    for rows, part in _by_block(average, engine, store, variable, shares, threads):
         series[rows] += part
 
     def work(start: int) -> Part:
@@ -126,6 +105,7 @@ def _average_then_measure(
 
 def _by_block(
     work: Callable[[np.ndarray, np.ndarray, sparse.csr_array], Result],
+    engine: Engine,
     store: Store,
     variable: str,
     shares: sparse.csc_array,
@@ -138,7 +118,7 @@ def _by_block(
         lanes = np.flatnonzero(is_used[block])
         part = shares[:, block * BLOCK + lanes]
         rows = np.unique(part.indices)
-        degc = store.read_block(variable, block)
+        degc = store.read_block(variable, block, engine.days)
         return work(degc if len(lanes) == BLOCK else degc[:, lanes], rows, part.tocsr()[rows])
 
     blocks = np.flatnonzero(is_used.any(axis=1))

@@ -44,7 +44,9 @@ def build_panel(
 
     # Differences come from the whole of `heat`, before any row is dropped.
     levels = heat[features].to_numpy().T
-    position = pd.MultiIndex.from_frame(heat[KEYS]).get_indexer(pd.MultiIndex.from_frame(rows[KEYS]))
+    position = pd.MultiIndex.from_frame(heat[KEYS]).get_indexer(
+        pd.MultiIndex.from_frame(rows[KEYS])
+    )
     has_gap = np.isnan(levels).any(axis=0)
     is_excluded = _states(rows["fips"]).isin(settings.exclude_states)
     reasons = {

@@ -25,7 +25,9 @@ def open_grid(path: Path) -> xr.Dataset:
             return xr.open_dataset(path, engine=engine, cache=False, decode_timedelta=False)
     except (OSError, ValueError) as error:
         reason = str(error).split(". ")[0]
-        raise InputError(f"{path} cannot be read as NetCDF or Zarr ({reason}). Replace it.") from None
+        raise InputError(
+            f"{path} cannot be read as NetCDF or Zarr ({reason}). Replace it."
+        ) from None
 
 
 def find_axis(grid: xr.Dataset, names: tuple[str, ...], path: Path) -> str:

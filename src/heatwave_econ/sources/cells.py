@@ -54,7 +54,9 @@ def county_code(value: object) -> str | None:
 def split_notes(sheet: Sheet, key: str, values: list[str]) -> tuple[Sheet, list[str]]:
     """Separate footnotes from data: a note has words, or nothing, for a key and no number."""
     rows = sheet.rows
-    wordy = rows[_by_spelling(rows[key], lambda s: s.str.contains(r"^\D*$|[A-Za-z]{2}.*\s|\s.*[A-Za-z]{4}"))]
+    wordy = rows[
+        _by_spelling(rows[key], lambda s: s.str.contains(r"^\D*$|[A-Za-z]{2}.*\s|\s.*[A-Za-z]{4}"))
+    ]
     has_number = wordy[values].astype(str).stack().str.fullmatch(r"[-+$]?[\d.,\s]*\d")
     notes = wordy.drop(has_number[has_number].index.get_level_values(0))
     lines = [" ".join(filter(None, row)) for row in notes.to_numpy()]
@@ -99,7 +101,7 @@ def numbers(sheet: Sheet, columns: list[str], *, large: bool = False) -> pd.Data
         seen, other = (",", ".") if marked.str.contains(",").any() else (".", ",")
         plain = text[(text != "") & ~text.str.contains("[.,]")]
         groups_thousands = large and not (plain.str.len() > 3).any()
-        if groups_thousands and sheet.separator != "," or marked.str.contains(rf"\{other}").any():
+        if (groups_thousands and sheet.separator != ",") or marked.str.contains(rf"\{other}").any():
             problem = "may hold a decimal or a thousands mark. Save it without thousands marks."
             raise blame(text.str.contains("[.,]"), problem)
         mark = other if groups_thousands and seen == "," else seen

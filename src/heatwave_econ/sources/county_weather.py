@@ -77,7 +77,10 @@ class CountyWeather:
         }
         if not columns or sheet.rows.empty:
             return
-        key, date_column = str(cells.code_column(list(sheet.rows))), str(sheet.column(_DATE_COLUMNS))
+        key, date_column = (
+            str(cells.code_column(list(sheet.rows))),
+            str(sheet.column(_DATE_COLUMNS)),
+        )
         if is_text := not all(sheet.rows[name].dtype.kind in "fiu" for name in columns.values()):
             sheet, _ = cells.split_notes(sheet, key, list(columns.values()))
         values = cells.numbers(sheet, list(columns.values())) if is_text else sheet.rows

@@ -64,7 +64,7 @@ def _fetch(url: str, scratch: Path, suffix: str, options: Downloads) -> None:
         start = file.read(1000).lstrip(b"\xef\xbb\xbf \t\r\n")
     is_markup = start.startswith(b"<") and suffix.lower() not in (".gml", ".kml")
     is_json = start.startswith(b"{") and b'"error' in start.lower()
-    if is_markup or is_json or b"\n" not in start and len(start) < 1000:
+    if is_markup or is_json or (b"\n" not in start and len(start) < 1000):
         raise NotData("the reply is an error page, not data")
     if suffix.lower() in (".zip", ".xlsx") and not zipfile.is_zipfile(scratch):
         raise NotData("the reply is not a whole zip file")

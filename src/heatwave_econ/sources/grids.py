@@ -106,7 +106,9 @@ class GriddedWeather:
             for start in range(0, len(wanted), at_once):
                 steps = wanted[start : start + at_once]
                 degc = temperature.to_degc(piece.read(steps, rows, columns), str(piece.unit))
-                for day, values in zip(np.searchsorted(dates, piece.dates[steps]), degc, strict=True):
+                for day, values in zip(
+                    np.searchsorted(dates, piece.dates[steps]), degc, strict=True
+                ):
                     extreme(result[day], values, out=result[day])
         return result
 
@@ -143,7 +145,9 @@ class GriddedWeather:
         label = str(values.attrs.get("units", ""))
         unit = self._options.units or temperature.unit_named(label)
         if label and not unit:
-            raise InputError(f"{path}: {values.name} is in {label!r}. Set weather.units: K, C or F.")
+            raise InputError(
+                f"{path}: {values.name} is in {label!r}. Set weather.units: K, C or F."
+            )
         return _Piece(path, values, axes, unit, stated, dates_of(times))
 
     def _whole_days(self, variable: str) -> np.ndarray:

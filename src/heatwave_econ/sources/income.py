@@ -85,7 +85,9 @@ def _is_header(names: list[str]) -> bool:
 def _read_table(sheet: Sheet, options: Income) -> pd.DataFrame:
     key = str(cells.code_column(list(sheet.rows)))
     is_long = "year" in sheet.rows
-    values = [_value_column(sheet, key)] if is_long else [*filter(_YEAR_COLUMN.fullmatch, sheet.rows)]
+    values = (
+        [_value_column(sheet, key)] if is_long else [*filter(_YEAR_COLUMN.fullmatch, sheet.rows)]
+    )
     sheet, notes = cells.split_notes(sheet, key, values)
     rows = sheet.rows
     fips = cells.county_codes(sheet, key)
@@ -151,7 +153,7 @@ def _choose_line(sheet: Sheet, options: Income, value_column: str | None) -> tup
         return chosen, name[0].lower() + name[1:]
     if (chosen := descriptions.str.lower() == PER_CAPITA).any():
         return chosen, PER_CAPITA
-    if offered.nunique() > 1 or (offered != "").any() and not options.outcome:
+    if offered.nunique() > 1 or ((offered != "").any() and not options.outcome):
         raise InputError(
             f"{sheet.name} has no line of {PER_CAPITA}; it has {some(offered.unique())}. "
             "To study one of those, set income.line."
@@ -159,7 +161,9 @@ def _choose_line(sheet: Sheet, options: Income, value_column: str | None) -> tup
     if any(title.lower().startswith(PER_CAPITA) for title in sheet.titles):
         return every_row, PER_CAPITA
     if value_column:
-        return every_row, "the outcome" if value_column == "value" else value_column.replace("_", " ")
+        return every_row, "the outcome" if value_column == "value" else value_column.replace(
+            "_", " "
+        )
     if not options.outcome:
         raise InputError(
             f"{sheet.name} does not say what it measures, and totals look like income per person. "

@@ -72,7 +72,9 @@ def read_month(variable: str, path: Path, month: pd.Period) -> pd.DataFrame:
         raise InputError(f"{path} holds {name} of {year}-{number:02}, not {variable} of {month}.")
 
     codes = rows[1].str.zfill(5)
-    fips = (codes.str[:2].map(STATE_FIPS) + codes.str[2:]).mask(codes == _DISTRICT_OF_COLUMBIA, "11001")
+    fips = (codes.str[:2].map(STATE_FIPS) + codes.str[2:]).mask(
+        codes == _DISTRICT_OF_COLUMBIA, "11001"
+    )
     n_days = calendar.monthrange(month.year, month.month)[1]
     degc = np.where(values == np.float32(_FILL_VALUE), np.nan, values)[:, :n_days]
     if fips.isna().any() or fips.duplicated().any() or first_implausible(degc) is not None:

@@ -50,7 +50,7 @@ def grid_overlaps(areas: pd.DataFrame, latitude: np.ndarray, longitude: np.ndarr
             "weight": overlap * np.cos(np.radians(latitude[row])),
         }
     )[overlap > 0]
-    table.attrs["cell_degrees"] = [np.median(north - south), np.median(east - west)]
+    table.attrs["cell_degrees"] = [float(np.median(d)) for d in (north - south, east - west)]
     return table.reset_index(drop=True)
 
 

@@ -103,7 +103,9 @@ def _text_sheets(file: File, is_header: HeaderTest, expected: str) -> Iterator[S
         raise InputError(f"{file} is not text. Save it as CSV or as an Excel workbook.")
     lines = io.StringIO(str(head), newline=None).readlines()[:_HEADER_WITHIN_LINES]
     for separator in ",;\t|":
-        records = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+        records = [
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines
+        ]
         if (header := _find_header(records, is_header)) is not None:
             break
     else:

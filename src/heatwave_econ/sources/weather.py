@@ -32,15 +32,22 @@ class WeatherFiles:
     notes: Notes = field(default_factory=dict)
 
     @classmethod
-    def own(cls, options: FileWeather, variables: list[str]) -> "WeatherFiles":
-        return cls({v: weather_files(options.patterns(v), "weather") for v in variables}, options)
-
-    @classmethod
-    def downloaded(cls, receipt_path: AnyPath) -> "WeatherFiles":
+    def locate(
+        cls, own: Notes | None, variables: list[str], receipt_path: AnyPath
+    ) -> "WeatherFiles":
+        """Follow the user's `weather` settings if there are any, else a download's receipt."""
+        if own:
+            options = FileWeather(**own)
+            return cls(
+                {v: weather_files(options.patterns(v), "weather") for v in variables}, options
+            )
         notes = read_notes(receipt_path)
+        del notes["raw_files"]
         files = {variable: list(map(Path, paths)) for variable, paths in notes.pop("files").items()}
         if gone := [path for paths in files.values() for path in paths if not path.exists()]:
-            raise InputError(f"{some(gone, 1)}: gone. Delete {receipt_path} to fetch what is absent.")
+            raise InputError(
+                f"{some(gone, 1)}: gone. Delete {receipt_path} to fetch what is absent."
+            )
         return cls(files, FileWeather(source="file", utc_offset_hours=0), notes)
 
     @property
@@ -89,7 +96,10 @@ def stage_weather(
                 _check_values(reader, variable, values, dates, places)
                 has_data |= ~np.isnan(values).all(axis=0)
                 store.write_days(variable, start, values)
-            if len(degc) == 2 and (degc["tmax"] <= degc["tmin"]).sum() > (degc["tmax"] > degc["tmin"]).sum():
+            if (
+                len(degc) == 2
+                and (degc["tmax"] <= degc["tmin"]).sum() > (degc["tmax"] > degc["tmin"]).sum()
+            ):
                 raise InputError(
                     f"{reader.source('tmax')}: tmax is mostly not above tmin, from {iso(dates[0])} "
                     "on. They are swapped or the same; check weather.tmax, tmin and names."

@@ -35,7 +35,13 @@ class FixedEffects:
             by_period = (period_sums - unit_sums @ self._unit_shares) @ self._inverse
             by_unit = unit_sums / self._unit_weight - by_period @ self._unit_shares.T
             _subtract(
-                columns[part], self.root_weight, self.unit, self.period, by_unit, by_period, result[part]
+                columns[part],
+                self.root_weight,
+                self.unit,
+                self.period,
+                by_unit,
+                by_period,
+                result[part],
             )
         return result.T
 

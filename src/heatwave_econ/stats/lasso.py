@@ -64,7 +64,9 @@ class Problem:
         entries = np.full(is_in.shape[1], np.nan)
         for group in np.flatnonzero(is_in.any(axis=0)):
             step = is_in[:, group].argmax()
-            entries[group] = self._entry(group, penalties[step - 1], path[step - 1], penalties[step])
+            entries[group] = self._entry(
+                group, penalties[step - 1], path[step - 1], penalties[step]
+            )
         return entries
 
     def _entry(self, group: int, outside: float, fit: np.ndarray, inside: float) -> float:

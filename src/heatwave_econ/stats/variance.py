@@ -48,7 +48,9 @@ def conley_errors(
 
 def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     north, east = np.radians(latitude), np.radians(longitude)
-    return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+    return np.column_stack(
+        [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    )
 
 
 def distances_km(points: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -46,8 +46,6 @@ class Candidates:
     @cached_property
     def values(self) -> np.ndarray:
         """`[row, name]`, net of the forced controls and unscaled."""
-        if self.names == self.design.names:
-            return self.design.values
         return partial_out(self.design.columns(self.names), self.design.columns(self.forced))
 
     @cached_property

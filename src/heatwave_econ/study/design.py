@@ -50,11 +50,19 @@ class Design:
         return pd.Index(self.names).get_indexer(names)
 
     def columns(self, names: list[str]) -> np.ndarray:
-        return self.values.T[self.positions(names)].T
+        return self.values if names == self.names else self.values.T[self.positions(names)].T
 
 
-def build_design(panel: pd.DataFrame, model: Model, features: list[str] | None = None) -> Design:
-    """Project `features`, or all columns named as heatwave features, with growth and controls."""
+def build_design(
+    panel: pd.DataFrame,
+    model: Model,
+    features: list[str] | None = None,
+    rows: np.ndarray | None = None,
+) -> Design:
+    """Project `features`, or all columns named as heatwave features, with growth and controls.
+
+    `rows` marks the rows to use, if not all.
+    """
     features = [name for name in panel if is_feature(name)] if features is None else features
     lags = [name for name in panel if str(name).startswith("growth_lag")]
     covariates = [f"covariate_{name}" for name in model.covariates]
@@ -68,7 +76,8 @@ def build_design(panel: pd.DataFrame, model: Model, features: list[str] | None =
     if model.time_effects == "state_year":
         period = period * 100 + codes(fips.str[:2])
     county = codes(fips)
-    kept = without_singletons(county, period)
+    kept = np.ones(len(panel), bool) if rows is None else rows.copy()
+    kept[kept] = without_singletons(county[kept], period[kept])
     if kept.sum() <= len(np.unique(county[kept])) + len(np.unique(period[kept])) + len(lags) + 1:
         raise InputError("The panel has too few rows for its fixed effects. Add years or counties.")
     weight = panel["weight"].to_numpy(float)[kept] if weighted else None
@@ -86,8 +95,8 @@ def build_design(panel: pd.DataFrame, model: Model, features: list[str] | None =
     constant = [name for name, is_gone in zip(names, vanished, strict=True) if is_gone]
     if essential := [name for name in constant if name not in features]:
         raise InputError(f"{some(essential)} varies only by county or by year, so cannot be used.")
-    rows = pd.DataFrame({"fips": fips, "year": panel["year"]})[kept].reset_index(drop=True)
-    return Design(rows, kept, effects, names, values, lags, covariates, constant)
+    keys = pd.DataFrame({"fips": fips, "year": panel["year"]})[kept].reset_index(drop=True)
+    return Design(keys, kept, effects, names, values, lags, covariates, constant)
 
 
 def partial_out(values: np.ndarray, controls: np.ndarray) -> np.ndarray:

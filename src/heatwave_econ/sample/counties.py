@@ -1,6 +1,5 @@
-"""Invent a region: its counties, their residents, and its weather."""
+"""Invent a region: its counties and their residents."""
 
-import datetime
 import tempfile
 import zipfile
 from pathlib import Path
@@ -8,19 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import shapely
-import xarray as xr
-from scipy.ndimage import gaussian_filter
 
 from heatwave_econ.tables import AnyPath, atomically
 
 WEST, SOUTH, EAST, NORTH = -104.0, 32.0, -84.0, 44.0
-CELL_DEGREES = 1.0
 STATES = ["20", "29", "17", "18", "40", "05", "47", "51", "31", "19", "21", "48"]
 COUNTIES_PER_STATE = 15
 SMALL_CITY, ITS_COUNTY = "51540", "51003"  # BEA combines them
 OUTLYING = {"02020": (-150.0, 61.0), "15003": (-158.0, 21.5), "11001": (-77.0, 38.9)}
-WARMING_DEGC_PER_YEAR = 0.05
-BANDS = {"tmax": "maximum_2m_air_temperature", "tmin": "minimum_2m_air_temperature"}
 
 
 def invent_counties(seed: int) -> dict[str, shapely.Geometry]:
@@ -56,7 +50,7 @@ def write_counties(counties: dict[str, shapely.Geometry], path: AnyPath) -> None
         atomically(path) as scratch,
         zipfile.ZipFile(scratch, "w") as archive,
     ):
-        table.to_file(Path(folder, "counties.shp"), DBF_DATE_LAST_UPDATE=str(datetime.date(2018, 1, 1)))
+        table.to_file(Path(folder, "counties.shp"), DBF_DATE_LAST_UPDATE="2018-01-01")
         for file in sorted(Path(folder).iterdir()):
             archive.writestr(zipfile.ZipInfo(file.name), file.read_bytes())
 
@@ -71,33 +65,3 @@ def write_tract_centres(counties: dict[str, shapely.Geometry], seed: int, path: 
             rows.append((fips[:2], fips[2:], f"{tract:06d}", int(rng.lognormal(8, 1)), y, x))
     columns = ["STATEFP", "COUNTYFP", "TRACTCE", "POPULATION", "LATITUDE", "LONGITUDE"]
     pd.DataFrame(rows, columns=columns).round(6).to_csv(path, index=False)
-
-
-def write_weather(first_year: int, last_year: int, seed: int, path: AnyPath) -> None:
-    """Daily extremes in kelvin, as ERA5's: seasons, warming, and persistence in space and time."""
-    latitude = np.arange(NORTH, SOUTH - CELL_DEGREES / 2, -CELL_DEGREES)
-    longitude = np.arange(WEST, EAST + CELL_DEGREES / 2, CELL_DEGREES)
-    time = pd.date_range(f"{first_year}-01-01", f"{last_year}-12-31")
-    shape = (len(time), len(latitude), len(longitude))
-
-    def anomalies(stream: int) -> np.ndarray:
-        noise = np.random.default_rng([seed, stream]).standard_normal(shape, np.float32)
-        field = gaussian_filter(noise, 1.0, axes=(1, 2))
-        for day in range(1, len(field)):
-            field[day] += 0.85 * field[day - 1]
-        return field / field.std(axis=0)
-
-    season = -np.cos(2 * np.pi * (time.dayofyear.to_numpy() - 15) / 365.25)[:, None, None]
-    warming = WARMING_DEGC_PER_YEAR * (time.year.to_numpy() - last_year)[:, None, None]
-    northward = (latitude - SOUTH)[:, None]
-    normal = 298 - 0.7 * northward + (9 + 0.3 * northward) * season + warming
-    by_day = anomalies(3)
-    kelvin = {"tmax": normal + 3.5 * by_day, "tmin": normal - 12 + 2 * by_day + 2 * anomalies(4)}
-    axes = ("time", "latitude", "longitude")
-    grid = xr.Dataset(
-        {BANDS[v]: (axes, k.astype(np.float32), {"units": "K"}) for v, k in kelvin.items()},
-        {"time": time, "latitude": latitude, "longitude": longitude},
-        {"source": "synthetic weather", "synthetic": "true"},
-    )
-    with atomically(path) as scratch:
-        grid.to_netcdf(scratch)

@@ -1,4 +1,4 @@
-"""Invent the region's income and prices, with a known effect of one heatwave feature."""
+"""Invent the region's income, with a known effect of one heatwave feature."""
 
 from pathlib import Path
 
@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heatwave_econ.config.schema import Heatwaves, SyntheticWeather, Years
+from heatwave_econ.config.schema import Heatwaves, Years
 from heatwave_econ.definitions import parse_feature
 from heatwave_econ.heat.engine import Engine
-from heatwave_econ.sample.raw import BANDS
+from heatwave_econ.sample.prices import price_index
+from heatwave_econ.sample.weather import BANDS
 from heatwave_econ.sources.overlaps import grid_overlaps
 from heatwave_econ.stats.variance import distances_km, unit_vectors
 from heatwave_econ.tables import AnyPath
@@ -47,29 +48,18 @@ def planted_heat(
     return (weights @ by_cell.loc[weights.columns]).div(weights.sum(axis=1), axis=0)
 
 
-def price_index(first_year: int, last_year: int) -> pd.Series:
-    months = pd.date_range(f"{first_year}-01-01", f"{last_year}-12-01", freq="MS")
-    since_1983 = months.year - 1983 + (months.month - 1) / 12
-    return pd.Series(100 * np.exp(0.025 * since_1983), months).round(3)
-
-
-def write_prices(path: AnyPath) -> None:
-    """As FRED's CSV, for any year that settings may name."""
-    price_index(1780, 2300).rename("CPIAUCSL").to_csv(path, index_label="observation_date")
-
-
 def write_income(
-    areas: pd.DataFrame, heat: pd.DataFrame, options: SyntheticWeather, path: AnyPath
+    areas: pd.DataFrame, heat: pd.DataFrame, effect: float, seed: int, path: AnyPath
 ) -> None:
     """As BEA's CAINC1. Shocks are shared by neighbours and by years, and a few are extreme."""
-    rng = np.random.default_rng([options.seed, 5])
+    rng = np.random.default_rng([seed, 5])
     years = np.arange(heat.columns[0] - YEARS_BEFORE_STUDY, heat.columns[-1] + 1)
     change = heat.diff(axis=1).reindex(index=areas["fips"], columns=years).fillna(0).to_numpy()
     points = unit_vectors(areas["latitude"].to_numpy(), areas["longitude"].to_numpy())
     spread = np.linalg.cholesky(np.exp(-distances_km(points, points) / SHOCK_RANGE_KM))
     shocks = 0.8 * spread @ rng.normal(size=change.shape) + 0.8 * rng.standard_t(5, change.shape)
     trends = rng.normal(1.5, 0.4, (len(areas), 1)) + rng.normal(0, 1.0, len(years))
-    growth = trends + options.effect * change + shocks
+    growth = trends + effect * change + shocks
     for year in range(2, len(years)):
         growth[:, year] += growth[:, [year - 1, year - 2]] @ LAG_COEFFICIENTS
 
@@ -79,13 +69,18 @@ def write_income(
     per_capita[(areas["fips"] == LATE_STARTER).to_numpy(), : YEARS_BEFORE_STUDY + 2] = np.nan
     people = rng.lognormal(10, 1, (len(areas), 1)) * 1.005 ** (years - years[0])
     lines = {
-        "Personal income (thousands of dollars)": ("Thousands of dollars", per_capita * people / 1e3),
+        "Personal income (thousands of dollars)": (
+            "Thousands of dollars",
+            per_capita * people / 1e3,
+        ),
         "Population (persons) 1/": ("Number of persons", people),
         "Per capita personal income (dollars) 2/": ("Dollars", per_capita),
     }
 
     text = ["GeoFIPS,GeoName,TableName,LineCode,Description,Unit," + ",".join(map(str, years))]
-    for row, (fips, name) in enumerate([("00000", "Sample nation"), *areas[["fips", "name"]].values]):
+    for row, (fips, name) in enumerate(
+        [("00000", "Sample nation"), *areas[["fips", "name"]].values]
+    ):
         for code, (description, (unit, values)) in enumerate(lines.items(), start=1):
             series = values[row - 1] if row else np.nanmean(values, axis=0)
             cells = ",".join("(NA)" if np.isnan(value) else f"{value:.0f}" for value in series)
@@ -97,5 +92,9 @@ def write_income(
 def write_covariates(heat: pd.DataFrame, seed: int, path: AnyPath) -> None:
     """Rainfall, which is lower in hot years and has no effect of its own."""
     rng = np.random.default_rng([seed, 6])
-    rain = 900 - 20 * (heat - heat.stack().mean()) / heat.stack().std() + rng.normal(0, 100, heat.shape)
+    rain = (
+        900
+        - 20 * (heat - heat.stack().mean()) / heat.stack().std()
+        + rng.normal(0, 100, heat.shape)
+    )
     rain.rename_axis(columns="year").stack().round(1).rename("rain_mm").to_csv(path)

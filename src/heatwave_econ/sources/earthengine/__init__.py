@@ -1,0 +1,1 @@
+"""ERA5 from Google Earth Engine. Only the modules in here import its client."""

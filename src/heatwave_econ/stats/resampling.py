@@ -1,0 +1,48 @@
+"""Sums by cluster, and tests that flip the signs of whole clusters."""
+
+import numpy as np
+
+_WEBB_POINTS = np.sqrt([0.5, 1, 1.5])
+_FEW_CLUSTERS = 12  # below this, two signs give too few distinct draws
+
+
+def sums_by(cluster: np.ndarray, weight: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`[cluster, column]` sums of `weight[row] * values[row, column]`."""
+    spread = np.zeros((cluster.max() + 1, len(cluster)))
+    spread[cluster, np.arange(len(cluster))] = weight
+    return spread @ values
+
+
+def random_signs(rng: np.random.Generator, draws: int, clusters: int) -> np.ndarray:
+    return rng.choice([-1.0, 1.0], (draws, clusters))
+
+
+def p_value(observed: float | np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """The share of draws at least as large, counting the sample itself as one."""
+    smaller = np.searchsorted(np.sort(draws), np.multiply(observed, 1 - 1e-9))
+    return (1 + len(draws) - smaller) / (1 + len(draws))
+
+
+def critical_value(draws: np.ndarray, level: float) -> float:
+    """What a statistic must exceed for its `p_value` to be at most `level`."""
+    allowed = int(level * (len(draws) + 1) + 1e-9)
+    return float(np.sort(draws)[-allowed]) if allowed else np.inf
+
+
+def score_interval(scores: np.ndarray, information: np.ndarray, critical: float) -> list[float]:
+    """The effects b for which |Σ(s - bh)| ≤ critical · √Σ(s - bh)², over clusters' s and h.
+
+    Where few clusters hold most of the information, that set has no bounds.
+    """
+    a = information.sum() ** 2 - critical**2 * (information**2).sum()
+    if not a > 0:
+        return [-np.inf, np.inf]
+    b = scores.sum() * information.sum() - critical**2 * (scores * information).sum()
+    c = scores.sum() ** 2 - critical**2 * (scores**2).sum()
+    half_width = np.sqrt(max(b * b - a * c, 0))
+    return [(b - half_width) / a, (b + half_width) / a]
+
+
+def wild_weights(rng: np.random.Generator, draws: int, clusters: int) -> np.ndarray:
+    signs = random_signs(rng, draws, clusters)
+    return signs * rng.choice(_WEBB_POINTS, signs.shape) if clusters < _FEW_CLUSTERS else signs

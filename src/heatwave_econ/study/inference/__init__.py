@@ -1,0 +1,1 @@
+"""How far the selected feature and its effect can be trusted."""

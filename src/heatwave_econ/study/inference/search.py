@@ -1,0 +1,62 @@
+"""A test of no effect that allows for the search over features and for spatial correlation.
+
+Under no effect, a year's map of income shocks is as likely as its negative, whatever the pattern
+within it. So flip the signs of whole years, run the selection again on each flip, and note the
+t statistic of whichever feature wins. The p-value is the share that reach the real winner's.
+"""
+
+import numpy as np
+
+from heatwave_econ.stats.resampling import (
+    critical_value,
+    p_value,
+    random_signs,
+    score_interval,
+    sums_by,
+)
+from heatwave_econ.study.candidates import Candidates, strongest
+from heatwave_econ.study.design import partial_out
+from heatwave_econ.tables import Notes
+
+_FLIPS_AT_ONCE = 1000
+
+
+def search_test(
+    candidates: Candidates, alpha: float, flips: int, level: float, rng: np.random.Generator
+) -> Notes:
+    lead, year = candidates.n_leading, candidates.design.clusters["year"]
+    values, moments = candidates.values, candidates.moments
+    lags = values[:, 1:lead]
+    by_year = sums_by(year, partial_out(values[:, 0], lags), values)
+    on_lags = np.linalg.solve(moments[1:lead, 1:lead], moments[1:lead, lead:])
+    scores = by_year[:, lead:] - by_year[:, 1:lead] @ on_lags
+    spread = np.sqrt((scores**2).sum(axis=0))
+
+    winners_t, largest_t = [], []
+    all_signs = random_signs(rng, flips, len(scores))
+    for signs in np.array_split(all_signs, -(-flips // _FLIPS_AT_ONCE)):
+        flipped = signs @ scores
+        products = np.repeat(moments[None, :lead], len(signs), axis=0)
+        products[:, 0, lead:] += flipped - scores.sum(axis=0)
+        _, pulls = candidates.first_entries(products, np.diag(moments), alpha)
+        t = np.abs(flipped) / spread
+        winners_t.append(t[np.arange(len(t)), strongest(pulls)])
+        largest_t.append(t.max(axis=1))
+    null = np.concatenate(winners_t)
+
+    winner = strongest(candidates.first_entry(alpha)[1])
+    observed = np.abs(scores.sum(axis=0)) / spread
+    information = np.bincount(year, partial_out(values[:, lead + winner], lags) ** 2)
+    p, critical = float(p_value(observed[winner], null)), critical_value(null, level)
+    familywise = p_value(observed, np.concatenate(largest_t))
+    return {
+        "feature": candidates.features[winner],
+        "p": p,
+        "significant": p <= level,
+        "interval": score_interval(scores[:, winner], information, critical),
+        "t": observed[winner],
+        "critical_t": critical,
+        "years": len(scores),
+        "can_reject": 2.0 ** (1 - len(scores)) <= level and np.isfinite(critical),
+        "max_t_p": dict(zip(candidates.features, familywise, strict=True)),
+    }

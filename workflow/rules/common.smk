@@ -1,0 +1,168 @@
+# Reads and checks the settings, and gives the rules their helpers.
+#
+# A `run` is a dataset, or a robustness variant of one: `era5` or `era5/robustness/no_lags`.
+# Its results are under results/<run>/, and what it works from is under data/<run>/.
+
+import fcntl
+import os
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from heatwave_econ.config import files
+from heatwave_econ.config.load import layered
+from heatwave_econ.config.locations import is_url, local_path
+from heatwave_econ.config.runs import Plan, public
+from heatwave_econ.errors import InputError, needs_extra
+from heatwave_econ.installation import code_behind
+
+STARTED = time.time()
+SCRIPTS = Path(workflow.basedir, "workflow", "scripts")
+TARGETS = {str(target) for target in workflow.dag_settings.targets} if workflow.dag_settings else set()
+SECTIONS = ("robustness", "compare", "methods")
+
+
+def sections_of(dataset):
+    """The optional sections asked for now, and those made before, which are kept up to date."""
+    return [
+        section
+        for section in SECTIONS
+        if (section in TARGETS and dataset == DATASET)
+        or f"results/{dataset}/tables/{section}.csv" in TARGETS
+        or Path(f"results/{dataset}/{section}.json").exists()
+    ]
+
+
+def compared_with(dataset):
+    return list(dict.fromkeys([dataset, *SETTINGS.compare]))
+
+
+def check_before_any_job():
+    named = {Path(target).parts[1] for target in TARGETS if re.match("results/.", target)}
+    for dataset in (named & set(SETTINGS.datasets)) or [DATASET]:
+        for name in compared_with(dataset) if "compare" in sections_of(dataset) else [dataset]:
+            files.check_files(PLAN.runs[name])
+        if "methods" in sections_of(dataset):
+            needs_extra("methods", "doubleml", "econml", "causallearn")
+    if "compare" in TARGETS and len(compared_with(DATASET)) < 2:
+        raise InputError("compare: list the datasets to put beside this one, such as [nclimgrid].")
+
+
+def recover_from_a_kill():
+    """Redo unfinished jobs, and clear Snakemake's locks unless their owner is still running.
+
+    Each run holds the returned lock, which the system releases however the run ends.
+    """
+    workflow.dag_settings.force_incomplete = True
+    Path(".snakemake").mkdir(exist_ok=True)
+    lock = open(".snakemake/running", "w")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        shutil.rmtree(".snakemake/locks", ignore_errors=True)
+    except OSError:
+        pass
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+    except OSError:
+        pass  # a file system without locks
+    return lock
+
+
+try:
+    PLAN = Plan(layered(Path("config.yaml"), config))
+    SETTINGS = PLAN.settings
+    DATASET = SETTINGS.dataset
+    if workflow.is_main_process and workflow.dag_settings:
+        check_before_any_job()
+        RUNNING = recover_from_a_kill()
+except InputError as error:
+    print(f"Error: {error}", file=sys.stderr, flush=True)
+    os._exit(1)  # any exception would get Snakemake's traceback
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+wildcard_constraints:
+    run=one_of(PLAN.runs),
+    dataset=one_of(SETTINGS.datasets),
+    tile=r"\d+",
+
+
+def run_of(wildcards):
+    return PLAN.runs[wildcards.get("run") or wildcards.dataset]
+
+
+def runs_from(*sources):
+    return one_of(name for name, run in PLAN.runs.items() if run.source in sources)
+
+
+def uses(stage):
+    """Params: only the settings that a stage uses, so that no other edit reruns it."""
+    return lambda wildcards: PLAN.params(run_of(wildcards).name, stage)
+
+
+def sections(*names):
+    return lambda wildcards: run_of(wildcards).sections(*names)
+
+
+def shared(stage, path):
+    """Input: a stage's file, from whichever run makes it for this one."""
+    return lambda wildcards: path.format(run=PLAN.owner(run_of(wildcards).name, stage))
+
+
+def raw(role, always=False):
+    """Input: the dataset's file for one of files.ROLES, if the run uses it."""
+
+    def path(wildcards):
+        run = run_of(wildcards)
+        given = files.location(run, role)
+        return str(local_path(given)) if given and (always or role in files.roles_used(run)) else []
+
+    return path
+
+
+def fingerprint(*roles):
+    """Params: notices when one of the user's own files is replaced, whatever its date."""
+
+    def digest(wildcards):
+        run = run_of(wildcards)
+        given = [files.location(run, role) for role in roles if role != "weather"]
+        paths = [local_path(place) for place in given if place and not is_url(place)]
+        paths += files.own_weather(run) if "weather" in roles else []
+        return files.fingerprint([path for path in paths if not files.is_generated(run, path)])
+
+    return digest
+
+
+def code(script):
+    """Input: the library files that a script runs, so that editing one reruns the rule."""
+    return lambda wildcards: code_behind(SCRIPTS / f"{script}.py")[0]
+
+
+def versions(script):
+    """Params: the versions of the packages that it imports, likewise."""
+    return lambda wildcards: code_behind(SCRIPTS / f"{script}.py")[1]
+
+
+def announce_results():
+    from heatwave_econ.report.headline import closing_lines
+
+    if not TARGETS or TARGETS & {"all", "replication", *SECTIONS}:
+        lines = closing_lines(Path("results", DATASET), [*sections_of(DATASET), *TARGETS])
+        print("", *lines, sep="\n", flush=True)
+    else:
+        for path in map(Path, sorted(TARGETS)):
+            if path.name == "summary.json":
+                print("", *closing_lines(path.parent, None), sep="\n", flush=True)
+
+
+def announce_faults():
+    """A job leaves its message in its log, to be shown last, below Snakemake's own lines."""
+    logs = [log for log in Path("results").rglob("*.log") if log.stat().st_mtime >= STARTED - 1]
+    for text in dict.fromkeys(log.read_text(encoding="utf-8") for log in sorted(logs)):
+        if text.startswith("Error: "):
+            print("\n" + text, file=sys.stderr, flush=True)
