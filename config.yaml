@@ -111,7 +111,7 @@ dataset_defaults: # what an entry under `datasets` gets unless it says otherwise
   income: {deflate: true}
   counties: {combine_areas: true} # join counties as BEA does
   weather:
-    synthetic: {seed: 1, effect: -1.0} # percentage points of growth per planted heatwave
+    synthetic: {seed: 1, effect: -0.5} # percentage points of growth per planted heatwave
     file: {utc_offset_hours: 0} # of the days that hourly data are cut into
     earthengine:
       collection: era5 # or era5_land

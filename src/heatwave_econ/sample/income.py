@@ -57,7 +57,9 @@ def write_income(
     change = heat.diff(axis=1).reindex(index=areas["fips"], columns=years).fillna(0).to_numpy()
     points = unit_vectors(areas["latitude"].to_numpy(), areas["longitude"].to_numpy())
     spread = np.linalg.cholesky(np.exp(-distances_km(points, points) / SHOCK_RANGE_KM))
-    shocks = 0.8 * spread @ rng.normal(size=change.shape) + 0.8 * rng.standard_t(5, change.shape)
+    shocks = 0.8 * spread @ rng.normal(size=change.shape) + 0.8 * rng.normal(size=change.shape)
+    windfalls = rng.choice([-1, 0, 1], change.shape, p=[0.012, 0.976, 0.012])
+    shocks += windfalls * rng.uniform(8, 20, change.shape)
     trends = rng.normal(1.5, 0.4, (len(areas), 1)) + rng.normal(0, 1.0, len(years))
     growth = trends + effect * change + shocks
     for year in range(2, len(years)):

@@ -59,17 +59,29 @@ class Problem:
         return float(np.abs(moved - coefficients).max())
 
     def entry_penalties(self, penalties: np.ndarray, path: np.ndarray) -> np.ndarray:
-        """Where each group first leaves zero, solved between the path's points; else NaN."""
-        is_in = np.add.reduceat(np.abs(path), self.starts[:-1], axis=1) > 0
-        entries = np.full(is_in.shape[1], np.nan)
-        for group in np.flatnonzero(is_in.any(axis=0)):
-            step = is_in[:, group].argmax()
-            entries[group] = self._entry(
-                group, penalties[step - 1], path[step - 1], penalties[step]
-            )
-        return entries
+        """Where each group first leaves zero, solved between the path's points; else NaN.
 
-    def _entry(self, group: int, outside: float, fit: np.ndarray, inside: float) -> float:
+        A group can enter and be pushed out again within one step. What pushes it out is another's
+        entry, so the fit at each entry is searched too.
+        """
+        entries = np.full(len(self.starts) - 1, np.nan)
+        while True:
+            is_in = np.add.reduceat(np.abs(path), self.starts[:-1], axis=1) > 0
+            steps = is_in.argmax(axis=0)
+            is_new = is_in.any(axis=0) & ~(entries >= penalties[steps] * (1 - 1e-6))
+            if not is_new.any():
+                return entries
+            fits = []
+            for group, step in zip(np.flatnonzero(is_new), steps[is_new], strict=True):
+                entries[group], fit = self._entry(
+                    group, penalties[step - 1], path[step - 1], penalties[step]
+                )
+                fits.append(fit)
+            penalties = np.append(penalties, entries[is_new])
+            order = np.argsort(-penalties, kind="stable")
+            penalties, path = penalties[order], np.vstack([path, *fits])[order]
+
+    def _entry(self, group: int, outside: float, fit: np.ndarray, inside: float) -> tuple[float, np.ndarray]:
         """Without the group the others' fit is smooth, so its excess has a clean root."""
         from scipy.optimize import brentq
 
@@ -83,8 +95,9 @@ class Problem:
 
         # The path is looser than this search, so the root can lie a hair outside its step.
         if excess(outside) >= 0:
-            return outside
-        return brentq(excess, inside, outside, rtol=1e-8) if excess(inside) > 0 else inside
+            return outside, fit
+        entry = brentq(excess, inside, outside, rtol=1e-8) if excess(inside) > 0 else inside
+        return entry, fit
 
 
 @njit(nogil=True, cache=True)

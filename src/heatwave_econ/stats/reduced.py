@@ -4,27 +4,29 @@ import numpy as np
 
 from heatwave_econ.stats.lasso import Problem
 
-_SCREEN = 0.95  # groups that would enter at this share of the penalty are left to asgl to reject
 
 
 def asgl_fit(problem: Problem, penalty: float, zero_tolerance: float) -> np.ndarray:
     """asgl's coefficients, from a square factor of the cross-products in place of the rows.
 
-    Groups far from entering are set aside first; `Problem.residual` checks the whole fit.
+    Groups that stay at zero are set aside first, because an interior-point solver leaves noise in
+    those about to enter. `Problem.residual` checks the whole fit, these groups included.
     """
     from asgl import Regressor
 
-    pull = problem.pull(problem.solve(penalty, np.zeros(len(problem.target))))
-    is_near = problem.excess(pull, _SCREEN * penalty) > 0
-    is_near[problem.excess(pull, penalty).argmax()] = True
+    excess = problem.excess(problem.pull(problem.solve(penalty, np.zeros(len(problem.target)))), penalty)
+    is_near = excess >= min(excess.max(), -1e-6 * penalty)
     near = problem.only(is_near)
 
-    # y is standardised, so its own cross-product is 1. Eigenvalues cope with collinear columns.
-    moments = np.block([[near.gram, near.target[:, None]], [near.target, np.ones(1)]])
-    eigenvalues, vectors = np.linalg.eigh(moments)
-    rows = (vectors * np.sqrt(eigenvalues.clip(0) * len(moments))).T
-    # Scaled so that coefficients, not just the objective, come out to the solver's precision.
-    scale = 1 / penalty
+    # Eigenvalues cope with collinear columns. The part of y that no column explains is left
+    # out: it is a constant, and would swamp the solver's relative tolerance.
+    eigenvalues, vectors = np.linalg.eigh(near.gram)
+    spans = eigenvalues > 1e-12 * eigenvalues[-1]
+    roots, vectors = np.sqrt(eigenvalues[spans]), vectors[:, spans]
+    rows = np.column_stack([(vectors * roots).T, near.target @ vectors / roots])
+    rows = np.vstack([rows, np.zeros(rows.shape[1])])  # asgl wants two rows or more
+    rows *= np.sqrt(len(rows))
+    scale = 1 / penalty  # so that the solver's absolute tolerance does not bind
     model = Regressor(
         penalization="sgl" if problem.alpha else "gl",
         lambda1=float(penalty * scale),

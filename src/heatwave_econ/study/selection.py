@@ -12,7 +12,8 @@ from heatwave_econ.stats.reduced import asgl_fit
 from heatwave_econ.study.candidates import Candidates, strongest
 from heatwave_econ.tables import Notes
 
-PATH_DEPTH = 0.1  # the path ends at this share of the first definition's entry penalty
+# The path ends at the first of these shares of the winner's entry penalty that shows a runner-up.
+PATH_DEPTHS = (0.2, 0.04, 0.008, 0.001)
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,16 @@ def _fit(
     definition = parse_definition(feature).name
 
     nothing_enters = 2.001 * np.abs(problem.target).max()
-    penalties = np.geomspace(nothing_enters, PATH_DEPTH * entry, settings.path_penalties)
-    path = problem.path(penalties)
     labels = ["lags"] * bool(candidates.lags) + candidates.definitions
-    entries = pd.Series(problem.entry_penalties(penalties, path), labels)
-    entries[definition] = entry
-    entries = entries.dropna().sort_values(ascending=False, kind="stable")
-    rivals = entries.drop(["lags", definition], errors="ignore")
+    for depth in PATH_DEPTHS:
+        penalties = np.geomspace(nothing_enters, depth * entry, settings.path_penalties)
+        path = problem.path(penalties)
+        entries = pd.Series(problem.entry_penalties(penalties, path), labels)
+        entries[definition] = entry
+        entries = entries.dropna().sort_values(ascending=False, kind="stable")
+        rivals = entries.drop(["lags", definition], errors="ignore")
+        if len(rivals) or len(candidates.groups) == 1:
+            break
     next_entry = rivals.iloc[0] if len(rivals) else penalties[-1]
 
     penalty = float(np.sqrt(entry * next_entry) if wanted == "auto" else wanted)
