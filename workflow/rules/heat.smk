@@ -22,12 +22,9 @@ def tiles(name):
     ]
 
 
-def packaged(name):
-    def path(wildcards):
-        run = run_of(wildcards)
-        return f"{run.dataset.weather.path}/{files.features_folder(run)}/{name}"
-
-    return path
+def packaged(wildcards):
+    run = run_of(wildcards)
+    return f"{run.dataset.weather.path}/{files.features_folder(run)}/{wildcards.table}.parquet"
 
 
 rule read_outlines:
@@ -171,25 +168,49 @@ rule join_tiles:
         "../scripts/join_tiles.py"
 
 
-rule restore_features:
-    """The same table, from a replication package."""
+rule monthly_normals:
+    """Each county's climate over the fixed baseline."""
     input:
-        features=packaged("heatwaves.parquet"),
-        hot_days=packaged("hot_days.parquet"),
-        code=code("restore_features"),
+        store=shared("store", "data/{run}/daily.nc"),
+        weights=weights,
+        code=code("monthly_normals"),
     output:
-        features="results/{run}/heatwaves.parquet",
-        hot_days="results/{run}/hot_days.parquet",
+        "results/{run}/normals.parquet",
     params:
-        versions=versions("restore_features"),
+        settings=uses("store"),
+        years=sections("years"),
+        versions=versions("monthly_normals"),
     wildcard_constraints:
-        run=runs_from("package"),
+        run=runs_from("synthetic", "file", "earthengine", "nclimgrid"),
     resources:
         mem_mb=1000,
         runtime=10,
     log:
-        "results/{run}/logs/restore_features.log",
+        "results/{run}/logs/monthly_normals.log",
     message:
-        "{wildcards.run}: restore features"
+        "{wildcards.run}: monthly normals"
     script:
-        "../scripts/restore_features.py"
+        "../scripts/monthly_normals.py"
+
+
+rule restore_from_package:
+    """What weather would give, from a replication package."""
+    input:
+        packaged,
+        code=code("restore_from_package"),
+    output:
+        "results/{run}/{table}.parquet",
+    params:
+        versions=versions("restore_from_package"),
+    wildcard_constraints:
+        run=runs_from("package"),
+        table="heatwaves|hot_days|normals|day_map",
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    log:
+        "results/{run}/logs/restore_from_package_{table}.log",
+    message:
+        "{wildcards.run}: restore from package"
+    script:
+        "../scripts/restore_from_package.py"

@@ -129,3 +129,51 @@ rule gather_datasets:
         "{wildcards.dataset}: gather datasets"
     script:
         "../scripts/gather.py"
+
+
+rule try_other_selectors:
+    """Ten other ways to choose a heatwave."""
+    input:
+        panel="results/{dataset}/panel.parquet",
+        features="results/{dataset}/heatwaves.parquet",
+        code=code("try_other_selectors"),
+    output:
+        "results/{dataset}/methods.json",
+    params:
+        settings=sections("model", "selection", "inference", "methods"),
+        versions=versions("try_other_selectors"),
+    resources:
+        mem_mb=3000,
+        runtime=60,
+    log:
+        "results/{dataset}/logs/try_other_selectors.log",
+    message:
+        "{wildcards.dataset}: try other selectors"
+    script:
+        "../scripts/try_other_selectors.py"
+
+
+rule estimate_other_effects:
+    """Debiased effects, the causal forest and climate regions."""
+    input:
+        panel="results/{dataset}/panel.parquet",
+        summary="results/{dataset}/summary.json",
+        growth="results/{dataset}/growth.parquet",
+        normals="results/{dataset}/normals.parquet",
+        covariates=raw("covariates", always=True),
+        code=code("estimate_other_effects"),
+    output:
+        "results/{dataset}/effects.json",
+    params:
+        settings=sections("model", "inference", "methods"),
+        files=fingerprint("covariates"),
+        versions=versions("estimate_other_effects"),
+    resources:
+        mem_mb=3000,
+        runtime=60,
+    log:
+        "results/{dataset}/logs/estimate_other_effects.log",
+    message:
+        "{wildcards.dataset}: estimate other effects"
+    script:
+        "../scripts/estimate_other_effects.py"

@@ -10,6 +10,7 @@ from scipy import sparse
 from tqdm import tqdm
 
 from heatwave_econ.config.schema import Heatwaves, Years
+from heatwave_econ.days import Days
 from heatwave_econ.definitions import Definition
 from heatwave_econ.heat.engine import Engine, in_parallel
 from heatwave_econ.store import BLOCK, Store
@@ -39,9 +40,7 @@ def measure_counties(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The features by county and year, and the share of hot days by county and month."""
     engine = Engine(years, settings, store.days.calendar)
-    county, codes = pd.factorize(weights["fips"], sort=True)
-    shape = (len(codes), store.n_blocks * BLOCK)
-    shares = sparse.csc_array((weights["share"], (county, weights["column"])), shape)
+    codes, shares = _share_matrix(weights, store)
     rules = list(product(settings.percentiles, settings.window_days, settings.baselines))
     per_variable = len(settings.features) // len(settings.variables)
 
@@ -54,7 +53,7 @@ def measure_counties(
             hot_days[v][:, rows] += np.moveaxis(marked.reshape(len(rules), 12, 2, -1), -1, 1)
 
     def table(values: np.ndarray, columns: list[str], steps: pd.Index) -> pd.DataFrame:
-        keys = pd.MultiIndex.from_product([codes.rename("fips"), steps]).to_frame(index=False)
+        keys = pd.MultiIndex.from_product([codes, steps]).to_frame(index=False)
         body = pd.DataFrame(values.reshape(len(columns), len(keys)).T, columns=columns, copy=False)
         return pd.concat([keys, body], axis=1)
 
@@ -70,6 +69,34 @@ def measure_counties(
     )
 
 
+def monthly_normals(
+    store: Store, weights: pd.DataFrame, days: Days, variables: list[str]
+) -> pd.DataFrame:
+    """Each county's mean °C by variable and calendar month over `days`, as `tmax_01` and so on."""
+    codes, shares = _share_matrix(weights, store)
+    in_month = (days.month == np.arange(1, 13)[:, None]).astype(float)
+
+    def work(degc: np.ndarray, rows: np.ndarray, block_shares: sparse.csr_array) -> tuple:
+        with np.errstate(invalid="ignore"):
+            means = (in_month @ np.nan_to_num(degc)) / (in_month @ ~np.isnan(degc))
+        return rows, block_shares @ means.T
+
+    normals = np.zeros((len(codes), len(variables), 12))
+    for v, variable in enumerate(variables):
+        for rows, part in _by_block(work, days, store, variable, shares, 1):
+            normals[rows, v] += part
+    names = [f"{variable}_{month:02d}" for variable in variables for month in range(1, 13)]
+    return pd.DataFrame(normals.reshape(len(codes), -1), codes, names).reset_index()
+
+
+def _share_matrix(weights: pd.DataFrame, store: Store) -> tuple[pd.Index, sparse.csc_array]:
+    county, codes = pd.factorize(weights["fips"], sort=True)
+    shape = (len(codes), store.n_blocks * BLOCK)
+    return codes.rename("fips"), sparse.csc_array(
+        (weights["share"], (county, weights["column"])), shape
+    )
+
+
 Part = tuple[np.ndarray, np.ndarray, np.ndarray]  # county rows, their features, their hot days
 
 
@@ -81,7 +108,7 @@ def _measure_then_average(
         means = (_mean(values, block_shares) for values in (measured.features, measured.hot_days))
         return rows, next(means), next(means)
 
-    return _by_block(work, engine, store, variable, shares, threads)
+    return _by_block(work, engine.days, store, variable, shares, threads)
 
 
 def _average_then_measure(
@@ -92,7 +119,7 @@ def _average_then_measure(
     def average(degc: np.ndarray, rows: np.ndarray, block_shares: sparse.csr_array) -> tuple:
         return rows, block_shares @ degc.T
 
-    for rows, part in _by_block(average, engine, store, variable, shares, threads):
+    for rows, part in _by_block(average, engine.days, store, variable, shares, threads):
         series[rows] += part
 
     def work(start: int) -> Part:
@@ -105,7 +132,7 @@ def _average_then_measure(
 
 def _by_block(
     work: Callable[[np.ndarray, np.ndarray, sparse.csr_array], Result],
-    engine: Engine,
+    days: Days,
     store: Store,
     variable: str,
     shares: sparse.csc_array,
@@ -118,7 +145,7 @@ def _by_block(
         lanes = np.flatnonzero(is_used[block])
         part = shares[:, block * BLOCK + lanes]
         rows = np.unique(part.indices)
-        degc = store.read_block(variable, block, engine.days)
+        degc = store.read_block(variable, block, days)
         return work(degc if len(lanes) == BLOCK else degc[:, lanes], rows, part.tocsr()[rows])
 
     blocks = np.flatnonzero(is_used.any(axis=1))

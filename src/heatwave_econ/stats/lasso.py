@@ -81,7 +81,9 @@ class Problem:
             order = np.argsort(-penalties, kind="stable")
             penalties, path = penalties[order], np.vstack([path, *fits])[order]
 
-    def _entry(self, group: int, outside: float, fit: np.ndarray, inside: float) -> tuple[float, np.ndarray]:
+    def _entry(
+        self, group: int, outside: float, fit: np.ndarray, inside: float
+    ) -> tuple[float, np.ndarray]:
         """Without the group the others' fit is smooth, so its excess has a clean root."""
         from scipy.optimize import brentq
 

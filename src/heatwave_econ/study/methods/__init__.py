@@ -1,0 +1,1 @@
+"""Second opinions: other selectors, debiased effects, and who is hurt most."""

@@ -1,0 +1,195 @@
+"""The other ways to choose a heatwave. To add one, write a function and list it in SELECTORS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+
+from heatwave_econ.config.schema import Inference, Methods, Model, Selection
+from heatwave_econ.definitions import parse_definition
+from heatwave_econ.stats import sparse_fits
+from heatwave_econ.stats.sparse_fits import YearlyMoments, cross_validated, year_folds
+from heatwave_econ.study.candidates import Candidates, find_candidates
+from heatwave_econ.study.design import build_design
+from heatwave_econ.study.inference.assess import verdict
+from heatwave_econ.study.methods.blanket import Blanket, find_blanket
+from heatwave_econ.tables import KEYS, Notes
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What every selector sees: the projected panel, net of the lags and forced covariates."""
+
+    panel: pd.DataFrame
+    heat: pd.DataFrame
+    model: Model
+    selection: Selection
+    inference: Inference
+    settings: Methods
+
+    def candidates_in(self, panel: pd.DataFrame) -> Candidates:
+        projected = self.selection.model_copy(update={"lags": "projected"})
+        return find_candidates(build_design(panel, self.model), projected)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return self.candidates_in(self.panel)
+
+    @cached_property
+    def standardised(self) -> tuple[np.ndarray, np.ndarray]:
+        """Growth and the features."""
+        values = self.candidates.values / self.candidates.values.std(axis=0)
+        return values[:, 0], values[:, 1:]
+
+    @property
+    def year(self) -> np.ndarray:
+        return self.candidates.design.clusters["year"]
+
+    @cached_property
+    def moments(self) -> YearlyMoments:
+        return YearlyMoments.of(*self.standardised, self.year)
+
+    @cached_property
+    def blanket(self) -> Blanket:
+        return find_blanket(self.candidates.design, self.candidates.features, self.inference.level)
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The weight of each feature picked, and of each definition if that is judged as a whole."""
+
+    features: dict[str, float] = field(default_factory=dict)
+    definitions: dict[str, float] | None = None
+
+    def as_notes(self) -> Notes:
+        weights = pd.Series(self.features, dtype=float).abs()
+        groups = weights.index.map(lambda name: parse_definition(name).name)
+        totals = pd.Series(self.definitions) if self.definitions else weights.groupby(groups).sum()
+        best = totals.idxmax() if len(totals) else None
+        return {
+            "definition": best,
+            "feature": weights[groups == best].idxmax() if best else None,
+            "definitions": (totals / totals.sum()).sort_values(ascending=False).to_dict(),
+        }
+
+
+def _from_coefficients(evidence: Evidence, coefficients: np.ndarray) -> Pick:
+    pairs = zip(evidence.candidates.features, coefficients, strict=True)
+    return Pick({name: value for name, value in pairs if value})
+
+
+def _validated(path: sparse_fits.Path, evidence: Evidence) -> Pick:
+    fit = cross_validated(evidence.moments, path, evidence.settings.folds)
+    return _from_coefficients(evidence, fit)
+
+
+def adaptive_group_lasso(evidence: Evidence) -> Pick:
+    path = partial(sparse_fits.adaptive_group_path, starts=evidence.candidates.starts)
+    return _validated(path, evidence)
+
+
+def plug_in_lasso(evidence: Evidence) -> Pick:
+    fit = sparse_fits.plug_in_lasso(*evidence.standardised, evidence.year)
+    return _from_coefficients(evidence, fit)
+
+
+def random_forest(evidence: Evidence) -> Pick:
+    forest = partial(
+        RandomForestRegressor,
+        evidence.settings.trees,
+        max_features=0.1,
+        max_samples=min(0.5, 5000 / len(evidence.year)),
+        min_samples_leaf=20,
+        max_depth=8,
+    )
+    return _by_permutation(evidence, forest)
+
+
+def gradient_boosting(evidence: Evidence) -> Pick:
+    booster = partial(
+        HistGradientBoostingRegressor,
+        learning_rate=min(0.5, 8 / evidence.settings.trees),
+        max_iter=evidence.settings.trees,
+        max_depth=3,
+        max_features=0.3,
+        max_bins=63,
+        early_stopping=False,  # it would hold out rows, not years
+    )
+    return _by_permutation(evidence, booster)
+
+
+def markov_blanket(evidence: Evidence) -> Pick:
+    members = evidence.blanket.members
+    return Pick({name: members[name] for name in evidence.candidates.features if name in members})
+
+
+def granger_test(evidence: Evidence) -> Pick:
+    """Whether last year's heat predicts growth beyond its own lags, by the search-adjusted test."""
+    features = evidence.candidates.features
+    last_year = evidence.heat[[*KEYS, *features]].copy().assign(year=evidence.heat["year"] + 1)
+    others = evidence.panel.columns.difference(evidence.heat.columns.drop(KEYS), sort=False)
+    candidates = evidence.candidates_in(evidence.panel[others].merge(last_year, on=KEYS))
+    test = verdict(candidates, evidence.selection, evidence.inference)
+    return Pick({test["feature"]: test["t"]} if test["significant"] else {})
+
+
+SELECTORS: dict[str, Callable[[Evidence], Pick]] = {
+    "lasso": partial(_validated, sparse_fits.elastic_net_path),
+    "adaptive_lasso": partial(_validated, sparse_fits.adaptive_lasso_path),
+    "elastic_net": partial(_validated, partial(sparse_fits.elastic_net_path, l1_ratio=0.5)),
+    "adaptive_group_lasso": adaptive_group_lasso,
+    "plug_in_lasso": plug_in_lasso,
+    "l2_boosting": partial(_validated, sparse_fits.boosting_path),
+    "random_forest": random_forest,
+    "gradient_boosting": gradient_boosting,
+    "markov_blanket": markov_blanket,
+    "granger_test": granger_test,
+}
+
+
+def _by_permutation(evidence: Evidence, make_model: Callable[..., Any]) -> Pick:
+    """Definitions whose shuffling raises the held-out loss, by a t test over years (Bonferroni)."""
+    y, x = evidence.standardised
+    x, year, starts = (
+        np.asarray(x, np.float32, order="C"),
+        evidence.year,
+        evidence.candidates.starts,
+    )
+    folds = [np.isin(year, years) for years in year_folds(year, evidence.settings.folds)]
+    models = [make_model(random_state=evidence.settings.seed).fit(x[~f], y[~f]) for f in folds]
+    rng = np.random.default_rng(evidence.settings.seed)
+
+    def added_loss(bounds: list[tuple[int, int]]) -> np.ndarray:
+        """`[run of columns, year]`"""
+        added = np.zeros((len(bounds), year.max() + 1))
+        for fold, model in zip(folds, models, strict=True):
+            held_out, order = x[fold], rng.permutation(fold.sum())
+            loss = (y[fold] - model.predict(held_out)) ** 2
+            for i, (start, stop) in enumerate(bounds):
+                real = held_out[:, start:stop].copy()
+                held_out[:, start:stop] = real[order]
+                shuffled = (y[fold] - model.predict(held_out)) ** 2
+                held_out[:, start:stop] = real
+                added[i] += np.bincount(year[fold], shuffled - loss, added.shape[1])
+        return added
+
+    added = added_loss(list(pairwise(starts)))
+    n_groups, n_years = added.shape
+    critical = stdtrit(n_years - 1, 1 - evidence.inference.level / n_groups)
+    mean = added.mean(axis=1)
+    matters = mean > critical * added.std(axis=1, ddof=1) / np.sqrt(n_years)
+    if not matters.any():
+        return Pick()
+    best = np.where(matters, mean, 0).argmax()
+    columns = range(starts[best], starts[best + 1])
+    strongest = columns[added_loss([(j, j + 1) for j in columns]).sum(axis=1).argmax()]
+    names = np.array(evidence.candidates.definitions)[matters].tolist()
+    return Pick(
+        {evidence.candidates.features[strongest]: 1.0}, dict(zip(names, mean[matters], strict=True))
+    )
