@@ -10,7 +10,14 @@ PACKAGE = Path(__file__).resolve().parent
 PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
 DEFAULT_CONFIG = PIPELINE / "config.yaml"
 
-_IMPORT = re.compile(r'(?:^\s*from |^\s*import |import_module\(")([\w.]+)(?: import (\w+))?', re.M)
+_IMPORT = re.compile(
+    r'(?:^\s*from |^\s*import |import_module\(")([\w.]+)(?: import ([\w, ]+))?', re.M
+)
+
+
+def all_code() -> list[str]:
+    files = [PIPELINE / "Snakefile", *PACKAGE.rglob("*.py"), *PIPELINE.glob("workflow/*/*.*")]
+    return sorted(set(map(str, files)))
 
 
 @cache
@@ -31,10 +38,13 @@ def code_behind(script: Path) -> tuple[list[str], dict[str, str]]:
 @cache
 def _imports(file: Path) -> tuple[set[Path], set[str]]:
     own, others = set(), set()
-    for module, member in _IMPORT.findall(file.read_text(encoding="utf-8")):
+    for module, members in _IMPORT.findall(file.read_text(encoding="utf-8")):
         top, *parts = module.split(".")
         if top == PACKAGE.name:
-            paths = (PACKAGE.joinpath(*parts, *last).with_suffix(".py") for last in ([], [member]))
+            paths = (
+                PACKAGE.joinpath(*parts, *last).with_suffix(".py")
+                for last in ([], *([m.strip()] for m in members.split(",")))
+            )
             own |= {path for path in paths if path.is_file()}
         elif top not in sys.stdlib_module_names:
             others.add({"sklearn": "scikit-learn", "causallearn": "causal-learn"}.get(top, top))

@@ -14,9 +14,10 @@ from pathlib import Path
 from heatwave_econ.config import files
 from heatwave_econ.config.load import layered
 from heatwave_econ.config.locations import is_url, local_path
+from heatwave_econ.config.package import recipe
 from heatwave_econ.config.runs import Plan, public
 from heatwave_econ.errors import InputError, needs_extra
-from heatwave_econ.installation import code_behind
+from heatwave_econ.installation import all_code, code_behind
 
 STARTED = time.time()
 SCRIPTS = Path(workflow.basedir, "workflow", "scripts")

@@ -6,7 +6,7 @@ def weather(wildcards):
     run = run_of(wildcards)
     if run.weather_files:
         return list(map(str, files.own_weather(run)))
-    return shared("fetch", "data/{run}/weather.json")(wildcards)
+    return [shared("fetch", "data/{run}/weather.json")(wildcards)]
 
 
 def weights(wildcards):

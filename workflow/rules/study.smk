@@ -30,6 +30,7 @@ rule select_and_regress:
     output:
         summary="results/{dataset}/summary.json",
         path="results/{dataset}/penalty_path.parquet",
+        correlations="results/{dataset}/correlations.parquet",
     params:
         settings=sections("model", "selection"),
         versions=versions("select_and_regress"),

@@ -8,6 +8,7 @@ import pandas as pd
 import shapely
 import xarray as xr
 
+from heatwave_econ.config.locations import without_secrets
 from heatwave_econ.config.schema import EarthEngineWeather
 from heatwave_econ.errors import InputError, needs_extra
 from heatwave_econ.sources.earthengine.pieces import collection_folder, folder_for, is_stored
@@ -41,7 +42,7 @@ def fetch_era5(
     return {
         "files": {v: [str(path) for path in pieces if pieces[path][0] == v] for v in variables},
         "raw_files": [str(path) for path in pieces],
-        "origin": "Google Earth Engine",
+        "origin": without_secrets(options.url),
         "collection": options.collection,
         "utc_offset_hours": options.utc_offset_hours,
         "survey": survey,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.config.schema import Model
-from heatwave_econ.definitions import is_feature
+from heatwave_econ.definitions import is_feature, parse_feature
 from heatwave_econ.errors import InputError, some
 from heatwave_econ.stats.effects import FixedEffects, codes, without_singletons
 from heatwave_econ.tables import KEYS
@@ -45,6 +45,9 @@ class Design:
             "state": codes(self.rows["fips"].str[:2]),
             "year": codes(self.rows["year"]),
         }
+
+    def features_measuring(self, measure: str) -> list[str]:
+        return [name for name in self.features if parse_feature(name).measure == measure]
 
     def positions(self, names: list[str]) -> np.ndarray:
         return pd.Index(self.names).get_indexer(names)

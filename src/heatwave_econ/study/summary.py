@@ -1,9 +1,10 @@
 """The paper's procedure from panel to estimate, and the record of it."""
 
+import numpy as np
 import pandas as pd
 
 from heatwave_econ.config.schema import Model, Selection
-from heatwave_econ.definitions import PAPER_FEATURE
+from heatwave_econ.definitions import PAPER_FEATURE, parse_feature
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
 from heatwave_econ.study.regression import reported_regression
@@ -11,8 +12,10 @@ from heatwave_econ.study.selection import choose
 from heatwave_econ.tables import Notes
 
 
-def estimate(panel: pd.DataFrame, model: Model, settings: Selection) -> tuple[Notes, pd.DataFrame]:
-    """The contents of summary.json, and the penalty paths."""
+def estimate(
+    panel: pd.DataFrame, model: Model, settings: Selection
+) -> tuple[Notes, pd.DataFrame, pd.DataFrame]:
+    """The contents of summary.json, the penalty paths, and correlations between definitions."""
     design = build_design(panel, model)
     selected = choose(find_candidates(design, settings), settings)
     has_paper_feature = PAPER_FEATURE in design.features
@@ -28,4 +31,6 @@ def estimate(panel: pd.DataFrame, model: Model, settings: Selection) -> tuple[No
         ),
         **selected.set_aside,
     }
-    return summary, selected.path
+    alike = design.features_measuring(parse_feature(selected.feature).measure)
+    correlations = np.atleast_2d(np.corrcoef(design.columns(alike), rowvar=False))
+    return summary, selected.path, pd.DataFrame(correlations, columns=alike)

@@ -33,6 +33,7 @@ def brief_result(
         "feature": selected.feature,
         "coefficient": own["coefficient"],
         "std_error": own["std_error"],
+        "interval": own["interval"],
         "search_adjusted_p": search["p"],
         "search_adjusted_interval": [
             end + own["jackknife_correction"] for end in search["interval"]

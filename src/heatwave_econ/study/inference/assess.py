@@ -81,10 +81,9 @@ def _stream(settings: Inference, name: str) -> np.random.Generator:
 
 def _every_definition(design: Design, selected: str, max_t_p: Notes, level: float) -> Notes:
     """The selected measure's regression under each definition in which it varies."""
-    measure, results = parse_feature(selected).measure, {}
-    for feature in design.features:
-        if parse_feature(feature).measure == measure:
-            fit = least_squares(design, [feature])
-            tests = {by: fit.test(by, level=level) for by in ("county", "year")}
-            results[feature] = {**tests, "max_t_p": max_t_p.get(feature)}
+    results = {}
+    for feature in design.features_measuring(parse_feature(selected).measure):
+        fit = least_squares(design, [feature])
+        tests = {by: fit.test(by, level=level) for by in ("county", "year")}
+        results[feature] = {**tests, "max_t_p": max_t_p.get(feature)}
     return results

@@ -56,6 +56,7 @@ def search_test(
         "interval": score_interval(scores[:, winner], information, critical),
         "t": observed[winner],
         "critical_t": critical,
+        "features": len(candidates.features),
         "years": len(scores),
         "can_reject": 2.0 ** (1 - len(scores)) <= level and np.isfinite(critical),
         "max_t_p": dict(zip(candidates.features, familywise, strict=True)),

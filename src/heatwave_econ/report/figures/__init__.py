@@ -1,0 +1,1 @@
+"""One function a figure, from `Results` to a Matplotlib figure."""

@@ -1,0 +1,1 @@
+"""One function a table, from `Results` to a `Table`."""

@@ -1,0 +1,84 @@
+// Lays out the blocks of report/document.py. Their strings are shown as text, never evaluated.
+#let doc = json("document.json")
+
+#set document(title: doc.title, author: doc.authors, date: none)
+#set page(
+  paper: "us-letter",
+  margin: 1in,
+  numbering: "1",
+  header: align(center, text(9pt, fill: rgb("#b34700"), weight: "bold", doc.banner)),
+)
+#set text(font: "Libertinus Serif", size: 11pt, lang: "en")
+#set par(justify: true)
+#set heading(numbering: "1.1")
+#show heading: set block(above: 1.5em, below: 0.9em)
+#show heading.where(level: 1): set text(13pt)
+#show heading.where(level: 2): set text(11pt)
+
+#let equations = (
+  model: $ g_(i t) = kappa_i + tau_t + beta Delta h_(i t) + gamma' z_(i t) + epsilon_(i t) $,
+  objective: $ 1 / n norm(g - X b)^2 + lambda alpha norm(b)_1
+    + lambda (1 - alpha) sum_k sqrt(p_k) norm(b_k)_2 $,
+)
+
+#let caption(item) = text(9.5pt)[*#item.label.* #item.caption]
+
+#let show-figure(item) = block(breakable: false, above: 1.4em, below: 1.4em, {
+  image(item.name + ".pdf", width: 100%, alt: item.caption)
+  v(-0.4em)
+  caption(item)
+})
+
+#let show-table(item) = block(breakable: item.rows.len() > 24, above: 1.4em, below: 1.4em, {
+  block(sticky: true, below: 0.7em, caption(item))
+  set text(9pt, hyphenate: false)
+  set par(justify: false)
+  // The column with the most text takes the room that the others leave.
+  let lengths = range(item.header.len()).map(i => item.rows.map(row => row.at(i).len()).sum(default: 0))
+  let widest = lengths.position(length => length == calc.max(..lengths))
+  table(
+    columns: range(lengths.len()).map(i => if i == widest { 1fr } else { auto }),
+    align: (column, row) => (
+      (left: left, right: right).at(item.align.at(column)) + if row == 0 { bottom } else { top }
+    ),
+    stroke: none,
+    inset: (x: 4pt, y: 3pt),
+    table.hline(stroke: 0.8pt),
+    table.header(..item.header.enumerate().map(((i, cell)) => {
+      let is-number = item.align.at(i) == "right" and not cell.contains("%")
+      strong(if is-number and cell.len() > 12 { cell.replace(" ", "\n", count: 1) } else { cell })
+    })),
+    table.hline(stroke: 0.4pt),
+    ..item.rows.flatten(),
+    table.hline(stroke: 0.8pt),
+  )
+  v(-0.5em)
+  text(8.5pt, item.note)
+})
+
+#align(center, {
+  text(17pt, weight: "bold", doc.title)
+  parbreak()
+  doc.authors.join(", ")
+})
+#if doc.abstract != "" {
+  pad(x: 0.5in, y: 1em, text(10pt)[*Abstract.* #doc.abstract])
+}
+
+#for item in doc.blocks {
+  if item.kind == "heading" {
+    heading(level: item.level, item.text)
+  } else if item.kind == "text" {
+    par(item.text)
+  } else if item.kind == "list" {
+    list(..item.entries)
+  } else if item.kind == "commands" {
+    raw(item.text, block: true)
+  } else if item.kind == "equation" {
+    equations.at(item.name)
+  } else if item.kind == "figure" {
+    show-figure(item)
+  } else {
+    show-table(item)
+  }
+}
