@@ -23,26 +23,31 @@
 
 #let caption(item) = text(9.5pt)[*#item.label.* #item.caption]
 
-#let show-figure(item) = block(breakable: false, above: 1.4em, below: 1.4em, {
+#let floating(body) = place(auto, float: true, clearance: 1.6em, block(width: 100%, align(left, body)))
+
+#let show-figure(item) = floating({
   image(item.name + ".pdf", width: 100%, alt: item.caption)
   v(-0.4em)
   caption(item)
 })
 
-#let show-table(item) = block(breakable: item.rows.len() > 24, above: 1.4em, below: 1.4em, {
+// A long table stays in the text, where it can break across pages.
+#let show-table(item) = (if item.rows.len() > 14 or doc.abstract == "" { block } else { floating })({
   block(sticky: true, below: 0.7em, caption(item))
   set text(9pt, hyphenate: false)
   set par(justify: false)
-  // The column with the most text takes the room that the others leave.
-  let lengths = range(item.header.len()).map(i => item.rows.map(row => row.at(i).len()).sum(default: 0))
-  let widest = lengths.position(length => length == calc.max(..lengths))
+  // Columns of long text share the room that the others leave; failing those, the first takes it.
+  let is-long = range(item.header.len()).map(i => (
+    item.align.at(i) == "left" and item.rows.any(row => row.at(i).len() > 36)
+  ))
+  if true not in is-long { is-long.at(0) = true }
   table(
-    columns: range(lengths.len()).map(i => if i == widest { 1fr } else { auto }),
+    columns: is-long.map(long => if long { 1fr } else { auto }),
     align: (column, row) => (
       (left: left, right: right).at(item.align.at(column)) + if row == 0 { bottom } else { top }
     ),
     stroke: none,
-    inset: (x: 4pt, y: 3pt),
+    inset: (x: 5pt, y: 3pt),
     table.hline(stroke: 0.8pt),
     table.header(..item.header.enumerate().map(((i, cell)) => {
       let is-number = item.align.at(i) == "right" and not cell.contains("%")
@@ -67,6 +72,7 @@
 
 #for item in doc.blocks {
   if item.kind == "heading" {
+    if item.text in ("Method", "References") { place.flush() }
     heading(level: item.level, item.text)
   } else if item.kind == "text" {
     par(item.text)

@@ -92,10 +92,8 @@ def files_read(wildcards):
 
 def package_recipe(wildcards):
     extras, runs = sections_of(wildcards.dataset), [run_of(wildcards)]
-    if "robustness" in extras:
-        runs += possible_variants(wildcards)
-    if "compare" in extras:
-        runs += [PLAN.runs[name] for name in compared_with(wildcards.dataset)[1:]]
+    for section in ("robustness", "compare"):
+        runs += gathered(wildcards.dataset, section)[1:] if section in extras else []
     return recipe(PLAN, runs, ["hot_days", "day_map", *["normals"] * ("methods" in extras)])
 
 

@@ -1,25 +1,33 @@
 # Selection, regression, inference, and the optional sections.
 
 
-def possible_variants(wildcards):
-    return [run for run in PLAN.variants(wildcards.dataset) if not files.what_is_missing(run)]
+def gathered(dataset, section):
+    """The runs that a section puts side by side, the main one first."""
+    if section == "compare":
+        return [PLAN.runs[name] for name in compared_with(dataset)]
+    possible = [run for run in PLAN.variants(dataset) if not files.what_is_missing(run)]
+    return [PLAN.runs[dataset], *possible]
 
 
-def variant_briefs(wildcards):
-    runs = [run_of(wildcards), *possible_variants(wildcards)]
-    return [f"results/{run.name}/brief.json" for run in runs]
-
-
-def variant_names(wildcards):
-    skipped = {run.variant: files.what_is_missing(run) for run in PLAN.variants(wildcards.dataset)}
+def gathered_files(wildcards):
+    names = [run.name for run in gathered(wildcards.dataset, wildcards.section)]
     return {
-        "names": ["main", *(run.variant for run in possible_variants(wildcards))],
-        "skipped": {name: reason for name, reason in skipped.items() if reason},
+        "briefs": [f"results/{name}/brief.json" for name in names],
+        "panels": [f"results/{PLAN.owner(name, 'panel')}/panel.parquet" for name in names],
     }
 
 
-def compared_briefs(wildcards):
-    return [f"results/{name}/brief.json" for name in compared_with(wildcards.dataset)]
+def gathered_settings(wildcards):
+    runs = gathered(wildcards.dataset, wildcards.section)
+    is_variants = wildcards.section == "robustness"
+    skipped = [run for run in PLAN.variants(wildcards.dataset) if is_variants and run not in runs]
+    return {
+        "models": [
+            [(run.variant or "main") if is_variants else run.name, public(run.settings.model)]
+            for run in runs
+        ],
+        "skipped": {run.variant: files.what_is_missing(run) for run in skipped},
+    }
 
 
 rule select_and_regress:
@@ -72,7 +80,6 @@ rule estimate_variant:
     """One run's winner, effect and verdict."""
     input:
         panel=shared("panel", "results/{run}/panel.parquet"),
-        summary=lambda wildcards: f"results/{run_of(wildcards).dataset_name}/summary.json",
         code=code("estimate_variant"),
     output:
         "results/{run}/brief.json",
@@ -90,44 +97,25 @@ rule estimate_variant:
         "../scripts/estimate_variant.py"
 
 
-rule gather_variants:
-    """The robustness variants in one file."""
+rule gather:
+    """The robustness variants, or the compared datasets, in one file."""
     input:
-        briefs=variant_briefs,
+        unpack(gathered_files),
         code=code("gather"),
     output:
-        "results/{dataset}/robustness.json",
+        "results/{dataset}/{section}.json",
     params:
-        settings=variant_names,
+        settings=gathered_settings,
         versions=versions("gather"),
+    wildcard_constraints:
+        section="robustness|compare",
     resources:
-        mem_mb=1000,
+        mem_mb=2000,
         runtime=10,
     log:
-        "results/{dataset}/logs/gather_variants.log",
+        "results/{dataset}/logs/gather_{section}.log",
     message:
-        "{wildcards.dataset}: gather variants"
-    script:
-        "../scripts/gather.py"
-
-
-rule gather_datasets:
-    """The compared datasets in one file."""
-    input:
-        briefs=compared_briefs,
-        code=code("gather"),
-    output:
-        "results/{dataset}/compare.json",
-    params:
-        settings=lambda wildcards: {"names": compared_with(wildcards.dataset), "skipped": {}},
-        versions=versions("gather"),
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    log:
-        "results/{dataset}/logs/gather_datasets.log",
-    message:
-        "{wildcards.dataset}: gather datasets"
+        "{wildcards.dataset}: gather {wildcards.section}"
     script:
         "../scripts/gather.py"
 

@@ -2,12 +2,11 @@ from job import job
 
 from heatwave_econ.config.schema import Inference, Model, Selection
 from heatwave_econ.study.variants import brief_result
-from heatwave_econ.tables import read_notes, read_table, write_notes
+from heatwave_econ.tables import read_table, write_notes
 
 with job(snakemake) as settings:
     brief = brief_result(
         read_table(snakemake.input.panel),
-        read_notes(snakemake.input.summary)["regression"]["feature"],
         Model(**settings["model"]),
         Selection(**settings["selection"]),
         Inference(**settings["inference"]),

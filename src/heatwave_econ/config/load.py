@@ -111,7 +111,7 @@ class _StrictLoader(yaml.CSafeLoader):
 
 
 # Dates stay text, so that an impossible one is reported with its key.
-_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", _StrictLoader.construct_yaml_str)
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def _completed(name: str, entry: Any, fallbacks: Mapped) -> Any:

@@ -61,8 +61,8 @@ class Run:
         heat = self.main.heatwaves
         definition, measure = parse_feature(PAPER_FEATURE)
         offered = zip((*definition, measure), (*heat.choices, heat.measures), strict=True)
-        *choices, measure = (paper if paper in listed else listed[-1] for paper, listed in offered)
-        return Feature(Definition._make(choices), str(measure)).name
+        *choices, planted = (paper if paper in listed else listed[-1] for paper, listed in offered)
+        return Feature(Definition._make(choices), str(planted)).name
 
     def sections(self, *names: str) -> Mapped:
         return {name: public(getattr(self.settings, name)) for name in names}
@@ -185,6 +185,8 @@ class Plan:
 
 
 def _variant(config: Mapping[str, Any], name: str, changes: Mapped) -> Settings:
+    if name == "main":
+        raise InputError("robustness.main: that name is the main specification's. Use another.")
     if others := [key for key in changes if key not in VARIABLE_SECTIONS]:
         raise InputError(
             f"robustness.{name}: a variant cannot change {some(others)}. "

@@ -148,7 +148,7 @@ def _by_block(
         degc = store.read_block(variable, block, days)
         return work(degc if len(lanes) == BLOCK else degc[:, lanes], rows, part.tocsr()[rows])
 
-    blocks = np.flatnonzero(is_used.any(axis=1))
+    blocks = np.flatnonzero(is_used.any(axis=1)).tolist()
     results = in_parallel(run, blocks, threads)
     yield from tqdm(results, f"Measuring {variable}", len(blocks), delay=2, leave=False)
 

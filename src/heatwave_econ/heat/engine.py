@@ -27,7 +27,7 @@ class Measured:
     features: np.ndarray
     """`[feature, year, place]` in the order of `Engine.features`; NaN where missing."""
     hot_days: np.ndarray
-    """`[percentile, window, baseline, month, hot or judged, place]`, summed over the study years."""
+    """`[percentile, window, baseline, month, hot or judged, place]`, summed over study years."""
 
 
 class Engine:

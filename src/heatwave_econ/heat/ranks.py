@@ -35,8 +35,7 @@ def quantile_positions(
     return lower.astype(np.int32), position - lower
 
 
-@intrinsic
-def _count_below(_context: Any, values: Any, start: Any, rows: Any, limit: Any, count: Any) -> Any:
+def _emit_count(_context: Any, values: Any, start: Any, rows: Any, limit: Any, count: Any) -> Any:
     """To each lane's `count`, add how many of `rows` rows from `start` are below its `limit`.
 
     This is `count += (values[start : start + rows] < limit).sum(axis=0)`, spelt as vector
@@ -62,6 +61,9 @@ def _count_below(_context: Any, values: Any, start: Any, rows: Any, limit: Any, 
         return context.get_dummy_value()
 
     return types.void(values, types.intp, types.intp, limit, count), emit
+
+
+_count_below: Any = intrinsic(_emit_count)
 
 
 @njit(nogil=True, cache=True)

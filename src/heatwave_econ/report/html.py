@@ -34,7 +34,7 @@ def write_html(doc: Document, results: Results, template: Path, figures: Path, p
     page = environment.get_template(template.name).render(
         doc=doc,
         answer=headline(results.summary, results.inference),
-        winner=f"The measure: {measure_words(feature.measure)}, where a heatwave is {feature.definition.words}.",
+        winner=f"A heatwave here is {feature.definition.words}.",
         explorer=_explorer(results),
         image=lambda name: _image(figures / f"{name}.png"),
     )

@@ -1,7 +1,7 @@
 """Facts about the published study, to set beside ours. Nothing is computed from them."""
 
 CITATION = (
-    "Akyapı, B. (2023). Machine learning and feature selection: Applications in economics and "
+    "Akyapı (2023). Machine learning and feature selection: Applications in economics and "
     "climate change. Environmental Data Science."
 )
 GROUP_PENALTY, SPARSE_PENALTY = 0.034, 0.0355

@@ -74,6 +74,10 @@ def p_is(p: float | None) -> str:
     return "no p-value" if text == NONE else f"p {text}" if "<" in text else f"p = {text}"
 
 
+def rejects(p: float | None, level: float) -> bool:
+    return p is not None and p <= level
+
+
 def interval(ends: Sequence[float | None]) -> str:
     return "unbounded" if any(map(is_missing, ends)) else f"{number(ends[0])} to {number(ends[1])}"
 
@@ -93,6 +97,14 @@ def listed(items: Iterable[object], word: str = "and") -> str:
 
 def several(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def how_many(n: int, total: int) -> str:
+    """
+    >>> how_many(0, 8), how_many(3, 8), how_many(8, 8)
+    ('none', '3', 'all')
+    """
+    return "none" if n == 0 else "all" if n == total else f"{n:,}"
 
 
 def capital(text: str) -> str:

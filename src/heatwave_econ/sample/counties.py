@@ -23,7 +23,7 @@ def invent_counties(seed: int) -> dict[str, shapely.Geometry]:
     width, height = (EAST - WEST) / 4, (NORTH - SOUTH) / 3
     # Odd codes, but none that BEA would combine with a city that is not here.
     numbers = [1, 3, 7, 9, 11, 13, 17, 19, 21, 23, 25, 27, 29, 33, 37]
-    counties = {}
+    counties: dict[str, shapely.Geometry] = {}
     for index, state in enumerate(STATES):
         west, south = WEST + index % 4 * width, SOUTH + index // 4 * height
         border = shapely.box(west, south, west + width, south + height)

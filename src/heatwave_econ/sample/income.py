@@ -1,6 +1,7 @@
 """Invent the region's income, with a known effect of one heatwave feature."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,14 +27,11 @@ def planted_heat(
 ) -> pd.DataFrame:
     """The feature by county and year, under the paper's other settings."""
     definition, measure = parse_feature(feature)
+    lists = ("variables", "percentiles", "window_days", "min_days", "baselines", "measures")
+    choices: dict[str, Any] = dict(zip(lists, (*definition, measure), strict=True))
     settings = Heatwaves(
-        variables=[definition.variable],
-        percentiles=[definition.percentile],
-        window_days=[definition.window_days],
-        min_days=[definition.min_days],
-        baselines=[definition.baseline],
+        **choices,
         baseline_years=baseline_years,
-        measures=[measure],
         quantile_type=7,
         remove_seasonal_cycle=False,
         cross_new_year=False,

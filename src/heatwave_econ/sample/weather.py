@@ -27,7 +27,7 @@ def write_weather(first_year: int, last_year: int, seed: int, path: AnyPath) -> 
             field[day] += 0.85 * field[day - 1]
         return field / field.std(axis=0)
 
-    season = -np.cos(2 * np.pi * (time.dayofyear.to_numpy() - 15) / 365.25)[:, None, None]
+    season = -np.cos(2 * np.pi * (time.day_of_year.to_numpy() - 15) / 365.25)[:, None, None]
     warming = WARMING_DEGC_PER_YEAR * (time.year.to_numpy() - last_year)[:, None, None]
     northward = (latitude - SOUTH)[:, None]
     normal = 298 - 0.7 * northward + (9 + 0.3 * northward) * season + warming

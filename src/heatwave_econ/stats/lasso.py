@@ -74,7 +74,7 @@ class Problem:
             fits = []
             for group, step in zip(np.flatnonzero(is_new), steps[is_new], strict=True):
                 entries[group], fit = self._entry(
-                    group, penalties[step - 1], path[step - 1], penalties[step]
+                    int(group), penalties[step - 1], path[step - 1], penalties[step]
                 )
                 fits.append(fit)
             penalties = np.append(penalties, entries[is_new])
@@ -141,7 +141,7 @@ def first_entries(
                     pull[j] -= 2 * crosses[i, k, j] * lead[k]
             excess = _excess(pull, starts, penalty, alpha)
             if excess.max() > 0:
-                low, winner = penalty, excess.argmax()
+                low, winner = penalty, int(excess.argmax())
                 for j in range(len(pull)):
                     pulls[i, j] = pull[j]
             else:
@@ -258,8 +258,8 @@ def _solve(
         _pull(gram, target, fit, pull)
         excess = _excess(pull, starts, penalty, alpha)
         widened = False
-        for g in range(len(in_use)):
-            if excess[g] > 0 and not in_use[g]:
-                in_use[g] = widened = True
+        for group in range(len(in_use)):
+            if excess[group] > 0 and not in_use[group]:
+                in_use[group] = widened = True
         if not widened:
             return fit

@@ -83,8 +83,8 @@ class Candidates:
             scale = np.where(varies, squares[part], np.inf) ** -0.5
             scaled = products[part] * scale[:, :lead, None] * scale[:, None, :]
             blocks = (scaled[:, 1:, 1:lead], scaled[:, 1:, lead:], scaled[:, 0, 1:])
-            arrays = map(np.ascontiguousarray, blocks)
-            results.append(first_entries(*arrays, self.starts, alpha, tolerance))
+            grams, crosses, targets = map(np.ascontiguousarray, blocks)
+            results.append(first_entries(grams, crosses, targets, self.starts, alpha, tolerance))
         penalties, pulls = map(np.concatenate, zip(*results, strict=True))
         return penalties, pulls
 

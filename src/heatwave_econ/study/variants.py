@@ -13,31 +13,30 @@ from heatwave_econ.tables import Notes
 
 
 def brief_result(
-    panel: pd.DataFrame, reference: str, model: Model, selection: Selection, inference: Inference
+    panel: pd.DataFrame, model: Model, selection: Selection, inference: Inference
 ) -> Notes:
-    """A run's winner, effect and verdict, and the effect of the main run's feature."""
-    design = build_design(panel, model)
-    candidates = find_candidates(design, selection)
+    """A run's winner, its effect, and the verdict."""
+    candidates = find_candidates(build_design(panel, model), selection)
     selected, search = choose(candidates, selection), verdict(candidates, selection, inference)
-    fits = {
-        feature: reported_regression(panel, feature, model)
-        for feature in dict.fromkeys([selected.feature, reference, PAPER_FEATURE])
-        if feature in design.features
-    }
-    own = fits[selected.feature]
+    fit = reported_regression(panel, selected.feature, model)
     return {
         "synthetic": panel.attrs["synthetic"],
         "release": panel.attrs["release"],
         "n_obs": len(panel),
         "definition": selected.definition,
-        "feature": selected.feature,
-        "coefficient": own["coefficient"],
-        "std_error": own["std_error"],
-        "interval": own["interval"],
+        **{key: fit[key] for key in ("feature", "coefficient", "std_error", "interval")},
         "search_adjusted_p": search["p"],
         "search_adjusted_interval": [
-            end + own["jackknife_correction"] for end in search["interval"]
+            end + fit["jackknife_correction"] for end in search["interval"]
         ],
-        "main_feature": fits.get(reference),
-        "paper_feature": fits.get(PAPER_FEATURE),
+    }
+
+
+def fixed_features(panel: pd.DataFrame, main_feature: str, model: Model) -> Notes:
+    """The effects of the main run's feature and the paper's, where this run measures them."""
+    wanted = {"main_feature": main_feature, "paper_feature": PAPER_FEATURE}
+    varying = build_design(panel, model, sorted(set(wanted.values()) & set(panel))).features
+    return {
+        role: reported_regression(panel, feature, model) if feature in varying else None
+        for role, feature in wanted.items()
     }

@@ -1,6 +1,7 @@
 """Charts of the data, the selection, and how far to trust it."""
 
 import calendar
+import textwrap
 from itertools import cycle
 
 import numpy as np
@@ -34,29 +35,30 @@ _CHOICE_LABELS = {
 
 
 def effect_label(feature: str) -> str:
-    return f"Percentage points of growth per\n{parse_feature(feature).unit}"
+    return textwrap.fill(f"Percentage points of growth per {parse_feature(feature).unit}", 60)
 
 
 def hot_days(results: Results) -> Figure:
     rates, heat = results.table("hot_days").set_index("month"), results.heatwaves
     figure = new_figure(2.9)
-    panels = figure.subplots(1, len(heat.variables), sharey=True, squeeze=False)[0]
+    row = figure.subplots(1, len(heat.variables), sharey=True, squeeze=False)[0]
+    panels = dict(zip(map(str, heat.variables), row, strict=True))
     colours = dict(zip(heat.percentiles, cycle(PALETTE)))
     widths = dict(zip(heat.window_days, np.linspace(0.7, 1.8, len(heat.window_days)), strict=True))
     dashes = {"fixed": "-", "moving": "--"}
     for name in rates:
         d = parse_definition(name)
-        axes = panels[heat.variables.index(d.variable)]
+        axes = panels[d.variable]
         axes.plot(
             rates[name], dashes[d.baseline], c=colours[d.percentile], lw=widths[d.window_days]
         )
-    for axes, variable in zip(panels, heat.variables, strict=True):
+    for variable, axes in panels.items():
         for percentile, colour in colours.items():
             axes.axhline(1 - percentile / 100, color=colour, linewidth=0.6, linestyle=":")
         axes.set(title=words.capital(words.VARIABLES[variable]))
         axes.set_xticks(rates.index, [calendar.month_abbr[month][0] for month in rates.index])
-    panels[0].set(ylabel="Share of days above the threshold", ylim=(0, None))
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    row[0].set(ylabel="Share of days above the threshold", ylim=(0, None))
+    row[0].yaxis.set_major_formatter(PercentFormatter(1))
     key = [Line2D([], [], c=c, label=f"{ordinal(p)} percentile") for p, c in colours.items()]
     key += [Line2D([], [], c="k", lw=lw, label=f"{w}-day window") for w, lw in widths.items()]
     key += [
@@ -96,7 +98,7 @@ def attrition(results: Results) -> Figure:
 def penalty_path(results: Results) -> Figure:
     figure = new_figure(3.5)
     methods = ("group_lasso", "sparse_group_lasso")
-    for half, method in zip(figure.subfigures(1, 2), methods, strict=True):
+    for half, method in zip(figure.subfigures(1, 2, squeeze=False)[0], methods, strict=True):
         fit, axes = results.summary[method], half.subplots()
         path = results.table("path").query("method == @method").set_index("penalty")
         path = path.drop(columns="method").filter(regex="^tm")
@@ -116,7 +118,7 @@ def penalty_path(results: Results) -> Figure:
         axes.set(title=words.name(method), xlabel="Penalty, falling")
         axes.set_ylabel("Size of a definition's coefficients")
         axes.xaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5) if path.index.min() > fit["entry_penalty"] / 30 else (1,))
+            LogLocator(subs=(1, 2, 3, 5) if path.index.min() > fit["entry_penalty"] / 30 else (1,))
         )
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())

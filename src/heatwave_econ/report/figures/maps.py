@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,12 @@ from heatwave_econ.report.figures.style import ORANGE, WIDTH_INCHES, Drawing, ne
 from heatwave_econ.report.results import Results
 
 HEAT_COLOURS = "YlOrRd"
-_MISSING = {"facecolor": "#8c8c8c", "edgecolor": "white", "hatch": "//////", "linewidth": 0}
+_MISSING: dict[str, Any] = {
+    "facecolor": "#8c8c8c",
+    "edgecolor": "white",
+    "hatch": "//////",
+    "linewidth": 0,
+}
 
 
 class Maps:
@@ -63,9 +69,7 @@ class Maps:
         margin = 8 * self.atlas.step * np.array([-1, 1])
         axes.set(xlim=self.atlas.bounds[::2] + margin, ylim=self.atlas.bounds[1::2] + margin)
 
-    def scale(
-        self, colours: ScalarMappable, label: str, axes: list[Axes], **options: object
-    ) -> Axes:
+    def scale(self, colours: ScalarMappable, label: str, axes: list[Axes], **options: Any) -> Axes:
         shrink = 0.5 if len(axes) > 1 else 0.8
         return self.figure.colorbar(
             colours,
@@ -104,7 +108,9 @@ def weather_day(results: Results) -> Figure:
             cells = day[["latitude", "longitude"]].to_numpy()[:, None] + corners
             outlines = np.stack(maps.atlas.project(cells[..., 1], cells[..., 0]), axis=-1)
             fills = colours.to_rgba(values)
-            grid = PolyCollection(outlines, facecolors=fills, edgecolors=fills, linewidths=0.1)
+            grid = PolyCollection(
+                list(outlines), facecolors=fills, edgecolors=fills, linewidths=0.1
+            )
             axes.add_collection(grid).set_rasterized(True)
             axes.add_collection(PolyCollection(outlines[values.isna()], **_MISSING)).set_rasterized(
                 True

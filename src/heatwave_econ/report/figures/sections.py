@@ -22,6 +22,7 @@ from heatwave_econ.report.figures.style import (
 )
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.tables.sections import agreement, run_label
+from heatwave_econ.tables import Notes
 
 
 def specification_curve(results: Results, section: str) -> Figure:
@@ -35,7 +36,7 @@ def specification_curve(results: Results, section: str) -> Figure:
     draw_intervals(left, estimates, adjusted, BLUE, "Allowing for search and space", width=0.9)
     by_county = [run["interval"] for run in runs.values()]
     draw_intervals(left, estimates, by_county, ORANGE, "Clustered by county", width=2.6)
-    absent = {"coefficient": None, "interval": [None, None]}
+    absent: Notes = {"coefficient": None, "interval": [None, None]}
     fits = [run["main_feature"] or absent for run in runs.values()]
     draw_intervals(
         right, [f["coefficient"] for f in fits], [f["interval"] for f in fits], ORANGE, width=2.6
@@ -50,14 +51,16 @@ def specification_curve(results: Results, section: str) -> Figure:
                 ha="center",
                 va="center",
                 size=6.5,
-                backgroundcolor="white",
             )
     labels = [
-        f"{textwrap.shorten(run_label(section, name, run), 50, placeholder='…')}\n{_two_lines(run['feature'])}"
+        f"{run_label(section, name, run)[:50]}\n{_two_lines(run['feature'])}"
         for name, run in runs.items()
     ]
-    label_rows(left, labels)
-    left.tick_params(axis="y", labelsize=6.5)
+    label_rows(left, labels if len(runs) <= 22 else [text.split("\n")[0] for text in labels])
+    left.tick_params(axis="y", labelsize=6.5 if len(runs) <= 16 else 5.5)
+    for row in range(0, len(runs), 2):
+        for axes in (left, right):
+            axes.axhspan(row - 0.5, row + 0.5, color="#f2f2f2", zorder=-1)
     right.tick_params(axis="y", length=0)
     left.set(title="Each one's own winner", xlabel="Percentage points per unit")
     right.set(title="The main feature in each", xlabel="Percentage points per unit")

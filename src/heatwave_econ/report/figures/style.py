@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -26,7 +27,7 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, YELLOW)
 GREY = "#b8b8b8"
 MAX_LABELS = 56
 _STAMP_INCHES = 0.2
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,
     "xtick.labelsize": 7,
@@ -79,7 +80,7 @@ def draw_intervals(
     estimates: Sequence[float | None],
     intervals: Sequence[Sequence[float | None]],
     colour: str,
-    label: str | None = None,
+    label: str = "",
     *,
     width: float = 1.2,
     first_row: int = 0,

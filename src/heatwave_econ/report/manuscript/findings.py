@@ -16,8 +16,9 @@ def selection(doc: Document, results: Results) -> None:
     feature = parse_feature(sparse["feature"])
     doc.heading("Results")
     doc.say(
-        f"Group LASSO selects {parse_definition(group['definition']).words}. It enters at a penalty "
-        f"of {words.number(group['entry_penalty'], 4)} ({doc.figure_label('penalty_path')}).",
+        f"Group LASSO selects {parse_definition(group['definition']).words}. It enters at a "
+        f"penalty of {words.number(group['entry_penalty'], 4)} "
+        f"({doc.figure_label('penalty_path')}).",
         f"The runner-up is {parse_definition(group['runner_up']).words}. It enters at "
         f"{words.number(group['runner_up_penalty'], 4)}, which is "
         f"{words.percent(1 - group['runner_up_penalty'] / group['entry_penalty'])} lower."
@@ -68,33 +69,39 @@ def errors(doc: Document, results: Results) -> None:
     ratio = known[largest]["std_error"] / tests["county"]["std_error"]
     doc.heading("Neighbours and the search", 2)
     doc.say(
-        f"{doc.table_label('standard_errors')} and {doc.figure_label('errors')} relax the assumption that counties are independent.",
+        f"{doc.table_label('standard_errors')} and {doc.figure_label('errors')} relax the "
+        "assumption that counties are independent.",
         "No other standard error is larger than the county-clustered one."
         if largest == "county"
         else f"The largest error is {ratio:.1f} times the county-clustered one.",
         f"The effect is significant at the {words.level(level)} level under "
         f"{sum(test['p'] <= level for test in known.values())} of the {len(known)}.",
-        f"The selected feature's year-clustered statistic is {words.number(search['t'])}, against a "
-        f"critical value of {words.number(search['critical_t'])} once the search is allowed for, so",
+        f"The selected feature's year-clustered statistic is {words.number(search['t'])}, against "
+        f"a critical value of {words.number(search['critical_t'])} once the search is allowed "
+        "for, so",
         "we reject" if search["significant"] else "we cannot reject",
         f"that heat has no effect ({words.p_is(search['p'])}).",
         f"The interval that goes with this test is {words.interval(search['interval'])}.",
         "A winner's estimate also tends to overstate its effect."
         if search["significant"]
-        else f"No evidence is not proof of no effect: the test rests on {search['years']} years, and effects inside that interval cannot be ruled out.",
+        else f"No evidence is not proof of no effect: the test rests on {search['years']} years, "
+        "and effects inside that interval cannot be ruled out.",
     )
     doc.table("standard_errors", TABLES["standard_errors"](results))
     doc.figure(
         "errors",
-        f"{words.level(1 - level)} intervals for the selected feature's effect. A dotted line has no bounds.",
+        f"{words.level(1 - level)} intervals for the selected feature's effect. A dotted line has "
+        "no bounds.",
     )
 
     fits = inference["every_definition"].values()
     doc.say(
-        f"{doc.figure_label('every_definition')} repeats the regression under each definition, on the same rows. "
-        f"Of {words.several(len(fits), 'estimate')}, the number that are negative is "
-        f"{sum(fit['county']['coefficient'] < 0 for fit in fits)}. The number that are significant is "
-        f"{_significant(fits, 'county', level)} with errors by county and {_significant(fits, 'year', level)} with errors by year."
+        f"{doc.figure_label('every_definition')} repeats the regression under each definition, on "
+        f"the same rows. Of {words.several(len(fits), 'definition')}, the estimate is negative "
+        "under "
+        f"{words.how_many(sum(fit['county']['coefficient'] < 0 for fit in fits), len(fits))}. It "
+        f"is significant under {_significant(fits, 'county', level)} with errors by county, and "
+        f"under {_significant(fits, 'year', level)} with errors by year."
     )
     doc.figure(
         "every_definition",
@@ -111,17 +118,19 @@ def stability(doc: Document, results: Results) -> None:
     doc.heading("Would the same definition win again?", 2)
     doc.say(
         f"Group LASSO's winner wins {words.percent(shares[0])} of "
-        f"{results.settings['inference']['resamples']:,} resamples of states and {words.percent(shares[1])} "
-        f"of as many resamples of years ({doc.figure_label('stability')}).",
+        f"{results.settings['inference']['resamples']:,} resamples of states and "
+        f"{words.percent(shares[1])} of as many resamples of years "
+        f"({doc.figure_label('stability')}).",
         "The choice is stable."
         if min(shares) >= 0.8
         else "The choice is not stable."
         if min(shares) < 0.5
         else "The choice is only moderately stable.",
-        f"Another definition wins more often ({words.percent(most)} of all resamples): {parse_definition(leader).words}."
-        * (leader != winner),
+        f"Another definition wins more often ({words.percent(most)} of all resamples): "
+        f"{parse_definition(leader).words}." * (leader != winner),
         f"Leaving out a single year changes the winner in {len(upsets)} of {len(without)} cases "
-        f"({words.listed(upsets)}), and gives {words.several(len(set(without.values())), 'different winner')} in all."
+        f"({words.listed(upsets)}), and gives "
+        f"{words.several(len(set(without.values())), 'different winner')} in all."
         if upsets
         else "Leaving out any single year does not change the winner.",
     )
@@ -135,9 +144,10 @@ def placebos(doc: Document, results: Results) -> None:
     placebo, level, dynamics = inference["placebo"], inference["level"], inference["leads_and_lags"]
     doc.heading("Placebos, leads and lags", 2)
     doc.say(
-        f"We shuffle whole weather maps between years {len(placebo['county_t']):,} times and repeat the "
-        f"procedure ({doc.figure_label('placebo')}). Shuffled weather cannot have affected growth, yet its winner has a "
-        f"county-clustered |t| above 1.96 in {words.percent(placebo['share_significant_by_county'])} of shuffles.",
+        f"We shuffle whole weather maps between years {len(placebo['county_t']):,} times and "
+        f"repeat the procedure ({doc.figure_label('placebo')}). Shuffled weather cannot have "
+        "affected growth, yet its winner has a county-clustered |t| above 1.96 in "
+        f"{words.percent(placebo['share_significant_by_county'])} of shuffles.",
         "The real winner enters earlier than shuffled winners usually do"
         if placebo["p"] <= level
         else "The real winner's entry penalty does not stand out among the shuffled ones",
@@ -150,7 +160,7 @@ def placebos(doc: Document, results: Results) -> None:
 
     def finding(key: str, if_significant: str, otherwise: str) -> str:
         p = dynamics[key]["p"]
-        return f"{if_significant if p is not None and p <= level else otherwise} ({words.p_is(p)})."
+        return f"{if_significant if words.rejects(p, level) else otherwise} ({words.p_is(p)})."
 
     doc.say(
         f"{doc.table_label('leads_and_lags')} enters heat in levels.",
@@ -161,11 +171,13 @@ def placebos(doc: Document, results: Results) -> None:
         ),
         "Using the change in heat forces this year's and last year's coefficients to cancel;",
         finding("this_plus_last_year", "the data reject that", "the data do not reject that"),
-        "If heat moves the level of the outcome only for a time, the current and lagged coefficients sum to zero.",
+        "If heat moves the level of the outcome only for a time, the current and lagged "
+        "coefficients sum to zero.",
         finding(
             "lasting_effect",
             "Their sum differs from zero, which points to an effect on growth that lasts",
-            "Their sum does not differ significantly from zero, so there is no evidence of a lasting effect",
+            "Their sum does not differ significantly from zero, so there is no evidence of a "
+            "lasting effect",
         ),
     )
     doc.table("leads_and_lags", TABLES["leads_and_lags"](results))
@@ -178,6 +190,8 @@ def departures(doc: Document, results: Results) -> None:
         for (section, key), (label, theirs) in published.SETTINGS.items()
         if _setting(results.settings[section][key]) != _setting(theirs)
     ]
+    allowed = heat.max_missing_days
+    gaps = f"more than {words.several(allowed, 'missing day')}" if allowed else "any missing day"
     doc.heading("Departures from the published study")
     doc.say(
         f"{doc.table_label('against_published')} sets these results beside those of Akyapı (2023).",
@@ -189,15 +203,18 @@ def departures(doc: Document, results: Results) -> None:
         "That text leaves other points open, or we settle them differently:",
     )
     doc.bullets(
-        f"Thresholds are type {heat.quantile_type} quantiles. 29 February is left out of baselines and judged against the 28th.",
+        f"Thresholds are type {heat.quantile_type} quantiles. 29 February is left out of "
+        "baselines and judged against the 28th.",
         "A heatwave may cross New Year."
         if heat.cross_new_year
         else "Heatwaves are cut at New Year.",
-        f"A place-year with more than {words.several(heat.max_missing_days, 'missing day')} is missing, never zero.",
-        "Where the Bureau of Economic Analysis combines counties and cities, we combine their outlines. The published study loses those areas."
-        * results.settings["combine_areas"],
-        "We compute each definition's exact entry penalty, where the published study reports one chosen penalty.",
-        "Measures enter Sparse Group LASSO several at a time, so we take the largest coefficient on entry in place of the last to be dropped.",
+        f"A place-year with {gaps} is missing, never zero.",
+        "Where the Bureau of Economic Analysis combines counties and cities, we combine their "
+        "outlines. The published study loses those areas." * results.settings["combine_areas"],
+        "We compute each definition's exact entry penalty, where the published study reports one "
+        "chosen penalty.",
+        "Measures enter Sparse Group LASSO several at a time, so we take the largest coefficient "
+        "on entry in place of the last to be dropped.",
         "The tests of how far to trust the answer are ours.",
     )
     doc.table("against_published", TABLES["against_published"](results))
@@ -211,8 +228,8 @@ def _setting(value: Any) -> str:
     return words.listed(spelt.get(item, item) for item in values)
 
 
-def _significant(fits: Any, by: str, level: float) -> int:
-    return sum(fit[by]["p"] is not None and fit[by]["p"] <= level for fit in fits)
+def _significant(fits: Any, by: str, level: float) -> str:
+    return words.how_many(sum(words.rejects(fit[by]["p"], level) for fit in fits), len(fits))
 
 
 def _set_aside(summary: dict) -> str | None:

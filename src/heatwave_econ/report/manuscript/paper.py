@@ -42,9 +42,11 @@ def abstract(results: Results) -> str:
     winner = summary["group_lasso"]["definition"]
     definition = parse_feature(summary["regression"]["feature"]).definition
     sentences = [
-        f"We build {words.several(len(results.heatwaves.definitions), 'definition')} of a heatwave from "
-        f"{results.weather_name} and ask which best explains the growth of {summary['outcome']} in "
-        f"{summary['n_counties']:,} {'synthetic' if results.synthetic else 'US'} counties, {years['first'] + 1}–{years['last']}.",
+        f"We build {words.several(len(results.heatwaves.definitions), 'definition')} of a "
+        f"heatwave from {results.weather_name} and ask which best explains the growth of "
+        f"{summary['outcome']} in {summary['n_counties']:,} "
+        f"{'synthetic' if results.synthetic else 'US'} counties, "
+        f"{years['first'] + 1}–{years['last']}.",
         f"Group LASSO selects {parse_definition(winner).words}, a choice that recurs in "
         f"{words.percent(results.inference['selection_frequency'][winner])} of resamples.",
         f"Sparse Group LASSO, whose choice we estimate, selects instead {definition.words}."

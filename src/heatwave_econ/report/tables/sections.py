@@ -111,8 +111,10 @@ def debiased_effects(results: Results) -> Table:
         "The selected feature's effect with other controls",
         as_rows(rows, "estimator"),
         {"estimator": ("Estimator", words.name), **columns},
-        f"{found['n_obs']:,} county-years; {found['rows_without_covariates']:,} more lack a "
-        "covariate. Errors are clustered by year, and do not allow for the search.",
+        f"{found['n_obs']:,} county-years. "
+        + f"Another {found['rows_without_covariates']:,} lack a covariate. "
+        * bool(found["rows_without_covariates"])
+        + "Errors are clustered by year, and do not allow for the search.",
     )
 
 

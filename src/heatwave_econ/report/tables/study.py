@@ -42,7 +42,8 @@ def definitions(results: Results) -> Table:
         "Definitions of a heatwave, and the measures taken of each",
         pd.DataFrame({"choice": list(rows), "values": map(words.capital, rows.values())}),
         {"choice": ("Choice", str), "values": ("Values", str)},
-        f"Every combination of the first five rows is one definition: {len(heat.definitions)} in all.",
+        f"Every combination of the first five rows is one definition: {len(heat.definitions)} in "
+        "all.",
     )
 
 
@@ -104,8 +105,8 @@ def regression(results: Results) -> Table:
             **estimate_columns(0.05),
         },
         f"{own['n_obs']:,} county-years in {own['n_counties']:,} counties, after dropping "
-        f"{words.several(own['singletons_dropped'], 'singleton')}. Errors are clustered by county, with "
-        f"the variance multiplied by {own['small_sample_factor']:.4f} as in fixest. "
+        f"{words.several(own['singletons_dropped'], 'singleton')}. Errors are clustered by "
+        f"county, with the variance multiplied by {own['small_sample_factor']:.4f} as in fixest. "
         "They ignore the search and spatial correlation.",
     )
 
@@ -142,7 +143,8 @@ def against_published(results: Results) -> Table:
         {"quantity": ("", str), "published": ("Published", str), "this_study": ("This study", str)},
         ""
         if results.is_replication
-        else "The weather was not fetched from the published study's source, so agreement is not expected.",
+        else "The weather was not fetched from the published study's source, so agreement is not "
+        "expected.",
     )
 
 

@@ -59,9 +59,10 @@ def write_piece(path: Path, kelvin: xr.DataArray, *, may_mask_sea: bool) -> None
     def refuse(index: tuple[int, ...], problem: str) -> InputError:
         cell = kelvin[index]
         return InputError(
-            f"Earth Engine sent {problem} for {kelvin.name} on {pd.Timestamp(cell.time.item()):%Y-%m-%d} "
-            f"at latitude {cell.latitude:g}, longitude {cell.longitude:g}. Nothing of that year "
-            "was kept; run again, and report it to the catalogue if it lasts."
+            f"Earth Engine sent {problem} for {kelvin.name} on "
+            f"{pd.Timestamp(cell.time.item()):%Y-%m-%d} at latitude {cell.latitude:g}, longitude "
+            f"{cell.longitude:g}. Nothing of that year was kept; run again, and report it to the "
+            "catalogue if it lasts."
         )
 
     is_masked = np.isnan(values)

@@ -43,8 +43,9 @@ def survey_grid(service: Service, box: Box) -> Notes:
         if service.options.cell_positions == "auto":
             raise InputError(
                 f"{collection.daily} matches {collection.hourly} on {CHECK_DAY[0]:%Y-%m-%d} under "
-                f"no shift of one cell (at best within {gap:.2f} K), so its cells cannot be placed. "
-                "To go on with the service's positions, set weather.cell_positions to as_published."
+                f"no shift of one cell (at best within {gap:.2f} K), so its cells cannot be "
+                "placed. To go on with the service's positions, set weather.cell_positions to "
+                "as_published."
             )
         rows = columns = 0
     return {

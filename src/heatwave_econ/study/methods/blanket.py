@@ -53,7 +53,7 @@ class Blanket:
 
 
 def find_blanket(design: Design, features: list[str], level: float) -> Blanket:
-    """Grow and shrink (IAMB) at a Bonferroni level, then link what was found by the PC algorithm."""
+    """Grow and shrink (IAMB) at a Bonferroni level, then link the result by the PC algorithm."""
     names = ["growth", *design.controls, *features]
     values = design.columns(names)
     products = YearlyMoments.of(values[:, 0], values[:, 1:], design.clusters["year"]).products
@@ -78,7 +78,7 @@ def find_blanket(design: Design, features: list[str], level: float) -> Blanket:
     shown = [0, *members, *sorted(outside, key=outside.__getitem__)[:_NEAR_MISSES]]
     among = products[:, shown][:, :, shown]
     skeleton = pc(
-        values[:, shown], strict, "year_clustered", show_progress=False, products=among
+        values[:, shown], level, "year_clustered", show_progress=False, products=among
     ).G.graph
     # Weather and the past cannot be caused by growth, which settles those arrows.
     edges = [{"from": names[j], "to": "growth", "directed": True} for j in members]

@@ -15,7 +15,7 @@ _STARTS = 20
 
 
 def k_medians(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Labels with the least L1 distance to their medians of several starts, lowest medians first."""
+    """The best labels of several starts by L1 distance, numbered from the lowest median up."""
     distinct, fits = np.unique(points, axis=0), []
     for _ in range(_STARTS):
         medians = rng.choice(distinct, min(k, len(distinct)), replace=False)
@@ -45,8 +45,8 @@ def effects_by_region(
 
     # Hotelling's test: with so few years, the usual chi-squared would reject too often.
     year = design.clusters["year"]
-    gaps = np.diff(fit.coefficients[:k])
-    scores = np.diff([np.bincount(year, fit.influence[:, j]) for j in range(k)], axis=0)
+    gaps: np.ndarray = np.diff(fit.coefficients[:k])
+    scores: np.ndarray = np.diff([np.bincount(year, fit.influence[:, j]) for j in range(k)], axis=0)
     spare = year.max() + 1 - len(gaps)
     p = None
     if len(gaps) and spare > 1:

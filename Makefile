@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# uv is only a faster pip here; it lives in .venv with everything else.
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+
+.PHONY: study test browser benchmarks
+
+study: .venv/.study
+	$(BIN)/snakemake --cores 8
+
+test: .venv/.test browser
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+benchmarks: .venv/.test .venv-peers/.installed
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+# The report's tests need Chromium. Where it cannot be installed unattended, they are skipped.
+browser:
+	@command -v chromium >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null || \
+		(apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >/dev/null)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/.study: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[era5]'
+	touch $@
+
+.venv/.test: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[era5,methods,test]'
+	touch $@ .venv/.study
+
+# These peers need other versions of NumPy than ours, so they get an environment of their own.
+.venv-peers/.installed: benchmarks/peers.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-peers
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-peers/bin/python --requirement $<
+	touch $@

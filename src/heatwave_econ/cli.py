@@ -1,0 +1,57 @@
+"""The `heatwave-econ` command: the same workflow as a checkout's, in any folder."""
+
+import argparse
+import os
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="heatwave-econ", description="Which heatwaves matter for the economy, and how surely?"
+    )
+    parser.add_argument("--version", action="version", version=version("heatwave-econ"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    init = commands.add_parser("init", help="write config.yaml into a folder")
+    init.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    commands.add_parser(
+        "run",
+        help="run the study in this folder; any arguments go to Snakemake",
+        description="Run the study in this folder, on all cores unless --cores says otherwise. "
+        "Any arguments go to Snakemake: a target (robustness, compare, methods, replication or a "
+        "file), --dry-run, --config dataset=era5, --configfile FILE, --profile slurm.",
+    )
+    arguments, for_snakemake = parser.parse_known_args()
+    if arguments.command == "run":
+        run(for_snakemake)
+    else:
+        initialise(parser.parse_args().folder)
+
+
+def initialise(folder: Path) -> None:
+    config = folder / "config.yaml"
+    if config.exists():
+        sys.exit(f"Error: {config} exists, and was left as it is. Use another folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(DEFAULT_CONFIG, config)
+    except OSError as error:
+        sys.exit(f"Error: cannot write {config}: {error.strerror}. Use another folder.")
+    print(f"Wrote {config}. Edit it if you like, then run `heatwave-econ run` in that folder.")
+
+
+def run(arguments: list[str]) -> None:
+    if not Path("config.yaml").exists() and not any(
+        a.startswith(("--conf", "-d", "--dir")) for a in arguments
+    ):
+        sys.exit("Error: there is no config.yaml here. Run `heatwave-econ init` first.")
+    for i, argument in enumerate(arguments[:-1]):
+        if (argument, arguments[i + 1]) == ("--profile", "slurm") and not Path("slurm").exists():
+            arguments[i + 1] = str(PIPELINE / "workflow/profiles/slurm")
+    cores = [] if "--profile" in arguments else ["--cores", "all"]
+    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(PIPELINE / "Snakefile")]
+    os.execv(sys.executable, [*snakemake, *cores, *arguments])

@@ -1,0 +1,114 @@
+"""A folder in which a test runs the workflow, as a user would."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pypdf
+import yaml
+
+from heatwave_econ.config.load import merged, with_defaults
+from heatwave_econ.config.schema import Counties, Years
+from heatwave_econ.installation import PIPELINE
+from heatwave_econ.sample import counties, income, prices, weather
+from heatwave_econ.sources.outlines import read_areas
+
+# Few years and definitions, past the end of Earth Engine's daily collection.
+SMALL = {
+    "years": {"first": 2013, "last": 2021},
+    "heatwaves": {"baseline_years": 4, "percentiles": [90], "window_days": [15], "min_days": [3]},
+    "inference": {"sign_flips": 199, "resamples": 50, "placebos": 49},
+}
+
+
+class Project:
+    def __init__(self, folder, config=None, command=None, env=None):
+        self.folder, self.config, self.env = folder, config or {}, env
+        self.command = command or [sys.executable, "-m", "snakemake", "-s", PIPELINE / "Snakefile"]
+
+    def start(self, *arguments, cores=2, **changes):
+        (self.folder / "config.yaml").write_text(
+            yaml.safe_dump(merged(self.config, changes), sort_keys=False)
+        )
+        return subprocess.Popen(
+            [*self.command, "--cores", str(cores), *arguments],
+            cwd=self.folder,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, fails=False, **changes):
+        """Return what it printed. `changes` to the settings last for this run only."""
+        process = self.start(*arguments, **changes)
+        output = process.communicate(timeout=600)[0]
+        assert bool(process.returncode) == fails, output[-6000:]
+        assert "Traceback" not in output, output[-6000:]
+        return output
+
+    def error(self, *arguments, **changes):
+        """The one message of a run that must fail."""
+        (message,) = re.findall(r"^Error: (.*)", self.run(*arguments, fails=True, **changes), re.M)
+        return message
+
+    def would_run(self, *arguments, **changes):
+        output = self.run("--dry-run", *arguments, **changes)
+        table = output.partition("Job stats:")[2].partition("total")[0]
+        return set(re.findall(r"^(\w+) +\d+$", table, re.M)) - {"all"}
+
+    def path(self, name, dataset=None):
+        return self.folder / "results" / (dataset or self.config.get("dataset", "sample")) / name
+
+    def json(self, name, dataset=None):
+        return json.loads(self.path(name, dataset).read_bytes())
+
+    def table(self, name, dataset=None):
+        return pd.read_parquet(self.path(name, dataset))
+
+    def pages(self, dataset=None):
+        return pdf_pages(self.path("paper.pdf", dataset))
+
+
+def pdf_pages(path):
+    """Each page's text on one line, with hyphenation undone."""
+    pages = (page.extract_text() for page in pypdf.PdfReader(path).pages)
+    return [" ".join(re.sub(r"\xad\s*", "", page).split()) for page in pages]
+
+
+def says(text, phrase):
+    """Whether `phrase` is in `text`, wherever lines happen to break."""
+    return "".join(phrase.split()) in "".join(text.split())
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline, "it never got that far"
+        time.sleep(0.02)
+
+
+def write_small_inputs(folder):
+    """The sample's raw files for `SMALL`, and a dataset entry that reads them as a user's own."""
+    paths = {
+        role: str(folder / name)
+        for role, name in [
+            ("counties", "counties.zip"),
+            ("cpi", "cpi.csv"),
+            ("income", "income.csv"),
+        ]
+    }
+    counties.write_counties(counties.invent_counties(1), paths["counties"])
+    prices.write_prices(paths["cpi"])
+    weather.write_weather(2009, 2021, 1, folder / "weather.nc")
+    areas = read_areas(folder / "counties.zip", Counties(path="", combine_areas=True))
+    years = with_defaults(Years, SMALL["years"])
+    heat = income.planted_heat(
+        folder / "weather.nc", areas, years, 4, "tmax_p90_w15_d3_moving_count"
+    )
+    income.write_income(areas, heat, -0.3, 1, paths["income"])
+    return {"weather": {"source": "file", "path": str(folder / "weather.nc")}, **paths}

@@ -1,0 +1,162 @@
+import re
+import sys
+
+import pytest
+from conftest import GUARD_LOG
+
+from heatwave_econ.config import schema
+from heatwave_econ.config.files import check_files, fingerprint
+from heatwave_econ.config.load import defaults, layered, merged, parse_settings
+from heatwave_econ.config.runs import Plan
+from heatwave_econ.errors import InputError
+from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
+
+OWN = {
+    "weather": {"source": "file", "path": "w.nc"},
+    "income": "i.csv",
+    "cpi": "c.csv",
+    "counties": "c.zip",
+}
+
+
+def plan(**changes):
+    return Plan(merged(defaults(), changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"heatwaves": {"percentile": [90]}},
+            "heatwaves.percentile: no such setting. Did you mean percentiles",
+        ),
+        ({"yeras": {}}, "yeras: no such setting. Did you mean years"),
+        (
+            {"heatwaves": {"window_days": [4]}},
+            "heatwaves.window_days: 4 days have no middle day. Use 3 or 5",
+        ),
+        (
+            {"heatwaves": {"percentiles": [0.95]}},
+            "heatwaves.percentiles: 0.95 looks like a fraction.*95",
+        ),
+        ({"heatwaves": {"percentiles": [100]}}, "heatwaves.percentiles: 100 is out of range"),
+        ({"heatwaves": {"percentiles": [90, 90]}}, "listed twice"),
+        ({"heatwaves": {"percentiles": list(range(1, 99))}}, "exceed the limit of 5,000"),
+        (
+            {"heatwaves": {"variables": ["tavg"]}},
+            "heatwaves.variables: input should be 'tmax' or 'tmin'",
+        ),
+        ({"years": {"last": 1990}}, "years: last .1990. is before first"),
+        ({"years": {"last": 2002}}, "years: a study takes 5 to"),
+        ({"panel": {"trim_percentiles": [0.01, 0.99]}}, "panel.trim_percentiles: .* in percent"),
+        ({"selection": {"penalty": "best"}}, "selection.penalty: use auto or a number"),
+        ({"report": {"map_day": "2019-02-30"}}, "report.map_day"),
+        ({"dataset": "era6"}, "dataset: 'era6' is not under datasets"),
+        ({"datasets": {"a/b": OWN}}, "cannot name a folder"),
+        ({"datasets": {"mine": {**OWN, "cpi": None}}}, "datasets.mine: cpi is missing"),
+        ({"datasets": {"mine": {"weather": OWN["weather"]}}}, "datasets.mine.income is missing"),
+        (
+            {"datasets": {"era5": {"weather": {"projet": "x"}}}},
+            "datasets.era5.weather.projet: .* project",
+        ),
+        ({"robustness": {"x": {"panel": {"lag": 1}}}}, "robustness.x.panel.lag: no such setting"),
+        (
+            {"robustness": {"x": {"dataset": "era5"}}},
+            "robustness.x: a variant cannot change dataset",
+        ),
+    ],
+)
+def test_a_bad_setting_gets_one_line_with_its_key(changes, message):
+    with pytest.raises(InputError, match=message) as error:
+        plan(**changes)
+    assert "\n" not in str(error.value)
+
+
+def test_text_from_the_command_line_is_converted():
+    settings = plan(
+        years={"first": "2005"}, panel={"trim_percentiles": "null"}, model={"jackknife": "false"}
+    ).settings
+    assert (settings.years.first, settings.panel.trim_percentiles, settings.model.jackknife) == (
+        2005,
+        None,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
+def test_config_saved_by_other_editors_reads_the_same(tmp_path, encoding, newline):
+    (tmp_path / "c.yaml").write_text(DEFAULT_CONFIG.read_text(), encoding, newline=newline)
+    assert parse_settings(layered(tmp_path / "c.yaml", {})) == parse_settings(defaults())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"years: {first: 2001}\nyears: {last: 2018}", "line 2: years is set twice"),
+        (b"years:\n\tfirst: 2001", "line 2: .*indented with spaces"),
+        (b"# 35 \xb0C\n", "Save it as UTF-8"),
+        (b"- sample", "key: value"),
+    ],
+)
+def test_broken_yaml_is_named(tmp_path, text, message):
+    (tmp_path / "c.yaml").write_bytes(text)
+    with pytest.raises(InputError, match=message):
+        layered(tmp_path / "c.yaml", {})
+
+
+def test_runs_share_exactly_the_work_that_is_the_same():
+    extra = {
+        "days_only": {"heatwaves": {"variables": ["tmax"]}},
+        "longer": {"heatwaves": {"baseline_years": 21}},
+    }
+    runs = plan(datasets={"a": OWN, "b": {**OWN, "income": "j.csv"}}, robustness=extra)
+
+    def own_stages(run):
+        return [
+            s for s in ("areas", "store", "tiles", "growth", "panel") if runs.owner(run, s) == run
+        ]
+
+    assert own_stages("b") == ["growth", "panel"]
+    assert own_stages("a/robustness/state_by_year_effects") == []
+    assert own_stages("a/robustness/no_trimming") == ["growth", "panel"]
+    assert own_stages("a/robustness/type_8_quantiles") == ["tiles", "panel"]
+    assert own_stages("a/robustness/days_only") == ["tiles", "panel"]
+    assert own_stages("a/robustness/longer") == ["store", "tiles", "panel"]
+
+
+def test_a_variant_or_population_file_that_is_missing_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"needs datasets\.a\.population"):
+        check_files(plan(datasets={"a": OWN}, aggregation={"weights": "population"}).runs["a"])
+    (tmp_path / "w.nc").touch()
+    with pytest.raises(InputError, match=r"datasets\.a\.income: there is no i\.csv"):
+        check_files(plan(datasets={"a": OWN}).runs["a"])
+
+
+def test_a_shapefiles_companion_is_part_of_its_fingerprint(tmp_path):
+    for suffix in ("shp", "dbf"):
+        (tmp_path / f"c.{suffix}").touch()
+    before = fingerprint([tmp_path / "c.shp"])
+    (tmp_path / "c.dbf").write_text("other codes")
+    assert fingerprint([tmp_path / "c.shp"]) != before
+
+
+def test_every_setting_is_documented():
+    documented = set(
+        re.findall(
+            r"\w+", " ".join(re.findall(r"`[^`]+`", (PIPELINE / "docs/settings.md").read_text()))
+        )
+    )
+    keys = {
+        key for section in vars(schema).values() for key in getattr(section, "model_fields", ())
+    }
+    assert keys - documented == set()
+
+
+def test_the_network_guard_records_and_refuses():
+    with pytest.raises(RuntimeError):
+        sys.audit("socket.getaddrinfo", "not-loopback.invalid")  # the event alone; no socket
+    assert "not-loopback.invalid" in GUARD_LOG.read_text()
+    GUARD_LOG.unlink()

@@ -1,0 +1,202 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.simulate import INFERENCE, MODEL, PLANTED, SELECTION, simulate
+
+import heatwave_econ
+from heatwave_econ.stats.resampling import critical_value, p_value, score_interval
+from heatwave_econ.study.candidates import find_candidates
+from heatwave_econ.study.design import build_design
+from heatwave_econ.study.inference.assess import assess, verdict
+from heatwave_econ.study.inference.dynamics import leads_and_lags
+from heatwave_econ.study.inference.errors import wild_t
+from heatwave_econ.study.inference.placebo import Placebos
+from heatwave_econ.study.regression import least_squares
+
+FORMULA = f"growth ~ {PLANTED} + growth_lag1 + growth_lag2 | fips + year"
+
+
+def assessed(simulated, **changes):
+    settings = INFERENCE.model_copy(update=changes)
+    return assess(simulated.panel, simulated.heat, simulated.areas, MODEL, SELECTION, settings)
+
+
+def candidates_of(panel):
+    return find_candidates(build_design(panel, MODEL), SELECTION)
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return simulate(0)
+
+
+@pytest.fixture(scope="module")
+def inference(simulated):
+    return assessed(simulated)
+
+
+@pytest.mark.parametrize(
+    ("name", "clusters"),
+    [
+        ("county", "fips"),
+        ("state", "state"),
+        ("year", "year"),
+        ("two_way", "fips+year"),
+        ("state_and_year", "state+year"),
+    ],
+)
+def test_clustered_errors_equal_pyfixest(simulated, inference, name, clusters):
+    import pyfixest
+
+    panel = simulated.panel.assign(state=simulated.panel["fips"].str[:2])
+    expected = pyfixest.feols(FORMULA, panel, vcov={"CRV1": clusters}).tidy().loc[PLANTED]
+    test = inference["tests"][name]
+    assert test["std_error"] == pytest.approx(expected["Std. Error"], rel=1e-6)
+    assert test["interval"] == pytest.approx([expected["2.5%"], expected["97.5%"]], rel=1e-6)
+
+
+def test_conley_errors_equal_the_double_sum(simulated, inference, monkeypatch):
+    monkeypatch.setattr("heatwave_econ.stats.variance._PLACES_AT_ONCE", 50)
+    design = build_design(simulated.panel, MODEL)
+    influence = least_squares(design, [PLANTED]).influence[:, 0]
+    rows = design.rows.merge(simulated.areas, "left")
+    lat, lon = (np.radians(rows[name].to_numpy()) for name in ("latitude", "longitude"))
+    haversine = (
+        np.sin((lat - lat[:, None]) / 2) ** 2
+        + np.outer(np.cos(lat), np.cos(lat)) * np.sin((lon - lon[:, None]) / 2) ** 2
+    )
+    km = 2 * 6371 * np.arcsin(np.sqrt(haversine))
+    same_year, same_county = (
+        np.equal.outer(*[pd.factorize(rows[k])[0]] * 2) for k in ("year", "fips")
+    )
+    found = assessed(simulated, conley_km=[150, 700])["std_errors"]
+    for cut_off in (150, 700):
+        kernel = np.where(same_county, 1, same_year * np.clip(1 - km / cut_off, 0, 1))
+        assert found[f"conley_{cut_off}km"] == pytest.approx(
+            np.sqrt(influence @ kernel @ influence), rel=1e-5
+        )
+
+
+@pytest.mark.parametrize("by", ["state", "year"])
+def test_wild_bootstrap_equals_refitting_each_draw(simulated, by):
+    design = build_design(simulated.panel, MODEL, [PLANTED])
+    cluster, lags = design.clusters[by], design.columns(design.lags)
+    residual = design.values[:, 0] - lags @ np.linalg.lstsq(lags, design.values[:, 0])[0]
+    weights = np.random.default_rng(0).choice([-1.0, 1.0], (4, cluster.max() + 1))
+    expected = []
+    for draw in weights:
+        panel = simulated.panel.assign(
+            growth=simulated.panel["growth"] + (draw[cluster] - 1) * residual
+        )
+        test = least_squares(build_design(panel, MODEL, [PLANTED]), [PLANTED]).test(by, level=0.05)
+        expected.append(abs(test["coefficient"] / test["std_error"]))
+    ratios = wild_t(design, PLANTED, cluster, weights) / expected
+    np.testing.assert_allclose(ratios, ratios[0], rtol=1e-8)
+
+
+def test_the_planted_feature_is_significant_and_stable(inference):
+    winner, (low, high) = PLANTED.removesuffix("_count"), inference["search_adjusted_interval"]
+    assert inference["feature"] == PLANTED
+    assert inference["search_adjusted_p"] < 0.01 and low < -0.5 < high < 0
+    assert inference["selection_frequency"][winner] > 0.9
+    assert set(inference["winner_without_year"].values()) == {winner}
+    assert inference["stability"]["year"]["choices"]["variable"]["tmax"] > 0.9
+    assert inference["placebo"]["p"] == 0.01
+    assert len(inference["every_definition"]) == 8
+
+
+def test_without_an_effect_the_search_test_keeps_its_level_and_the_papers_does_not():
+    ours, papers = [], []
+    for seed in range(120):
+        candidates = candidates_of(simulate(seed, 0, side=8).panel)
+        search = verdict(candidates, SELECTION, INFERENCE)
+        low, high = search["interval"]
+        assert search["significant"] == (not low <= 0 <= high)
+        ours.append(search["significant"])
+        papers.append(
+            least_squares(candidates.design, [search["feature"]]).test("county", level=0.05)["p"]
+            < 0.05
+        )
+    assert 0.01 < np.mean(ours) < 0.11 and np.mean(papers) > 0.5
+
+
+def test_five_years_cannot_reject_and_say_so():
+    inference = assessed(simulate(0, -3, years=5))
+    assert not inference["search"]["can_reject"] and not inference["search"]["significant"]
+    assert inference["leads_and_lags"] is None
+
+
+def test_each_inference_setting_changes_the_output_and_the_seed_fixes_it(simulated, inference):
+    np.testing.assert_equal(assessed(simulated), inference)
+    other = assessed(simulated, seed=2)
+    assert other["search"]["critical_t"] != inference["search"]["critical_t"]
+    other = assessed(simulated, level=0.2, sign_flips=19, placebos=19, resamples=21)
+    assert other["tests"]["year"]["interval"][0] > inference["tests"]["year"]["interval"][0]
+    assert (other["search_adjusted_p"], other["placebo"]["p"]) == (0.05, 0.05)
+
+
+def test_resamples_disagree_when_nothing_is_planted():
+    shares = assessed(simulate(3, 0), resamples=21)["stability"]["state"]["definitions"]
+    wins = 21 * np.array(list(shares.values()))
+    np.testing.assert_allclose(wins, wins.round())
+    assert wins.sum() == pytest.approx(21) and wins.max() < 21
+
+
+def test_leaving_a_year_out_equals_selecting_again():
+    simulated = simulate(3, 0, side=8, years=9)
+    winners, panel = assessed(simulated)["winner_without_year"], simulated.panel
+    assert winners == {
+        year: heatwave_econ.select(panel[panel["year"] != year]).definition for year in winners
+    }
+    assert len(set(winners.values())) > 1
+
+
+@pytest.mark.parametrize(("dropped", "tolerance"), [(0, 1e-9), (0.05, 0.03)])
+def test_a_placebo_equals_the_study_on_moved_weather(dropped, tolerance):
+    simulated = simulate(4, dropped=dropped)
+    order, heat = np.random.default_rng(0).permutation(20), simulated.heat
+    moved = heat.assign(year=2000 + np.argsort(order)[heat["year"] - 2000]).sort_values(
+        ["fips", "year"]
+    )
+    changes = moved.set_index(["fips", "year"]).groupby("fips").diff().reset_index()
+    panel = simulated.panel.filter(regex="fips|year|growth").merge(changes)
+    expected, placebos = (
+        candidates_of(panel).moments,
+        Placebos(candidates_of(simulated.panel), heat),
+    )
+    products, squares = placebos.moments(order[None])
+    np.testing.assert_allclose(products[0], expected[:3], atol=1e-7)
+    np.testing.assert_allclose(squares[0], np.diag(expected), rtol=tolerance)
+    fit = heatwave_econ.regress(panel, PLANTED)
+    t = placebos.county_t(order[None], [placebos.candidates.features.index(PLANTED)])
+    assert t[0] == pytest.approx(
+        fit["coefficient"] / fit["std_error"] * fit["small_sample_factor"] ** 0.5
+    )
+
+
+def test_a_level_effect_is_told_from_a_growth_effect(simulated):
+    level = leads_and_lags(simulated.panel, simulated.heat, PLANTED, MODEL, 0.05)
+    assert (
+        level["this_year"]["p"]
+        < 0.001
+        < 0.05
+        < min(level["lasting_effect"]["p"], level["next_year"]["p"])
+    )
+    hot = simulated.panel[["fips", "year"]].merge(simulated.heat)[PLANTED]
+    lasting = simulated.panel.assign(growth=simulated.panel["growth"] - 0.5 * hot)
+    assert (
+        leads_and_lags(lasting, simulated.heat, PLANTED, MODEL, 0.05)["lasting_effect"]["p"] < 0.001
+    )
+
+
+@given(st.integers(0, 999), st.floats(0.5, 5), st.sampled_from([0.01, 0.05, 0.2]))
+def test_interval_and_critical_value_invert_the_test(seed, critical, level):
+    rng = np.random.default_rng(seed)
+    scores, information, draws = rng.normal(size=19), rng.exponential(size=19), rng.random(199)
+    for end in filter(np.isfinite, score_interval(scores, information, critical)):
+        net = scores - end * information
+        assert abs(net.sum()) / np.linalg.norm(net) == pytest.approx(critical)
+    cut = critical_value(draws, level)
+    assert p_value(cut + 1e-6, draws) <= level < p_value(cut, draws)

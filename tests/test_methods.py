@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from support.simulate import (
+    CONFOUNDER,
+    INFERENCE,
+    METHODS,
+    MODEL,
+    PLANTED,
+    SELECTION,
+    climate,
+    simulate,
+)
+
+from heatwave_econ.stats import sparse_fits
+from heatwave_econ.study.methods.effects import debiased_effects
+from heatwave_econ.study.methods.heterogeneity import who_is_hurt
+from heatwave_econ.study.methods.regions import k_medians
+from heatwave_econ.study.methods.selectors import SELECTORS, Evidence
+
+
+def evidence(simulated, settings=METHODS):
+    return Evidence(simulated.panel, simulated.heat, MODEL, SELECTION, INFERENCE, settings)
+
+
+def hurt(simulated, seed=0, settings=METHODS):
+    return who_is_hurt(
+        simulated.panel, PLANTED, *climate(simulated.areas, seed), MODEL, settings, 0.05
+    )
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return evidence(simulate(0, -0.7))
+
+
+@pytest.fixture(scope="module")
+def nothing():
+    return evidence(simulate(1, 0))
+
+
+@pytest.mark.parametrize("method", SELECTORS)
+def test_each_selector_finds_a_planted_feature_and_else_nothing(method, planted, nothing):
+    assert SELECTORS[method](planted).as_notes()["feature"] == PLANTED
+    assert SELECTORS[method](nothing).as_notes() == {
+        "definition": None,
+        "feature": None,
+        "definitions": {},
+    }
+
+
+def test_the_blanket_points_the_planted_feature_at_growth(planted):
+    graph = planted.blanket.graph
+    assert {"from": PLANTED, "to": "growth", "directed": True} in graph["edges"]
+    assert all(edge["from"] != "growth" for edge in graph["edges"])
+
+
+def test_paths_from_cross_products_equal_those_from_rows(planted):
+    from asgl import Regressor
+    from sklearn.linear_model import ElasticNet
+
+    (y, x), (gram, target) = planted.standardised, planted.moments.problem(slice(None))
+    penalty = sparse_fits.SHARES[30] * np.abs(target).max() / 0.5
+    expected = ElasticNet(penalty, l1_ratio=0.5, fit_intercept=False, tol=1e-10).fit(x, y).coef_
+    np.testing.assert_allclose(
+        sparse_fits.elastic_net_path(gram, target, 0.5)[30], expected, atol=1e-4
+    )
+
+    ridge = np.linalg.solve(gram + 0.1 * np.eye(len(gram)), target).reshape(-1, 3)
+    weights = np.linalg.norm(ridge, axis=1).max() / np.linalg.norm(ridge, axis=1)
+    largest = (2 * np.linalg.norm(target.reshape(-1, 3), axis=1) / weights).max() / np.sqrt(3)
+    model = Regressor(
+        penalization="agl",
+        lambda1=float(sparse_fits.SHARES[45] * largest),
+        group_weights=weights,
+        fit_intercept=False,
+        tol=1e-7,
+    )
+    found = sparse_fits.adaptive_group_path(gram, target, planted.candidates.starts)[45]
+    np.testing.assert_allclose(found, model.fit(x, y, np.arange(24) // 3).coef_, atol=1e-4)
+
+
+def test_folds_are_runs_of_whole_years():
+    folds = sparse_fits.year_folds(np.tile(np.arange(2001, 2008), 4), 3)
+    assert [fold.tolist() for fold in folds] == [[2001, 2002, 2003], [2004, 2005], [2006, 2007]]
+
+
+def test_debiased_intervals_cover_where_least_squares_does_not():
+    covered = {"least_squares": 0, "double_selection": 0, "double_ml": 0}
+    for seed in range(15):
+        simulated = simulate(seed, confounding=0.5)
+        found = debiased_effects(simulated.panel, PLANTED, simulated.covariates, MODEL, 3, 0.05)
+        assert {CONFOUNDER, "covariate_rain"} <= set(found["double_selection"]["controls"])
+        for name in covered:
+            covered[name] += found[name]["interval"][0] < -0.5 < found[name]["interval"][1]
+    assert covered["least_squares"] == 0
+    assert min(covered["double_selection"], covered["double_ml"]) >= 12
+
+
+def test_planted_differences_are_found():
+    simulated = simulate(0, gradient=1.0)
+    found = hurt(simulated)
+    forest, regions = found["forest"], found["regions"]
+    assert forest["p"] < 0.001 and regions["p_equal"] < 0.001
+    assert max(forest["importance"], key=forest["importance"].get) == "usual_temperature"
+    assert np.corrcoef(list(forest["effects"].values()), simulated.areas["latitude"])[0, 1] > 0.8
+    assert regions["effects"]["3"]["coefficient"] < regions["effects"]["1"]["coefficient"]
+
+
+def test_differences_are_rarely_reported_where_there_are_none():
+    results = [hurt(simulate(seed, side=8), seed) for seed in range(20)]
+    assert sum(found["forest"]["p"] < 0.05 for found in results) <= 3
+    assert sum(found["regions"]["p_equal"] < 0.05 for found in results) <= 3
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 5}, {"folds": 3}, {"trees": 16}, {"climate_regions": 2}], ids=str
+)
+def test_each_methods_setting_changes_the_output(change):
+    simulated = simulate(0, side=8)
+    assert hurt(simulated, settings=METHODS.model_copy(update=change)) != hurt(simulated)
+
+
+def test_k_medians_is_not_led_by_an_outlier():
+    points = np.concatenate([np.zeros(20), np.full(20, 10.0), [60]])[:, None]
+    assert k_medians(points, 2, np.random.default_rng(0)).tolist() == [0] * 20 + [1] * 21
