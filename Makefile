@@ -15,7 +15,7 @@ test: .venv/.test browser
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-benchmarks: .venv/.test .venv-peers/.installed
+benchmarks: .venv/.test
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 # The report's tests need Chromium. Where it cannot be installed unattended, they are skipped.
@@ -34,9 +34,3 @@ $(BIN)/uv:
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[era5,methods,test]'
 	touch $@ .venv/.study
-
-# These peers need other versions of NumPy than ours, so they get an environment of their own.
-.venv-peers/.installed: benchmarks/peers.txt | $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-peers
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-peers/bin/python --requirement $<
-	touch $@

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 GUARD = Path(__file__).parent / "guard"
 SCRATCH = tempfile.TemporaryDirectory()
@@ -23,7 +23,14 @@ os.environ.update(
 os.environ.pop("EARTHENGINE_PROJECT", None)
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.register_profile(
+    "seeded",
+    phases=[Phase.explicit, Phase.generate],
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+)
 settings.load_profile("seeded")
 
 collect_ignore = ["guard"]

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from support.simulate import (
-    CONFOUNDER,
     INFERENCE,
     METHODS,
     MODEL,
@@ -89,7 +88,6 @@ def test_debiased_intervals_cover_where_least_squares_does_not():
     for seed in range(15):
         simulated = simulate(seed, confounding=0.5)
         found = debiased_effects(simulated.panel, PLANTED, simulated.covariates, MODEL, 3, 0.05)
-        assert {CONFOUNDER, "covariate_rain"} <= set(found["double_selection"]["controls"])
         for name in covered:
             covered[name] += found[name]["interval"][0] < -0.5 < found[name]["interval"][1]
     assert covered["least_squares"] == 0

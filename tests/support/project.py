@@ -92,7 +92,7 @@ def wait_for(condition, process):
         time.sleep(0.02)
 
 
-def write_small_inputs(folder):
+def write_small_inputs(folder, effect=-0.3):
     """The sample's raw files for `SMALL`, and a dataset entry that reads them as a user's own."""
     paths = {
         role: str(folder / name)
@@ -110,5 +110,5 @@ def write_small_inputs(folder):
     heat = income.planted_heat(
         folder / "weather.nc", areas, years, 4, "tmax_p90_w15_d3_moving_count"
     )
-    income.write_income(areas, heat, -0.3, 1, paths["income"])
+    income.write_income(areas, heat, effect, 1, paths["income"])
     return {"weather": {"source": "file", "path": str(folder / "weather.nc")}, **paths}

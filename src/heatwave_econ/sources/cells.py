@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,7 @@ def split_notes(sheet: Sheet, key: str, values: list[str]) -> tuple[Sheet, list[
     has_number = wordy[values].astype(str).stack().str.fullmatch(r"[-+$]?[\d.,\s]*\d")
     notes = wordy.drop(has_number[has_number].index.get_level_values(0))
     lines = [" ".join(filter(None, row)) for row in notes.to_numpy()]
-    return Sheet(sheet.name, sheet.titles, rows.drop(notes.index), sheet.separator), lines
+    return replace(sheet, rows=rows.drop(notes.index)), lines
 
 
 def county_codes(sheet: Sheet, column: str) -> pd.Series:
@@ -79,12 +80,16 @@ def years(sheet: Sheet, column: str) -> pd.Series:
     return (digits[0] + digits[1]).astype(int)
 
 
-def numbers(sheet: Sheet, columns: list[str], *, large: bool = False) -> pd.DataFrame:
+def numbers(
+    sheet: Sheet, columns: list[str], *, large: bool = False, only: pd.Series | None = None
+) -> pd.DataFrame:
     """Read columns that share one way of writing numbers; a mark of missing data becomes NaN.
 
     Where every number could be read either way, as 1,234 can, it is a decimal fraction unless
-    values are `large` enough to have thousands.
+    values are `large` enough to have thousands. If `only` some rows are read, the others are
+    asked first.
     """
+    whole, sheet = sheet, sheet if only is None else replace(sheet, rows=sheet.rows[only])
     index, spellings = pd.factorize(sheet.rows[columns].to_numpy(object).ravel())
     text = pd.Series(spellings, dtype=str).str.replace(_SPACING, "", regex=True)
     text = text.str.replace("−", "-").mask(text.str.lower().isin(MISSING), "")
@@ -98,6 +103,8 @@ def numbers(sheet: Sheet, columns: list[str], *, large: bool = False) -> pd.Data
     marked = text[text.str.contains("[.,]")]
     mark = max(fits, key=lambda mark: fits[mark].sum())
     if len(marked) and fits["."].all() and fits[","].all():
+        if only is not None:
+            return numbers(whole, columns, large=large)[only]
         seen, other = (",", ".") if marked.str.contains(",").any() else (".", ",")
         plain = text[(text != "") & ~text.str.contains("[.,]")]
         groups_thousands = large and not (plain.str.len() > 3).any()

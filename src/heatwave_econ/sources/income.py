@@ -90,6 +90,8 @@ def _read_table(sheet: Sheet, options: Income) -> pd.DataFrame:
     )
     sheet, notes = cells.split_notes(sheet, key, values)
     rows = sheet.rows
+    if rows.empty:
+        raise InputError(f"{sheet.name} has a header but no rows. Download or export it again.")
     fips = cells.county_codes(sheet, key)
     is_county = fips.str[:2].isin(list(STATE_POSTAL)) & ~fips.str[2:].isin(["000", "998", "999"])
     if "geoname" in rows:
@@ -98,12 +100,14 @@ def _read_table(sheet: Sheet, options: Income) -> pd.DataFrame:
     _check_deflation(sheet, options, is_outcome)
 
     def by_year(chosen: pd.Series, columns: list[str], name: str) -> pd.DataFrame:
-        part = Sheet(sheet.name, [], rows[chosen & is_county], sheet.separator)
-        table = cells.numbers(part, columns, large=True)
+        table = cells.numbers(sheet, columns, large=True, only=chosen & is_county)
         if is_long:
-            return table.set_axis([name], axis=1).assign(fips=fips, year=cells.years(part, "year"))
+            keys = {"fips": fips[table.index], "year": cells.years(sheet, "year")[table.index]}
+            return table.set_axis([name], axis=1).assign(**keys)
         table.columns = [int(_YEAR_COLUMN.sub(r"\1", column)) for column in columns]
-        long = table.assign(fips=fips).melt("fips", None, "year", name, ignore_index=False)
+        long = table.assign(fips=fips[table.index]).melt(
+            "fips", None, "year", name, ignore_index=False
+        )
         return long.astype({"year": int})
 
     table = by_year(is_outcome, values, "value")

@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, cast
 
@@ -66,7 +66,7 @@ def read_sheet(file: File, is_header: HeaderTest, expected: str) -> Sheet:
     """Read CSV, Excel or Parquet whole. `expected` describes the header that `is_header` seeks."""
     sheets = list(stream_sheets(file, is_header, expected, MAX_TABLE_BYTES))
     rows = pd.concat([sheet.rows for sheet in sheets])
-    return Sheet(str(file), sheets[0].titles, rows, sheets[0].separator)
+    return replace(sheets[0], rows=rows)
 
 
 def stream_sheets(
@@ -186,4 +186,4 @@ def _sheet(file: File, top: list[list[str]], cells: pd.DataFrame, separator: str
             raise sheet.error(stray.rename(position + 1), problem)
     is_blank = (rows == "").all(axis=1)
     repeats_header = rows.iloc[:, 0] == top[-1][next(iter(named.values()))].strip()
-    return Sheet(sheet.name, sheet.titles, rows[~(is_blank | repeats_header)], separator)
+    return replace(sheet, rows=rows[~(is_blank | repeats_header)])

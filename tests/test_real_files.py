@@ -1,0 +1,281 @@
+"""Real public files, against values from a separate implementation of the method."""
+
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from support import obvious
+from support.project import Project
+
+import heatwave_econ
+from heatwave_econ.config.load import with_defaults
+from heatwave_econ.config.schema import (
+    Counties,
+    FileWeather,
+    Heatwaves,
+    Income,
+    Model,
+    Panel,
+    Years,
+)
+from heatwave_econ.definitions import PAPER_FEATURE
+from heatwave_econ.errors import InputError
+from heatwave_econ.geography import COMBINED_AREAS
+from heatwave_econ.panel.growth import growth_table
+from heatwave_econ.panel.merge import build_panel
+from heatwave_econ.sources import nclimgrid
+from heatwave_econ.sources.cpi import read_cpi
+from heatwave_econ.sources.grids import GriddedWeather
+from heatwave_econ.sources.income import read_income
+from heatwave_econ.sources.outlines import read_areas
+from heatwave_econ.sources.overlaps import grid_overlaps
+from heatwave_econ.sources.population import weigh_by_population
+
+INCOME, CPI = "bea/CAINC1__ALL_AREAS_1969_2021.csv", "cpi/CPIAUCSL_DATE_2023-11.csv"
+COUNTIES = "census/cb_2018_us_county_5m.zip"
+
+
+def income(path, first=1998, last=2019, **options):
+    return read_income(path, Income(**{"path": "", "deflate": True, **options}), first, last)
+
+
+@pytest.fixture(scope="module")
+def areas(real):
+    return read_areas(real / COUNTIES, Counties(path="", combine_areas=True))
+
+
+def test_the_income_panel_has_the_reference_values(real, areas):
+    panel, years = with_defaults(Panel, {}), Years(first=2000, last=2019)
+    growth = growth_table(
+        income(real / INCOME), read_cpi(real / CPI, range(1998, 2020)), years, panel
+    )
+    assert growth["growth"].agg(["count", "mean", "std"]).round(3).tolist() == [65345, 1.364, 5.312]
+    assert np.round(growth.attrs["cut_offs"], 3).tolist() == [-14.542, 18.607]
+    heat = areas[["fips"]].merge(pd.DataFrame({"year": range(2000, 2020)}), "cross")
+    heat[PAPER_FEATURE] = np.random.default_rng(0).random(len(heat))
+    merged = build_panel(growth, heat, None, panel, with_defaults(Model, {}))
+    assert (len(merged.panel), merged.panel["fips"].nunique()) == (55632, 3079)
+    assert heatwave_econ.regress(merged.panel, PAPER_FEATURE)["n_obs"] == 55626
+    assert set(merged.unmatched["lacks"]) == {"outcome"} and merged.unmatched["fips"].min() > "57"
+    assert merged.panel.query("fips == '08014'")["year"].min() == 2005  # Broomfield starts in 2002
+
+
+def test_every_county_gets_cells_and_people(real, areas):
+    overlaps = grid_overlaps(areas, np.arange(50, 23.9, -0.25), np.arange(-125, -65.9, 0.25))
+    assert (overlaps["place"].nunique(), overlaps["fips"].nunique()) == (13752, 3080)
+    people = weigh_by_population(overlaps, areas, real / "census/tract_population_centres_2010.csv")
+    assert people.attrs["counties_left_on_area_weights"] == []  # despite the old codes in it
+    assert people["weight"].sum() == 306_675_006  # the 2010 census, without Alaska and Hawaii
+
+
+def test_code_tables_match_the_publishers(real):
+    combined = pd.read_csv(real / "census/bea_to_census_crosswalk.csv", dtype=str).query(
+        "years == 'all'"
+    )
+    assert combined.groupby("bea_fips")["census_fips"].agg(tuple).to_dict() == COMBINED_AREAS
+    states = pd.read_csv(real / "formats/ncei_state_to_fips.csv", dtype=str)
+    assert states.set_index("ncei_state")["fips_state"].to_dict() == nclimgrid.STATE_FIPS
+
+
+@pytest.mark.parametrize(
+    ("name", "release"),
+    [("CAINC1.zip", "November 14, 2024"), ("CAINC1__ALL_AREAS_1969_2019.csv", "November 17, 2020")],
+)
+def test_each_release_is_read_and_named(real, name, release):
+    table = income(real / "bea" / name)
+    assert (table.attrs["release"], len(table)) == (release, 68461)
+    assert "55901" in table.attrs["areas_without_values"] and "46102" in set(table["fips"])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "year", "autauga", "refusal"),
+    [
+        ("formats/excel_resaved_bom_v2022_2018_2022.csv", {}, 2018, 41076, "covers 2018-2022"),
+        ("formats/itable_resaved_v2018_zeros_lost_2018.csv", {}, 2018, 41618, "covers 2018-2018"),
+        (
+            "formats/itable_resaved_v2024_total_income_2022_2024.csv",
+            {"outcome": "income"},
+            2022,
+            2979576,
+            "does not say what",
+        ),
+        (
+            "bea/CAGDP1__ALL_AREAS_2001_2019.csv",
+            {"line": 1, "deflate": False},
+            2001,
+            943367,
+            "no line of per capita",
+        ),
+    ],
+)
+def test_tables_as_people_saved_them(real, name, options, year, autauga, refusal):
+    assert income(real / name, year, year, **options).iloc[0].tolist()[:3] == [
+        "01001",
+        year,
+        autauga,
+    ]
+    with pytest.raises(InputError, match=refusal):
+        income(real / name)
+
+
+def test_connecticuts_regions_do_not_continue_its_counties(real):
+    table = income(
+        real / "formats/itable_resaved_v2024_total_income_2022_2024.csv",
+        2022,
+        2024,
+        outcome="income",
+    )
+    assert [table[table["fips"] == f]["year"].tolist() for f in ("09001", "09110")] == [
+        [2022, 2023],
+        [2024],
+    ]
+
+
+def test_employment_is_read_but_not_taken_for_income(real):
+    path = real / "formats/itable_untouched_CAEMP25N_county.csv"
+    with pytest.raises(InputError, match=r"no line of per capita.*500 Manufacturing"):
+        income(path)
+    with pytest.raises(InputError, match="county 48301 has 0 in 2005"):
+        income(path, 2005, 2005, line=2002)
+
+
+def test_names_without_codes_are_refused(real):
+    with pytest.raises(InputError, match="names alone are not enough"):
+        income(real / "formats/lapi1121.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "absent"),
+    [
+        ("cpi/CPIAUCSL_observation_date_2026-03.csv", 2026),
+        ("formats/CPIAUCSL_excel_addin_2022-04.csv", 2022),
+        ("formats/CPIAUCSL_2025-12.xlsx", 2015),
+        ("formats/CPIAUCSL_fredgraph_2002_2021.xls", 2001),
+    ],
+)
+def test_price_files_as_people_saved_them(real, name, absent):
+    assert read_cpi(real / name, [2016])[2016] == pytest.approx(240.0, abs=0.02)
+    with pytest.raises(InputError, match=f"fewer for {absent}"):
+        read_cpi(real / name, [2016, absent])
+
+
+def test_october_2025_is_filled(real):
+    assert read_cpi(real / "cpi/CPIAUCSL_observation_date_2026-03.csv", [2025]).attrs["filled"] == [
+        "2025-10"
+    ]
+
+
+def test_nclimgrid_layout(real, areas):
+    path, month = real / "formats/tavg-202102-cty-scaled.csv", pd.Period("2021-02")
+    table = nclimgrid.read_month("tavg", path, month)
+    assert len(table) == 3107 * 28 and table["tavg_c"].notna().all()
+    counties = set(
+        areas[areas["fips"] < "57"].query("state not in ['AK', 'HI']")["parts"].explode()
+    )
+    assert counties ^ set(table["fips"]) == {"51678"}  # Lexington alone has no row
+    with pytest.raises(InputError, match="holds tavg of 2021-02, not tmax"):
+        nclimgrid.read_month("tmax", path, month)
+
+
+def test_copernicus_files(real, areas):
+    def read(**options):
+        options = FileWeather(source="file", utc_offset_hours=0, **options)
+        return GriddedWeather(
+            {v: [real / "formats" / options.patterns(v)[0]] for v in ("tmax", "tmin")}, options
+        )
+
+    daily = read(tmax="cds_daily_max.nc", tmin="cds_daily_min.nc")
+    tmax, tmin = (daily.read(v, daily.dates(v), np.arange(84 * 99)) for v in ("tmax", "tmin"))
+    assert np.nanmin(tmax - tmin) > 0 and np.isnan(tmax).all(axis=0).any()
+    with pytest.raises(InputError, match="covers none of the counties"):
+        grid_overlaps(areas, daily.latitude, daily.longitude)
+    for name, message in {
+        "cds_daily_max.nc": "maximum or a minimum",
+        "cds_old_packed.nc": "2 values a day",
+        "cds_new_monthly.nc": "monthly",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            read(path=name)
+
+
+def test_real_era5_through_python(real):
+    cities = xr.load_dataset(real / "formats/era5_five_cities_1990-1993.nc")
+    found = heatwave_econ.heatwaves(cities, years=(1992, 1993), baseline_years=2)
+    settings = with_defaults(Heatwaves, {"variables": "tmin", "baseline_years": 2})
+    expected = obvious.features(
+        cities["tasmin"].values.T, cities.indexes["time"], Years(first=1992, last=1993), settings
+    )
+    assert len(found) == 288 and found["location"][0] == "Halifax"
+    for name, values in expected.items():
+        np.testing.assert_array_equal(found[name], values)
+
+
+def test_earth_engines_own_band_names_and_last_day(real):
+    table = pd.read_csv(
+        real / "formats/earthengine_region_mean.csv", index_col="date", parse_dates=True
+    )
+    daily = table.rename_axis("time").to_xarray()
+    assert len(heatwave_econ.heatwaves(daily, years=(2018, 2019), baseline_years=3)) == 288
+    with pytest.raises(InputError, match="to 2020-07-09"):
+        heatwave_econ.heatwaves(daily, years=(2018, 2020), baseline_years=3)
+
+
+@pytest.mark.skipif("HEATWAVE_ECON_STATION_GRID" not in os.environ, reason="needs the 3 GB grid")
+def test_the_full_size_study_has_the_reference_values(real, tmp_path):
+    weather = {"source": "file", "path": os.environ["HEATWAVE_ECON_STATION_GRID"]}
+    paths = {"income": str(real / INCOME), "cpi": str(real / CPI), "counties": str(real / COUNTIES)}
+    project = Project(
+        tmp_path, {"dataset": "stations", "datasets": {"stations": {"weather": weather, **paths}}}
+    )
+    project.run(cores=8)
+    summary, inference = project.json("summary.json"), project.json("inference.json")
+    heat = (
+        project.table("heatwaves.parquet")
+        .query("fips != '11001'")
+        .groupby("year")[PAPER_FEATURE]
+        .mean()
+    )
+    assert [heat.mean(), heat[2012]] == pytest.approx([0.3813, 1.0810], abs=5e-5)
+    entries = dict(list(summary["group_lasso"]["entries"].items())[:3])
+    assert entries == pytest.approx(
+        {"lags": 0.147, "tmax_p90_w5_d3_fixed": 0.03857, "tmax_p90_w15_d3_fixed": 0.0359}, rel=2e-3
+    )
+    sparse, paper = summary["sparse_group_lasso"], summary["paper_feature"]
+    assert (sparse["feature"], len(sparse["features_entering"])) == (
+        "tmax_p90_w15_d3_fixed_count",
+        8,
+    )
+    found = [
+        sparse["entry_penalty"],
+        *(
+            fit["coefficient"]
+            for fit in (summary["regression"], paper, *paper["controls"].values())
+        ),
+        *(
+            part["std_errors"][by]
+            for part in (inference, inference["paper_feature"])
+            for by in ("county", "state", "year")
+        ),
+    ]
+    expected = [
+        0.04047,
+        -0.03225,
+        -0.04845,
+        -0.10483,
+        -0.02539,
+        0.00533,
+        0.01503,
+        0.02625,
+        0.01637,
+        0.04245,
+        0.08343,
+    ]
+    assert found == pytest.approx(expected, abs=5e-6)
+    conley = [inference["paper_feature"]["std_errors"][f"conley_{km}km"] for km in (250, 500, 1000)]
+    assert conley == pytest.approx([0.0354, 0.0471, 0.0573], abs=5e-5)
+    assert (
+        project.path("paper.pdf").stat().st_size < 10e6
+        and project.path("report.html").stat().st_size < 15e6
+    )
