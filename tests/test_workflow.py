@@ -130,7 +130,7 @@ def test_other_years_rerun_the_weather_but_not_the_outlines(sample):
 )
 def test_a_bad_setting_stops_before_any_job(sample, changes, message):
     output = sample.run(fails=True, **changes)
-    assert f"Error: {message}" in output and "Building DAG" not in output
+    assert f"Error: {message}" in output and "Job stats" not in output
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,11 @@
 import fcntl
 import os
 import re
-import shutil
+import shlex
 import sys
 import time
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from heatwave_econ.config import files
@@ -19,10 +21,32 @@ from heatwave_econ.config.runs import Plan, public
 from heatwave_econ.errors import InputError, needs_extra
 from heatwave_econ.installation import all_code, code_behind
 
+# Snakemake puts this path into shell commands unquoted, which fails in a folder with spaces.
+sys.executable = shlex.quote(sys.executable)
+
 STARTED = time.time()
 SCRIPTS = Path(workflow.basedir, "workflow", "scripts")
-TARGETS = {str(target) for target in workflow.dag_settings.targets} if workflow.dag_settings else set()
 SECTIONS = ("robustness", "compare", "methods")
+
+
+@contextmanager
+def stopping_on_faults():
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        os._exit(1)  # any exception would get Snakemake's traceback
+
+
+with stopping_on_faults():
+    PLAN = Plan(layered(Path("config.yaml"), config))
+SETTINGS = PLAN.settings
+DATASET = SETTINGS.dataset
+
+
+def targets():
+    """Known only once Snakemake has read the rules and starts to plan the jobs."""
+    return {str(target) for target in workflow.dag_settings.targets}
 
 
 def sections_of(dataset):
@@ -30,8 +54,8 @@ def sections_of(dataset):
     return [
         section
         for section in SECTIONS
-        if (section in TARGETS and dataset == DATASET)
-        or f"results/{dataset}/tables/{section}.csv" in TARGETS
+        if (section in targets() and dataset == DATASET)
+        or f"results/{dataset}/tables/{section}.csv" in targets()
         or Path(f"results/{dataset}/{section}.json").exists()
     ]
 
@@ -40,14 +64,16 @@ def compared_with(dataset):
     return list(dict.fromkeys([dataset, *SETTINGS.compare]))
 
 
-def check_before_any_job():
-    named = {Path(target).parts[1] for target in TARGETS if re.match("results/.", target)}
+def check_inputs():
+    named = {Path(target).parts[1] for target in targets() if re.match("results/.", target)}
+    if any(not target.startswith(("results/", "data/")) for target in targets()):
+        named.add(DATASET)
     for dataset in (named & set(SETTINGS.datasets)) or [DATASET]:
         for name in compared_with(dataset) if "compare" in sections_of(dataset) else [dataset]:
             files.check_files(PLAN.runs[name])
         if "methods" in sections_of(dataset):
             needs_extra("methods", "doubleml", "econml", "causallearn")
-    if "compare" in TARGETS and len(compared_with(DATASET)) < 2:
+    if "compare" in targets() and len(compared_with(DATASET)) < 2:
         raise InputError("compare: list the datasets to put beside this one, such as [nclimgrid].")
 
 
@@ -59,28 +85,21 @@ def recover_from_a_kill():
     workflow.dag_settings.force_incomplete = True
     Path(".snakemake").mkdir(exist_ok=True)
     lock = open(".snakemake/running", "w")
-    try:
+    with suppress(OSError):  # another run holds it, or the file system has no locks
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        shutil.rmtree(".snakemake/locks", ignore_errors=True)
-    except OSError:
-        pass
-    try:
+        for stale in Path(".snakemake/locks").glob("*.lock"):
+            stale.unlink()
+    with suppress(OSError):
         fcntl.flock(lock, fcntl.LOCK_SH)
-    except OSError:
-        pass  # a file system without locks
     return lock
 
 
-try:
-    PLAN = Plan(layered(Path("config.yaml"), config))
-    SETTINGS = PLAN.settings
-    DATASET = SETTINGS.dataset
-    if workflow.is_main_process and workflow.dag_settings:
-        check_before_any_job()
-        RUNNING = recover_from_a_kill()
-except InputError as error:
-    print(f"Error: {error}", file=sys.stderr, flush=True)
-    os._exit(1)  # any exception would get Snakemake's traceback
+@cache
+def before_any_job():
+    if workflow.is_main_process:
+        with stopping_on_faults():
+            check_inputs()
+        return recover_from_a_kill()
 
 
 def one_of(names):
@@ -94,6 +113,7 @@ wildcard_constraints:
 
 
 def run_of(wildcards):
+    before_any_job()  # every rule that is planned comes through here
     return PLAN.runs[wildcards.get("run") or wildcards.dataset]
 
 
@@ -152,11 +172,11 @@ def versions(script):
 def announce_results():
     from heatwave_econ.report.headline import closing_lines
 
-    if not TARGETS or TARGETS & {"all", "replication", *SECTIONS}:
-        lines = closing_lines(Path("results", DATASET), [*sections_of(DATASET), *TARGETS])
+    if not targets() or targets() & {"all", "replication", *SECTIONS}:
+        lines = closing_lines(Path("results", DATASET), [*sections_of(DATASET), *targets()])
         print("", *lines, sep="\n", flush=True)
     else:
-        for path in map(Path, sorted(TARGETS)):
+        for path in map(Path, sorted(targets())):
             if path.name == "summary.json":
                 print("", *closing_lines(path.parent, None), sep="\n", flush=True)
 

@@ -27,6 +27,7 @@ BYTES_PER_VALUE = 5  # float32 and a mask byte
 HOURLY_BAND = "temperature_2m"
 _MASKED = -9999
 _TOO_HEAVY = re.compile(r"memory limit|timed out|too complex|too large", re.IGNORECASE)
+_NO_PROJECT = "Earth Engine needs a Cloud project. Set weather.project or EARTHENGINE_PROJECT."
 _SIGN_IN = "Run `earthengine authenticate`, or set weather.key_file to a service account's key."
 
 Answer = TypeVar("Answer")
@@ -61,10 +62,17 @@ class Service:
     def __init__(self, options: EarthEngineWeather) -> None:
         self.options = options
         self.collection = COLLECTIONS[options.collection]
-        self._project = options.project or os.environ.get("EARTHENGINE_PROJECT")
         socket.setdefaulttimeout(options.timeout_seconds)  # the client's look-up of old assets
         ee.data.setMaxRetries(0)  # `ask` retries, by one policy for every kind of fault
         credentials = self._credentials()
+        self._project = (
+            options.project
+            or os.environ.get("EARTHENGINE_PROJECT")
+            or credentials.quota_project_id
+            or getattr(credentials, "project_id", None)
+        )
+        if not self._project:
+            raise InputError(_NO_PROJECT)
         transport = _Transport(options.timeout_seconds)
         self.ask(
             "sign in",
@@ -167,9 +175,7 @@ class Service:
         if isinstance(error, GoogleAuthError | OSError):
             reason = type(error).__name__
         if "no project found" in reason:
-            return InputError(
-                "Earth Engine needs a Cloud project. Set weather.project or EARTHENGINE_PROJECT."
-            )
+            return InputError(_NO_PROJECT)
         if _is_passing(error):
             remedy = "Run again later; what has arrived is kept."
         elif status == 401 or isinstance(error, GoogleAuthError):

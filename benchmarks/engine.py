@@ -1,0 +1,179 @@
+"""Heatwave features through `heatwave_econ.heatwaves`, beside xclim and HDP."""
+
+import tempfile
+import warnings
+from itertools import product
+
+import numpy as np
+import xarray as xr
+from common import header, row, run_peer, timed
+from xclim.core.calendar import percentile_doy
+from xclim.indices.run_length import rle
+
+import heatwave_econ
+from heatwave_econ.config.load import with_defaults
+from heatwave_econ.config.schema import Heatwaves
+from heatwave_econ.days import Days
+from heatwave_econ.store import BLOCK, open_store
+
+PLACES, FEW_PLACES = 3108, 512
+XCLIM_CHUNK = 259  # places at once: as fast as any, and small enough for memory
+FIRST, LAST = 2000, 2019
+
+
+def stored_weather(study, places):
+    with open_store(study.work_file("store", "daily.nc")) as store:
+        days = Days(FIRST - 20, LAST)
+        blocks = np.resize(np.arange(len(store.places) // BLOCK), -(-places // BLOCK))
+        read = {
+            v: np.hstack([store.read_block(v, b, days) for b in blocks]) for v in ("tmax", "tmin")
+        }
+    time = xr.date_range(str(FIRST - 20), f"{LAST}-12-31")
+    return xr.Dataset(
+        {v: (("time", "place"), x[:, :places].copy(), {"units": "degC"}) for v, x in read.items()},
+        {"time": time},
+    )
+
+
+def simulated_weather(like):
+    """Independent places, so that no two lanes of a tile behave alike."""
+    rng, daily = np.random.default_rng(0), like.copy(deep=True)
+    for values in (daily[v].values for v in daily):
+        values[:] = rng.normal(size=values.shape)
+        for day in range(1, len(values)):
+            values[day] += 0.7 * values[day - 1]
+    return daily
+
+
+def xclim_thresholds(temperature, settings, first):
+    """{(window, year that the baseline precedes): thresholds}. The fixed one is computed once."""
+    ordinary = temperature.convert_calendar("noleap", use_cftime=True)
+    years = range(first, LAST + 1) if "moving" in settings.baselines else [first]
+    return {
+        (window, year): percentile_doy(
+            ordinary.sel(time=slice(str(year - settings.baseline_years), str(year - 1))),
+            window,
+            settings.percentiles,
+            alpha=1,
+            beta=1,
+        ).transpose("percentiles", "dayofyear", ...)
+        for window in settings.window_days
+        for year in years
+    }
+
+
+def xclim_features(temperature, thresholds, settings, first):
+    """Run lengths by xclim, and the nine measures from them by plain NumPy."""
+    features = {}
+    for year, window, baseline in product(
+        range(first, LAST + 1), settings.window_days, settings.baselines
+    ):
+        days = temperature.sel(time=str(year))
+        calendar_day = np.arange(365) if len(days) == 365 else np.insert(np.arange(365), 59, 58)
+        threshold = thresholds[window, year if baseline == "moving" else first].values[
+            :, calendar_day
+        ]
+        is_hot = xr.DataArray(days.values > threshold, {"time": days.time}, ("p", "time", "place"))
+        lengths = rle(is_hot, index="first").transpose(*is_hot.dims)
+        at_start, on_each_day = lengths.fillna(0).values, lengths.ffill("time").values
+        quarter = days.time.dt.quarter.values
+        for min_days in settings.min_days:
+            starts, inside = at_start >= min_days, on_each_day >= min_days
+            measures = {
+                "days": inside.sum(1),
+                "longest": (at_start * starts).max(1),
+                "count": starts.sum(1),
+            }
+            for q in (1, 2, 3):
+                measures |= {
+                    f"days_q{q}": inside[:, quarter == q].sum(1),
+                    f"count_q{q}": starts[:, quarter == q].sum(1),
+                }
+            for (p, percentile), name in product(enumerate(settings.percentiles), measures):
+                key = f"{temperature.name}_p{percentile:g}_w{window}_d{min_days}_{baseline}_{name}"
+                features.setdefault(key, []).append(measures[name][p])
+    return features
+
+
+def compare(label, daily, first=FIRST, **changes):
+    settings = with_defaults(Heatwaves, changes)
+
+    def ours(threads):
+        return heatwave_econ.heatwaves(daily, years=(first, LAST), threads=threads, **changes)
+
+    one, two = timed(lambda: ours(1), 4), timed(lambda: ours(2), 4)
+    thresholds_cpu = spells_cpu = 0
+    agreement = []
+    for variable, start in product(daily, range(0, daily.sizes["place"], XCLIM_CHUNK)):
+        places = slice(start, start + XCLIM_CHUNK)
+        part = daily[variable][:, places]
+        thresholds = timed(lambda part=part: xclim_thresholds(part, settings, first))
+        features = timed(
+            lambda part=part, t=thresholds: xclim_features(part, t.result, settings, first)
+        )
+        thresholds_cpu, spells_cpu = thresholds_cpu + thresholds.cpu, spells_cpu + features.cpu
+        # xclim's windows do not wrap at the ends of a baseline, so compare away from New Year.
+        agreement += [
+            np.mean(one.result[name].values[:, places] == values)
+            for name, values in features.result.items()
+            if name.endswith(("q2", "q3"))
+        ]
+    total = thresholds_cpu + spells_cpu
+    row(
+        label,
+        daily.sizes["place"],
+        one.cpu,
+        total,
+        f"{total / one.cpu:.0f}×",
+        f"{thresholds_cpu / one.cpu:.0f}×",
+        f"{one.wall / two.wall:.2f}×",
+        f"{np.mean(agreement):.4%}",
+    )
+    return one.cpu, thresholds_cpu
+
+
+def main(study):
+    warnings.simplefilter("ignore")
+    daily = stored_weather(study, PLACES)
+    few = daily.isel(place=slice(FEW_PLACES)).copy(deep=True)
+    for warm_up in (few["tmax"][:, :2], few["tmax"][:, :2].astype(float)):
+        settings = with_defaults(Heatwaves, {})
+        xclim_features(warm_up, xclim_thresholds(warm_up, settings, LAST), settings, LAST)
+
+    header(
+        "Heatwave features",
+        "Case",
+        "Places",
+        "CPU s",
+        "xclim CPU s",
+        "Ratio",
+        "To its thresholds alone",
+        "Two cores",
+        "Equal, April-September",
+    )
+    ours, thresholds = compare("the paper's settings", daily)
+    study.xclim_seconds_per_cell = thresholds / PLACES
+    compare("simulated weather", simulated_weather(few))
+    compare("99th percentile", few, percentiles=[99])
+    compare("31-day window", few, window_days=[31])
+    compare("30-year baseline", few, first=2010, baseline_years=30)
+    compare(
+        "2% gaps",
+        few.where(np.random.default_rng(0).random(few["tmax"].shape) > 0.02),
+        max_missing_days=60,
+    )
+    compare("float64", few.astype(float))
+    compare("one place", few.isel(place=[0]))
+
+    with tempfile.NamedTemporaryFile(suffix=".npy") as file:
+        np.save(file, daily["tmax"].convert_calendar("noleap").values[:, :200])
+        file.flush()
+        hdp = float(run_peer("peer_hdp.py", file.name)) * 2 * PLACES / 200
+    print(
+        f"\nHDP's thresholds alone, scaled up from 200 places: {hdp:.0f} CPU s, {hdp / ours:.0f}×"
+    )
+
+    header("Ten times the definitions", "Definitions", "CPU s")
+    for changes in ({}, {"percentiles": list(range(80, 100))}):
+        timing = timed(lambda c=changes: heatwave_econ.heatwaves(few, threads=1, **c), 3)
+        row(len(timing.result) // 9, timing.cpu)

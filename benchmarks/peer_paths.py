@@ -1,0 +1,59 @@
+# /// script
+# requires-python = ">=3.11,<3.13"
+# dependencies = ["adelie==1.1.52", "skglm==0.5"]
+# ///
+"""Time adelie and skglm on a Group LASSO path; print seconds and each one's largest error."""
+
+import json
+import sys
+import time
+
+import adelie
+import numpy as np
+from skglm import GroupLasso
+
+data = np.load(sys.argv[1])
+x, y, starts = np.asfortranarray(data["x"]), data["y"], data["starts"]
+penalties, weights = data["penalties"] / 2, np.sqrt(np.diff(starts))  # their loss has 1/2n
+options = {
+    "groups": starts[:-1],
+    "penalty": weights,
+    "lmda_path": penalties,
+    "early_exit": False,
+    "progress_bar": False,
+    "tol": 1e-12,  # at the default, coefficients are off in the third decimal
+}
+
+
+def adelie_from_gram():
+    gram = np.asfortranarray(x.T @ x / len(y))
+    return adelie.gaussian_cov(gram, x.T @ y / len(y), **options).betas.toarray()
+
+
+def adelie_from_rows():
+    return adelie.grpnet(x, adelie.glm.gaussian(y), intercept=False, **options).betas.toarray()
+
+
+def skglm(count=None):
+    model = GroupLasso(
+        np.diff(starts).tolist(), weights=weights, fit_intercept=False, warm_start=True, tol=1e-6
+    )
+    return np.array(
+        [model.set_params(alpha=alpha).fit(x, y).coef_.copy() for alpha in penalties[:count]]
+    )
+
+
+skglm(3)
+results = {}
+# skglm, by far the slowest, is given the shorter path only.
+solvers = {adelie_from_gram: 5, adelie_from_rows: 1} | (
+    {skglm: 1} if float(sys.argv[2]) > 0.01 else {}
+)
+for solve, repeats in solvers.items():
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        path = solve()
+        seconds.append(time.perf_counter() - started)
+    results[solve.__name__] = min(seconds), np.abs(path - data["path"]).max()
+print(json.dumps(results))

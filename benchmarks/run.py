@@ -1,0 +1,24 @@
+"""Rerun the benchmarks on a finished study, and print them as Markdown tables."""
+
+import argparse
+import importlib
+import os
+
+from common import ONE_THREAD, Study
+from threadpoolctl import threadpool_limits
+
+SPEED = ["engine", "selection", "pipeline"]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", nargs="?", default=".", help="where `snakemake methods` has run")
+parser.add_argument(
+    "--parts", nargs="+", default=SPEED, choices=[*SPEED, "calibration", "recovery"]
+)
+arguments = parser.parse_args()
+os.environ.update(ONE_THREAD)
+study = Study(arguments.folder)
+parts = [importlib.import_module(name) for name in arguments.parts]
+print(f"# Benchmarks on the dataset {study.name}")
+with threadpool_limits(1):
+    for part in parts:
+        part.main(study)
