@@ -162,7 +162,7 @@ def main(study):
     quick = settings.methods.model_copy(update={"trees": 32})
     for kind in ("field", "mixture"):
         results = []
-        for _ in range(DRAWS // 5):
+        for _ in range(DRAWS // 2):
             panel, kept = economy.draw(kind, 0, rng)
             panel = panel.filter(regex=f"^(fips|year|growth.*|{PAPER_FEATURE})$")[kept]
             found = who_is_hurt(panel, PAPER_FEATURE, normals, traits, settings.model, quick, level)

@@ -3,20 +3,20 @@
 # For a disposable machine, as root, after:
 #   apt-get install slurmctld slurmd slurm-client munge iproute2
 #   .venv/bin/uv pip install --python .venv/bin/python -c constraints.txt -e '.[slurm]'
-# The daemons run in a network namespace of their own, which has only loopback.
+# The daemons run in namespaces of their own, with only loopback and a private /etc/slurm.
 set -euo pipefail
-if [ "${1:-}" != inside ]; then exec unshare --net "$0" inside; fi
+if [ "${1:-}" != inside ]; then exec unshare --net --mount "$0" inside; fi
 ip link set lo up
 
 export PATH="$(cd "$(dirname "$0")/.." && pwd)/.venv/bin:$PATH"
 work=$(mktemp -d)
 chmod 755 "$work"
-export SLURM_CONF=$work/slurm.conf
-mkdir "$work"/{state,spool,local,cluster}
+mkdir "$work"/{etc,state,spool,local,cluster}
+mount --bind "$work/etc" /etc/slurm
 trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$work"' EXIT
 
 host=$(hostname -s)
-cat >"$SLURM_CONF" <<CONF
+cat >/etc/slurm/slurm.conf <<CONF
 ClusterName=test
 SlurmctldHost=$host(127.0.0.1)
 AuthInfo=socket=$work/munge.socket
@@ -52,15 +52,16 @@ printf '%s\ntiles: 3\n' "$variants" >"$work/cluster/config.yaml"
 (cd "$work/local" && heatwave-econ run robustness --quiet all)
 
 cd "$work/cluster"
+fail() { tail -n 25 run.log .snakemake/slurm_logs/*/*/*.log; exit 1; }
 heatwave-econ run robustness --profile slurm --slurm-no-account --slurm-status-command squeue \
   --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 >run.log 2>&1 &
 run=$!
 until victim=$(squeue -h -t RUNNING -o '%i %k' | awk '/measure_heatwaves/ {print $1; exit}') && [ -n "$victim" ]; do
-  kill -0 $run || { cat run.log; exit 1; }
+  kill -0 $run || fail
   sleep 0.2
 done
 scancel "$victim"
-wait $run || { cat run.log; exit 1; }
+wait $run || fail
 
 echo "Slurm jobs by state, after cancelling job $victim:"
 squeue -h -t all -o %T | sort | uniq -c

@@ -7,7 +7,8 @@ from scipy.special import fdtrc
 
 from heatwave_econ.config.schema import Model
 from heatwave_econ.definitions import is_feature
-from heatwave_econ.study.design import build_design
+from heatwave_econ.stats.resampling import sums_by
+from heatwave_econ.study.design import Design, build_design, partial_out
 from heatwave_econ.study.regression import least_squares
 from heatwave_econ.tables import Notes
 
@@ -43,13 +44,21 @@ def effects_by_region(
     fit, k = least_squares(design, design.features), len(design.features)
     tests = [fit.test("year", contrast=contrast, level=level) for contrast in np.eye(k)]
 
-    # Hotelling's test: with so few years, the usual chi-squared would reject too often.
-    year = design.clusters["year"]
-    gaps: np.ndarray = np.diff(fit.coefficients[:k])
-    scores: np.ndarray = np.diff([np.bincount(year, fit.influence[:, j]) for j in range(k)], axis=0)
-    spare = year.max() + 1 - len(gaps)
-    p = None
-    if len(gaps) and spare > 1:
-        wald = gaps @ np.linalg.pinv(scores @ scores.T) @ gaps
-        p = fdtrc(len(gaps), spare, wald * spare / (year.max() + 1) / len(gaps))
-    return {"effects": dict(zip(design.features, tests, strict=True)), "p_equal": p}
+    return {"effects": dict(zip(design.features, tests, strict=True)), "p_equal": _p_equal(design)}
+
+
+def _p_equal(design: Design) -> float | None:
+    """Hotelling's test on each year's scores under one common slope.
+
+    With so few years, a Wald test from the fit with separate slopes rejects too often.
+    """
+    slopes = design.columns(design.features)
+    common = np.column_stack([slopes.sum(axis=1), design.columns(design.controls)])
+    residual, gaps = partial_out(design.values[:, 0], common), partial_out(slopes[:, 1:], common)
+    scores = sums_by(design.clusters["year"], residual, gaps)
+    years, k = scores.shape
+    if not 0 < k < years - 1:
+        return None
+    mean = scores.mean(axis=0)
+    t_squared = years * mean @ np.linalg.pinv(np.atleast_2d(np.cov(scores.T))) @ mean
+    return fdtrc(k, years - k, t_squared * (years - k) / (k * (years - 1)))
