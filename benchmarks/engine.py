@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 import xarray as xr
 from common import header, row, run_peer, timed
+from xclim.compute.run_length import rle
 from xclim.core.calendar import percentile_doy
-from xclim.indices.run_length import rle
 
 import heatwave_econ
 from heatwave_econ.config.load import with_defaults
@@ -47,11 +47,16 @@ def simulated_weather(like):
 
 def xclim_thresholds(temperature, settings, first):
     """{(window, year that the baseline precedes): thresholds}. The fixed one is computed once."""
-    ordinary = temperature.convert_calendar("noleap", use_cftime=True)
+    time = temperature.indexes["time"]
+    ordinary = temperature[(time.month != 2) | (time.day != 29)]
+    # Relabelled with common years, it has 365 calendar days without the cost of cftime's dates.
+    common = xr.date_range("1801", "2050")
+    ordinary = ordinary.assign_coords(time=common[~common.is_leap_year][: len(ordinary)])
+    start = {year: 365 * (year - time.year[0]) for year in range(time.year[0], LAST + 1)}
     years = range(first, LAST + 1) if "moving" in settings.baselines else [first]
     return {
         (window, year): percentile_doy(
-            ordinary.sel(time=slice(str(year - settings.baseline_years), str(year - 1))),
+            ordinary[start[year - settings.baseline_years] : start[year]],
             window,
             settings.percentiles,
             alpha=1,

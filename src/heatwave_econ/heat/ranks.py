@@ -149,10 +149,9 @@ def _exceeds(value: float, sample: np.ndarray, upper_weight: float) -> bool:
     for day in range(sample.shape[0]):
         for year in range(sample.shape[1]):
             other = np.float64(sample[day, year])
-            if low < other < value:
-                low = other
-            if value <= other < high:
-                high = other
+            # Choices of values, not of statements, so that no branch is mispredicted.
+            low = max(low, other if other < value else -np.inf)
+            high = min(high, other if other >= value else np.inf)
     if upper_weight < 0.5:
         return value > low + (high - low) * upper_weight
     return value > high - (high - low) * (1 - upper_weight)

@@ -20,13 +20,14 @@ class FixedEffects:
         self._inverse = np.linalg.pinv(system, rtol=1e-11, hermitian=True)
         self.root_weight = np.sqrt(self._weight)
 
-    def project(self, values: np.ndarray) -> np.ndarray:
+    def project(self, values: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
         """Residuals of `values[row, column]`, times the root of each row's weight.
 
         Plain least squares on the result is weighted least squares with both effects.
+        `overwrite` allows the result to take the memory of `values`.
         """
         columns = np.ascontiguousarray(values.T, np.float64)
-        result = np.empty_like(columns)
+        result = columns if overwrite else np.empty_like(columns)
         for start in range(0, len(columns), 16):  # few enough to stay in cache between the passes
             part = slice(start, start + 16)
             unit_sums = np.zeros((len(columns[part]), len(self._unit_weight)))

@@ -93,7 +93,7 @@ def build_design(
     if not np.isfinite(sizes).all():
         gappy = some(np.array(names)[~np.isfinite(sizes)])
         raise InputError(f"The panel has missing values in {gappy}. Drop those rows first.")
-    values = effects.project(raw.T)
+    values = effects.project(raw.T, overwrite=True)
     vanished = np.einsum("ij,ij->j", values, values) <= _VANISHED * sizes
     constant = [name for name, is_gone in zip(names, vanished, strict=True) if is_gone]
     if essential := [name for name in constant if name not in features]:
