@@ -40,7 +40,6 @@ class Engine:
         self._study = Days(years.first, years.last, calendar)
         self._windows = np.sort(settings.window_days)
         self._window_order = np.searchsorted(self._windows, settings.window_days)
-        self._half = int(self._windows[-1]) // 2
         self._quantiles = quantile_positions(
             tuple(settings.percentiles),
             int(self._windows[-1]) * settings.baseline_years,
@@ -50,13 +49,17 @@ class Engine:
         # The last year is in no baseline. A window wraps around within its own year.
         ordinary = np.flatnonzero(~self.days.is_leap_day & (self.days.year < years.last))
         by_year = ordinary.reshape(years.last - self.days.first_year, -1)
-        self._baseline_rows = np.pad(by_year.T, [(self._half, self._half), (0, 0)], mode="wrap")
+        self._by_year, half = by_year, int(self._windows[-1]) // 2
+        self._baseline_rows = np.pad(by_year, [(0, 0), (half, half)], mode="wrap")
         # 29 February takes the calendar day of the 28th.
-        calendar_day = (np.cumsum(~self._study.is_leap_day) - 1) % by_year.shape[1]
-        self._centres = calendar_day + self._half
-        self._schedules = [self._schedule(baseline) for baseline in settings.baselines]
+        self._calendar_days = (np.cumsum(~self.days.is_leap_day) - 1) % by_year.shape[1]
 
         self._month_starts = np.flatnonzero(np.diff(self._study.month, prepend=0, append=0))
+        year_starts = self._month_starts[::12]
+        self._schedules = [
+            np.column_stack([year_starts[:-1], year_starts[1:], (self.years - years.first) * moves])
+            for moves in (baseline == "moving" for baseline in settings.baselines)
+        ]
         step = len(self._month_starts) - 1 if settings.cross_new_year else 12
         self._run_starts = self._month_starts[::step].copy()
         self._measures = np.array(
@@ -79,32 +82,20 @@ class Engine:
         )
         return Measured(features, hot_days)
 
-    def _schedule(self, baseline: str) -> list[np.ndarray]:
-        """Days in the order that keeps samples in cache, split by baseline if each has a cycle."""
-        first = (self._study.year - self._study.first_year) * (baseline == "moving")
-        rows = np.column_stack([np.arange(len(first)), self._centres, first])
-        rows = rows[np.argsort(self._centres, kind="stable")]
-        if self.settings.remove_seasonal_cycle:
-            return [rows[rows[:, 2] == start] for start in np.unique(first)]
-        return [rows]
-
     def _measure_tile(self, temperature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         settings = self.settings
         tile, has_gaps = _full_tile(temperature)
-        baseline = np.take(tile, self._baseline_rows, axis=0, mode="clip", out=self._sample(tile))
-        days = tile[len(self.days) - len(self._study) :]
         rules = (len(self._windows), len(settings.percentiles), LANES)
-        marks = np.empty((len(days), *rules), np.uint8)
-        series = marks.reshape(len(days), -1)
+        marks = np.empty((len(self._study), *rules), np.uint8)
+        series = marks.reshape(len(marks), -1)
         lengths = np.empty(series.shape, np.uint16)
 
         n_years = len(self.years)
         choices = (len(settings.min_days), len(settings.baselines), len(self._measures))
         features = np.empty((*choices, n_years, series.shape[1]), np.float32)
         hot_days = np.empty((len(settings.baselines), 12, 2, series.shape[1]), np.int32)
-        for b, schedules in enumerate(self._schedules):
-            for schedule in schedules:
-                self._mark(baseline, days, schedule, has_gaps, marks)
+        for b, schedule in enumerate(self._schedules):
+            self._mark(tile, schedule, has_gaps, marks)
             run_lengths(series, self._run_starts, lengths)
             for d, min_days in enumerate(settings.min_days):
                 features[d, b] = measure_spells(
@@ -124,26 +115,34 @@ class Engine:
 
         return in_settings_order(features).reshape(-1, n_years, LANES), in_settings_order(hot_days)
 
-    def _sample(self, tile: np.ndarray) -> np.ndarray:
-        return _aligned((*self._baseline_rows.shape, LANES), tile.dtype)
-
     def _mark(
-        self,
-        baseline: np.ndarray,
-        days: np.ndarray,
-        schedule: np.ndarray,
-        has_gaps: bool,
-        marks: np.ndarray,
+        self, tile: np.ndarray, schedule: np.ndarray, has_gaps: bool, marks: np.ndarray
     ) -> None:
-        n_years = self.settings.baseline_years
+        parts: Iterable[tuple[np.ndarray, np.ndarray]] = [(tile, schedule)]
         if self.settings.remove_seasonal_cycle:
-            first, start, stop = schedule[0, 2], schedule[:, 0].min(), schedule[:, 0].max() + 1
-            baseline, cycle = _without_cycle(baseline[:, first : first + n_years])
-            days = days[start:stop] - cycle[self._centres[start:stop]]
-            schedule, marks = schedule - (start, 0, first), marks[start:stop]
-        mark_hot_days(
-            baseline, days, schedule, n_years, self._windows, *self._quantiles, has_gaps, marks
-        )
+            firsts = schedule[:, 2]
+            parts = ((self._anomalies(tile, f), schedule[firsts == f]) for f in np.unique(firsts))
+        shape = (self._baseline_rows.shape[1], self.settings.baseline_years, LANES)
+        for values, years in parts:
+            mark_hot_days(
+                values,
+                self._baseline_rows,
+                years,
+                self._calendar_days[-len(marks) :],
+                _aligned(shape, values.dtype),
+                self._windows,
+                *self._quantiles,
+                has_gaps,
+                marks,
+            )
+
+    def _anomalies(self, tile: np.ndarray, first: int) -> np.ndarray:
+        """Departures from each calendar day's mean over the baseline that begins at `first`."""
+        baseline = tile[self._by_year[first : first + self.settings.baseline_years]]
+        present = ~np.isnan(baseline)
+        with np.errstate(invalid="ignore"):
+            cycle = np.where(present, baseline, 0).sum(axis=0, dtype=float) / present.sum(axis=0)
+        return tile - cycle[self._calendar_days]
 
 
 def in_parallel(
@@ -174,15 +173,6 @@ def _full_tile(temperature: np.ndarray) -> tuple[np.ndarray, bool]:
         extreme = max(lowest, highest, key=abs)
         raise InputError(f"{extreme:g} is not a temperature. If it marks a gap, make it NaN.")
     return tile, has_gaps
-
-
-def _without_cycle(baseline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Anomalies from each calendar day's mean over the baseline years, and those means."""
-    present = ~np.isnan(baseline)
-    with np.errstate(invalid="ignore"):
-        cycle = np.where(present, baseline, 0).sum(axis=1, dtype=np.float64) / present.sum(axis=1)
-    anomalies = _aligned(baseline.shape, cycle.dtype)
-    return np.subtract(baseline, cycle[:, None], out=anomalies), cycle
 
 
 def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

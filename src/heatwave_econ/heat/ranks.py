@@ -68,76 +68,110 @@ _count_below: Any = intrinsic(_emit_count)
 
 @njit(nogil=True, cache=True)
 def mark_hot_days(
-    baseline: np.ndarray,
-    days: np.ndarray,
+    tile: np.ndarray,
+    baseline_rows: np.ndarray,
     schedule: np.ndarray,
-    baseline_years: int,
+    calendar_days: np.ndarray,
+    sample: np.ndarray,
     windows: np.ndarray,
     lower: np.ndarray,
     upper_weight: np.ndarray,
     has_gaps: bool,
     marks: np.ndarray,
 ) -> None:
-    """Fill `marks[day, window, percentile, lane]` with COOL, HOT or MISSING.
+    """Fill `marks[study day, window, percentile, lane]` with COOL, HOT or MISSING.
 
-    `baseline[calendar day, year, lane]` is padded with half the widest window at each end.
-    A row of `schedule` holds an index into `days[day, lane]`, that day's padded calendar day, and
-    the first year of its baseline. `windows` ascend.
+    The study days are the last of `tile[day, lane]`. `baseline_rows[year, calendar day]` point
+    into it, padded with half the widest window at each end; `windows` ascend. A row of `schedule`
+    is a year's first study day, the next year's, and the first year of its baseline.
+
+    `sample[calendar day, year, lane]` is working space. It holds the baseline so that every window
+    is one run of rows, and a baseline that moves on overwrites just its oldest year.
     """
-    n_years = baseline.shape[1]
-    n_percentiles = len(lower)
-    infinity = np.full(LANES, np.inf, baseline.dtype)
-    today = np.empty(LANES, baseline.dtype)
-    below = np.empty(LANES, np.int32)
-    present = np.empty(LANES, np.int32)
+    n_years, padding = sample.shape[1], windows[-1] // 2
+    rows = sample.reshape(-1, LANES)
+    held = np.full(n_years, -1)
+    present = np.zeros((len(sample), LANES), np.int32)
     sizes = np.empty((len(windows), LANES), np.int32)
-    pivots = np.empty((len(windows), n_percentiles, LANES), np.int32)
+    pivots = np.empty((len(windows), len(lower), LANES), np.int32)
+    today, below = np.empty(LANES, tile.dtype), np.empty(LANES, np.int32)
 
-    for step in range(len(schedule)):
-        day, centre, first = schedule[step, 0], schedule[step, 1], schedule[step, 2]
-        new_sample = step == 0 or (
-            has_gaps and (centre != schedule[step - 1, 1] or first != schedule[step - 1, 2])
-        )
-        for lane in range(LANES):
-            today[lane] = days[day, lane]
-            below[lane] = present[lane] = 0
+    for first_day, end_day, first_year in schedule:
+        for year in range(first_year, first_year + n_years):
+            if held[year % n_years] != year:
+                is_replacing = held[year % n_years] >= 0
+                _load_year(tile, baseline_rows[year], sample, year % n_years, is_replacing, present)
+                held[year % n_years] = year
 
-        counted = -1
-        for w in range(len(windows)):
-            half = windows[w] // 2
-            for offset in range(-half, half + 1):
-                if abs(offset) > counted:
-                    start = (centre + offset) * n_years + first
-                    _count_below(baseline, start, baseline_years, today, below)
-                    if new_sample:
-                        _count_below(baseline, start, baseline_years, infinity, present)
-            counted = half
+        for day in range(first_day, end_day):
+            centre = calendar_days[day] + padding
+            if has_gaps or day == first_day:
+                _find_pivots(present, centre, windows, n_years, lower, sizes, pivots)
+            for lane in range(LANES):
+                today[lane], below[lane] = tile[len(tile) - len(marks) + day, lane], 0
 
-            if new_sample:
-                needed = MIN_SAMPLE_PERCENT * windows[w] * baseline_years
-                for lane in range(LANES):
-                    size = sizes[w, lane] = present[lane]
-                    for p in range(n_percentiles):
-                        enough = 100 * size >= needed
-                        pivots[w, p, lane] = lower[p, size] + 1 if enough else _NO_THRESHOLD
+            left = right = centre
+            for w in range(len(windows)):
+                start, stop = centre - windows[w] // 2, centre + windows[w] // 2 + 1
+                _count_below(sample, start * n_years, (left - start) * n_years, today, below)
+                _count_below(sample, right * n_years, (stop - right) * n_years, today, below)
+                left, right = start, stop
 
-            for p in range(n_percentiles):
-                undecided = False
-                for lane in range(LANES):
-                    pivot = pivots[w, p, lane]
-                    missing = (pivot == _NO_THRESHOLD) | np.isnan(today[lane])
-                    marks[day, w, p, lane] = MISSING if missing else below[lane] > pivot
-                    undecided |= below[lane] == pivot
-                if undecided:
+                for p in range(len(lower)):
+                    undecided = False
                     for lane in range(LANES):
+                        pivot = pivots[w, p, lane]
+                        missing = (pivot == _NO_THRESHOLD) | np.isnan(today[lane])
+                        marks[day, w, p, lane] = MISSING if missing else below[lane] > pivot
+                        undecided |= below[lane] == pivot
+                    for lane in range(LANES if undecided else 0):
                         if below[lane] == pivots[w, p, lane]:
-                            sample = baseline[
-                                centre - half : centre + half + 1,
-                                first : first + baseline_years,
-                                lane,
-                            ]
+                            values = rows[start * n_years : stop * n_years, lane]
                             weight = upper_weight[p, sizes[w, lane]]
-                            marks[day, w, p, lane] = _exceeds(today[lane], sample, weight)
+                            marks[day, w, p, lane] = _exceeds(today[lane], values, weight)
+
+
+@njit(nogil=True, cache=True)
+def _load_year(
+    tile: np.ndarray,
+    rows: np.ndarray,
+    sample: np.ndarray,
+    slot: int,
+    is_replacing: bool,
+    present: np.ndarray,
+) -> None:
+    """Put a year into the sample, and keep count of each calendar day's values that are present."""
+    for day in range(len(rows)):
+        new, old, count = tile[rows[day]], sample[day, slot], present[day]
+        for lane in range(LANES):
+            count[lane] += np.int32(new[lane] == new[lane]) - (
+                is_replacing & (old[lane] == old[lane])
+            )
+            old[lane] = new[lane]
+
+
+@njit(nogil=True, cache=True)
+def _find_pivots(
+    present: np.ndarray,
+    centre: int,
+    windows: np.ndarray,
+    n_years: int,
+    lower: np.ndarray,
+    sizes: np.ndarray,
+    pivots: np.ndarray,
+) -> None:
+    """A day is hot with more than its pivot's number of values below it, and cool with fewer."""
+    for w in range(len(windows)):
+        size = sizes[w]
+        size[:] = 0
+        for day in range(centre - windows[w] // 2, centre + windows[w] // 2 + 1):
+            for lane in range(LANES):
+                size[lane] += present[day, lane]
+        needed = MIN_SAMPLE_PERCENT * windows[w] * n_years
+        for p in range(len(lower)):
+            for lane in range(LANES):
+                pivot = lower[p, np.uint32(size[lane])] + 1
+                pivots[w, p, lane] = pivot if 100 * size[lane] >= needed else _NO_THRESHOLD
 
 
 @njit(nogil=True, cache=True)
@@ -146,12 +180,11 @@ def _exceeds(value: float, sample: np.ndarray, upper_weight: float) -> bool:
     if upper_weight == 0:
         return True
     low, high = -np.inf, np.inf
-    for day in range(sample.shape[0]):
-        for year in range(sample.shape[1]):
-            other = np.float64(sample[day, year])
-            # Choices of values, not of statements, so that no branch is mispredicted.
-            low = max(low, other if other < value else -np.inf)
-            high = min(high, other if other >= value else np.inf)
+    for i in range(len(sample)):
+        other = np.float64(sample[i])
+        # Choices of values, not of statements, so that no branch is mispredicted.
+        low = max(low, other if other < value else -np.inf)
+        high = min(high, other if other >= value else np.inf)
     if upper_weight < 0.5:
         return value > low + (high - low) * upper_weight
     return value > high - (high - low) * (1 - upper_weight)
