@@ -179,12 +179,13 @@ def _exceeds(value: float, sample: np.ndarray, upper_weight: float) -> bool:
     """Whether `value` exceeds the quantile that lies between its two neighbours in `sample`."""
     if upper_weight == 0:
         return True
-    low, high = -np.inf, np.inf
+    infinity = sample.dtype.type(np.inf)
+    low, high = -infinity, infinity
     for i in range(len(sample)):
-        other = np.float64(sample[i])
         # Choices of values, not of statements, so that no branch is mispredicted.
-        low = max(low, other if other < value else -np.inf)
-        high = min(high, other if other >= value else np.inf)
-    if upper_weight < 0.5:
-        return value > low + (high - low) * upper_weight
-    return value > high - (high - low) * (1 - upper_weight)
+        low = max(low, sample[i] if sample[i] < value else -infinity)
+        high = min(high, sample[i] if sample[i] >= value else infinity)
+    gap = np.float64(high) - np.float64(low)
+    if upper_weight < 0.5:  # NumPy's two formulas, so that rounding agrees
+        return value > low + gap * upper_weight
+    return value > high - gap * (1 - upper_weight)

@@ -1,5 +1,6 @@
 """Fetch the pieces that are absent: from the daily collection where it can, else from hours."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -58,6 +59,7 @@ class _Fetcher:
     def __init__(self, service: Service, window: Window, survey: Notes, days: pd.DatetimeIndex):
         self._service, self._window = service, window
         self.drawn = window.moved(*survey["drawn_off_by_degrees"])
+        self._writing = threading.Lock()  # HDF5 is not thread-safe
         self._offset = service.options.utc_offset_hours
         # The daily collection has UTC days only.
         self._daily = days[:0] if self._offset else service.daily_dates(days)
@@ -76,7 +78,8 @@ class _Fetcher:
         coords = {"time": days, "latitude": window.latitude, "longitude": window.longitude}
         kelvin = xr.DataArray(np.concatenate(maps), coords, tuple(coords), variable)
         kelvin.attrs["days_from_hourly"] = int((~is_daily).sum())
-        write_piece(path, kelvin, may_mask_sea=self._service.options.collection == "era5_land")
+        with self._writing:
+            write_piece(path, kelvin, may_mask_sea=self._service.options.collection == "era5_land")
 
     def _fetch(self, variable: str, days: pd.DatetimeIndex) -> np.ndarray:
         service = self._service
