@@ -42,6 +42,7 @@ class Timing:
     cpu: float
     wall: float
     result: object
+    peak_mb: int = 0
 
 
 def timed(work, repeats=1):

@@ -2,11 +2,13 @@
 
 import json
 import re
-import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, Popen, TimeoutExpired
 
 import numpy as np
+import psutil
 import xarray as xr
 import yaml
 from common import SNAKEMAKE, header, row, timed
@@ -22,7 +24,8 @@ def run(folder, config, *arguments, cores=2):
     Path(folder, "config.yaml").write_text(yaml.safe_dump(config))
     before = {log: log.stat().st_mtime_ns for log in Path(folder).glob("results/*/logs/*")}
     command = [*SNAKEMAKE, "--cores", str(cores), *arguments]
-    timing = timed(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
+    timing = timed(lambda: peak_memory_mb(command, folder))
+    timing.peak_mb = timing.result
     logs = [
         log
         for log in Path(folder).glob("results/*/logs/*")
@@ -32,9 +35,21 @@ def run(folder, config, *arguments, cores=2):
     return timing
 
 
+def peak_memory_mb(command, folder):
+    """Run it, and sample the memory of all its processes together."""
+    process, peak = Popen(command, cwd=folder, stdout=DEVNULL, stderr=DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = psutil.Process().children(recursive=True)
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        with suppress(TimeoutExpired):
+            process.wait(timeout=0.1)
+    assert process.returncode == 0, f"{command} failed in {folder}"
+    return peak // 2**20
+
+
 def show(label, timing, remark=""):
-    peak = max((job["peak_mb"] for job in timing.result.values()), default="")
-    row(label, timing.wall, timing.cpu, peak, remark)
+    row(label, timing.wall, timing.cpu, timing.peak_mb, remark)
 
 
 def own_config(study):
@@ -65,7 +80,7 @@ def finer_grid(source, path):
 
 
 def main(study):
-    header("Through Snakemake", "Run", "Seconds", "CPU s", "Largest job, MB", "")
+    header("Through Snakemake", "Run", "Seconds", "CPU s", "Peak MB", "")
     with tempfile.TemporaryDirectory() as folder:
         run(folder, {})  # compiles the kernels, if nothing has yet
         idle = min((run(folder, {}) for _ in range(3)), key=lambda timing: timing.wall)

@@ -160,3 +160,8 @@ def test_the_network_guard_records_and_refuses():
         sys.audit("socket.getaddrinfo", "not-loopback.invalid")  # the event alone; no socket
     assert "not-loopback.invalid" in GUARD_LOG.read_text()
     GUARD_LOG.unlink()
+
+
+def test_urls_that_differ_only_in_their_query_share_nothing():
+    datasets = {name: {**OWN, "counties": f"http://127.0.0.1/c.zip?year={name}"} for name in "ab"}
+    assert plan(datasets=datasets).owner("b", "areas") == "b"

@@ -215,7 +215,7 @@ def test_the_study_survives_a_kill_and_equals_the_file_route(service, inputs, tm
     pd.testing.assert_frame_equal(
         project.table("heatwaves.parquet"), project.table("heatwaves.parquet", "file")
     )
-    assert project.table("day_map.parquet")["latitude"].agg(["min", "max"]).tolist() == [-90, 90]
+    assert project.table("day_map.parquet")["latitude"].agg(["min", "max"]).tolist() == [-89, 89]
     paper = " ".join(project.pages())
     assert says(paper, "Published and reproduced values") and says(paper, "we move them back")
 

@@ -62,7 +62,7 @@
 })
 
 #align(center, {
-  text(17pt, weight: "bold", doc.title)
+  par(justify: false, text(17pt, weight: "bold", doc.title))
   parbreak()
   doc.authors.join(", ")
 })
@@ -72,7 +72,10 @@
 
 #for item in doc.blocks {
   if item.kind == "heading" {
-    if item.text in ("Method", "References") { place.flush() }
+    // Exhibits stay within their section, except where the text is too short to fill a page.
+    if item.level == 1 and item.text not in ("Results", "How far to trust the answer") {
+      place.flush()
+    }
     heading(level: item.level, item.text)
   } else if item.kind == "text" {
     par(item.text)

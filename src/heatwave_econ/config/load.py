@@ -145,6 +145,8 @@ def _explain(fault: ErrorDetails, where: str) -> str:
         return f"{key} is missing. Add it; docs/settings.md says what it takes."
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}.".removeprefix(": ")
+    if fault["type"].startswith("date_"):
+        return f"{key}: write a date as 2019-06-21, not {fault['input']!r}."
     if parts and parts[-1].endswith("penalty"):
         return f"{key}: use auto or a number above 0, not {fault['input']!r}."
     given = "" if isinstance(fault["input"], dict | list) else f", not {fault['input']!r}"

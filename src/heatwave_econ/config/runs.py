@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from heatwave_econ.config.load import Mapped, merged, parse_settings
-from heatwave_econ.config.locations import without_secrets
+from heatwave_econ.config.locations import local_path, without_secrets
 from heatwave_econ.config.schema import Dataset, FileWeather, Section, Settings
 from heatwave_econ.definitions import PAPER_FEATURE, Definition, Feature, parse_feature
 from heatwave_econ.errors import InputError, some
@@ -90,13 +90,24 @@ def _weather_options(run: Run) -> Mapped:
     return {k: v for k, v in public(run.dataset.weather).items() if k not in _TRANSPORT}
 
 
+def _file(location: str | None) -> str | None:
+    """Tells apart URLs that differ only in what `public` hides."""
+    return location and str(local_path(location))
+
+
 def _raw_weather(run: Run) -> Mapped:
     return {"files": public(run.weather_files), "variables": run.weather_needed["variables"]}
 
 
 # Each stage: the settings that it uses, and the stages that it reads.
 STAGES: dict[str, tuple[Callable[[Run], Mapped], tuple[str, ...]]] = {
-    "areas": (lambda run: {"counties": public(run.dataset.counties)}, ()),
+    "areas": (
+        lambda run: {
+            "counties": public(run.dataset.counties),
+            "file": _file(run.dataset.counties.path),
+        },
+        (),
+    ),
     "fetch": (
         lambda run: (
             {}
@@ -111,12 +122,12 @@ STAGES: dict[str, tuple[Callable[[Run], Mapped], tuple[str, ...]]] = {
     ),
     "overlaps": (_raw_weather, ("areas", "fetch")),
     "store": (lambda run: {**_raw_weather(run), **run.weather_needed}, ("overlaps",)),
-    "population": (lambda run: {"population": public(run.dataset.population)}, ("overlaps",)),
+    "population": (lambda run: {"population": _file(run.dataset.population)}, ("overlaps",)),
     "tiles": (
         lambda run: {
             **run.sections("years", "heatwaves", "aggregation", "tiles"),
             "population": run.settings.aggregation.weights == "population"
-            and public(run.dataset.population),
+            and _file(run.dataset.population),
         },
         ("store",),
     ),

@@ -56,6 +56,8 @@ def count(value: float | None) -> str:
 def percent(share: float | None) -> str:
     if share is None or is_missing(share):
         return NONE
+    if 0 < min(share, 1 - share) < 0.001:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
     return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.0%}"
 
 

@@ -52,7 +52,9 @@ def county_code(value: object) -> str | None:
     return RENAMED.get(code, code)
 
 
-def split_notes(sheet: Sheet, key: str, values: list[str]) -> tuple[Sheet, list[str]]:
+def split_notes(
+    sheet: Sheet, key: str, values: list[str], *, is_part: bool = False
+) -> tuple[Sheet, list[str]]:
     """Separate footnotes from data: a note has words, or nothing, for a key and no number."""
     rows = sheet.rows
     wordy = rows[
@@ -60,6 +62,8 @@ def split_notes(sheet: Sheet, key: str, values: list[str]) -> tuple[Sheet, list[
     ]
     has_number = wordy[values].astype(str).stack().str.fullmatch(r"[-+$]?[\d.,\s]*\d")
     notes = wordy.drop(has_number[has_number].index.get_level_values(0))
+    if len(notes) == len(rows) and not is_part:
+        raise InputError(f"{sheet.name} has a header but no rows. Download or export it again.")
     lines = [" ".join(filter(None, row)) for row in notes.to_numpy()]
     return replace(sheet, rows=rows.drop(notes.index)), lines
 

@@ -75,14 +75,16 @@ class CountyWeather:
             for variable, paths in self._files.items()
             if path in paths and (column := self._find_column(sheet, variable))
         }
-        if not columns or sheet.rows.empty:
+        if not columns:
             return
         key, date_column = (
             str(cells.code_column(list(sheet.rows))),
             str(sheet.column(_DATE_COLUMNS)),
         )
         if is_text := not all(sheet.rows[name].dtype.kind in "fiu" for name in columns.values()):
-            sheet, _ = cells.split_notes(sheet, key, list(columns.values()))
+            sheet, _ = cells.split_notes(sheet, key, list(columns.values()), is_part=True)
+        if sheet.rows.empty:
+            return
         values = cells.numbers(sheet, list(columns.values())) if is_text else sheet.rows
 
         county, codes = _distinct(sheet, key)

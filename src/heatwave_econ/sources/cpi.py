@@ -47,8 +47,6 @@ def read_months(path: Path) -> pd.Series:
     if column is None:
         raise InputError(f"{path}: name the index's column `cpi`. It has {some(others)}.")
     sheet, _ = cells.split_notes(sheet, date_column, [column])
-    if sheet.rows.empty:
-        raise InputError(f"{path} has a header but no prices. Download it again.")
     months = cells.DateReader(monthly=True)(sheet, date_column).dt.to_period("M")
     cells.refuse_duplicates(months.to_frame(), str(path))
 

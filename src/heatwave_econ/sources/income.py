@@ -90,8 +90,6 @@ def _read_table(sheet: Sheet, options: Income) -> pd.DataFrame:
     )
     sheet, notes = cells.split_notes(sheet, key, values)
     rows = sheet.rows
-    if rows.empty:
-        raise InputError(f"{sheet.name} has a header but no rows. Download or export it again.")
     fips = cells.county_codes(sheet, key)
     is_county = fips.str[:2].isin(list(STATE_POSTAL)) & ~fips.str[2:].isin(["000", "998", "999"])
     if "geoname" in rows:
@@ -131,7 +129,9 @@ def _value_column(sheet: Sheet, key: str) -> str:
     others = [name for name in sheet.rows if name not in (key, "year", *_NAME_COLUMNS)]
     column = sheet.column(_VALUE_COLUMNS) or (others[0] if len(others) == 1 else None)
     if column is None:
-        raise InputError(f"{sheet.name}: name the outcome's column `value`. It has {some(others)}.")
+        raise InputError(
+            f"{sheet.name}: name the outcome's column `value`. It has {some(sheet.rows)}."
+        )
     return column
 
 

@@ -58,7 +58,7 @@ class Maps:
                 axes.legend(
                     handles=[Patch(**_MISSING, label="Missing")],
                     loc="upper left",
-                    bbox_to_anchor=(0, 0.06),
+                    bbox_to_anchor=(0, 0.02),
                 )
                 self._missing_is_explained = True
         self.borders(axes)

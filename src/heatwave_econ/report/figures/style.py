@@ -40,6 +40,8 @@ _STYLE: dict[Any, Any] = {
     "hatch.linewidth": 0.4,
     "text.parse_math": False,  # a name with dollar signs stays text
     "axes.formatter.useoffset": False,
+    "text.hinting": "none",  # so that text is as wide in the PDF as where it was laid out
+    "figure.constrained_layout.w_pad": 0.06,
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
 }

@@ -67,6 +67,7 @@ def errors(doc: Document, results: Results) -> None:
     known = {name: test for name, test in tests.items() if test["std_error"]}
     largest = max(known, key=lambda name: known[name]["std_error"])
     ratio = known[largest]["std_error"] / tests["county"]["std_error"]
+    significant = sum(words.rejects(test["p"], level) for test in known.values())
     doc.heading("Neighbours and the search", 2)
     doc.say(
         f"{doc.table_label('standard_errors')} and {doc.figure_label('errors')} relax the "
@@ -75,7 +76,7 @@ def errors(doc: Document, results: Results) -> None:
         if largest == "county"
         else f"The largest error is {ratio:.1f} times the county-clustered one.",
         f"The effect is significant at the {words.level(level)} level under "
-        f"{sum(test['p'] <= level for test in known.values())} of the {len(known)}.",
+        f"{words.how_many(significant, len(known))} of the {len(known)}.",
         f"The selected feature's year-clustered statistic is {words.number(search['t'])}, against "
         f"a critical value of {words.number(search['critical_t'])} once the search is allowed "
         "for, so",

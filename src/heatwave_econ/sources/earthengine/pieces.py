@@ -19,7 +19,7 @@ from heatwave_econ.sources.temperature import first_implausible, to_degc
 from heatwave_econ.tables import FORMAT_VERSION, atomically, require_version
 
 Box = tuple[int, int, int, int]  # west, south, east, north
-GLOBE: Box = (-180, -90, 180, 90)
+GLOBE: Box = (-180, -89, 180, 89)  # cells drawn off-centre would reach past a pole
 
 
 def collection_folder(options: EarthEngineWeather) -> Path:
