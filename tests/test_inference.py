@@ -125,6 +125,7 @@ def test_without_an_effect_the_search_test_keeps_its_level_and_the_papers_does_n
 def test_five_years_cannot_reject_and_say_so():
     inference = assessed(simulate(0, -3, years=5))
     assert not inference["search"]["can_reject"] and not inference["search"]["significant"]
+    assert inference["search_adjusted_interval"] == [-np.inf, np.inf]
     assert inference["leads_and_lags"] is None
 
 

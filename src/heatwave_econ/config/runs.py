@@ -1,7 +1,7 @@
 """The runs that settings describe, the settings that each stage uses, and the work runs share."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,11 +57,11 @@ class Run:
 
     @property
     def planted_feature(self) -> str:
-        """The paper's feature, each choice replaced by the last one listed where it is absent."""
+        """The paper's feature, each choice replaced by the nearest one listed where it is absent."""
         heat = self.main.heatwaves
         definition, measure = parse_feature(PAPER_FEATURE)
         offered = zip((*definition, measure), (*heat.choices, heat.measures), strict=True)
-        *choices, planted = (paper if paper in listed else listed[-1] for paper, listed in offered)
+        *choices, planted = (_nearest(paper, listed) for paper, listed in offered)
         return Feature(Definition._make(choices), str(planted)).name
 
     def sections(self, *names: str) -> Mapped:
@@ -75,6 +75,11 @@ def public(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: public(item) for key, item in value.items()}
     return without_secrets(value) if isinstance(value, str) else value
+
+
+def _nearest(wanted: Any, listed: Sequence[Any]) -> Any:
+    is_text = isinstance(wanted, str)
+    return min(listed, key=lambda value: value != wanted if is_text else abs(value - wanted))
 
 
 def _weather_needed(settings: Settings) -> Mapped:

@@ -92,9 +92,5 @@ def write_income(
 def write_covariates(heat: pd.DataFrame, seed: int, path: AnyPath) -> None:
     """Rainfall, which is lower in hot years and has no effect of its own."""
     rng = np.random.default_rng([seed, 6])
-    rain = (
-        900
-        - 20 * (heat - heat.stack().mean()) / heat.stack().std()
-        + rng.normal(0, 100, heat.shape)
-    )
+    rain = rng.normal(900, 100, heat.shape) - 20 * heat / (heat.stack().std() or 1)
     rain.rename_axis(columns="year").stack().round(1).rename("rain_mm").to_csv(path)

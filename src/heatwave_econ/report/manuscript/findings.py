@@ -77,9 +77,10 @@ def errors(doc: Document, results: Results) -> None:
         else f"The largest error is {ratio:.1f} times the county-clustered one.",
         f"The effect is significant at the {words.level(level)} level under "
         f"{words.how_many(significant, len(known))} of the {len(known)}.",
-        f"The selected feature's year-clustered statistic is {words.number(search['t'])}, against "
-        f"a critical value of {words.number(search['critical_t'])} once the search is allowed "
-        "for, so",
+        f"The selected feature's year-clustered statistic is {words.number(search['t'])}.",
+        f"Allowing for the search, the critical value is {words.number(search['critical_t'])}, so"
+        if search["can_reject"]
+        else "With so few years or draws no value would be enough, so",
         "we reject" if search["significant"] else "we cannot reject",
         f"that heat has no effect ({words.p_is(search['p'])}).",
         f"The interval that goes with this test is {words.interval(search['interval'])}.",

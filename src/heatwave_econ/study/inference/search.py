@@ -47,7 +47,9 @@ def search_test(
     winner = strongest(candidates.first_entry(alpha)[1])
     observed = np.abs(scores.sum(axis=0)) / spread
     information = np.bincount(year, partial_out(values[:, lead + winner], lags) ** 2)
-    p, critical = float(p_value(observed[winner], null)), critical_value(null, level)
+    smallest_p = 2.0 ** (1 - len(scores))  # the real signs and their opposite always tie
+    p = max(float(p_value(observed[winner], null)), smallest_p)
+    critical = critical_value(null, level) if smallest_p <= level else np.inf
     familywise = p_value(observed, np.concatenate(largest_t))
     return {
         "feature": candidates.features[winner],
@@ -58,6 +60,6 @@ def search_test(
         "critical_t": critical,
         "features": len(candidates.features),
         "years": len(scores),
-        "can_reject": 2.0 ** (1 - len(scores)) <= level and np.isfinite(critical),
+        "can_reject": np.isfinite(critical),
         "max_t_p": dict(zip(candidates.features, familywise, strict=True)),
     }
