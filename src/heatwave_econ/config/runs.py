@@ -57,7 +57,7 @@ class Run:
 
     @property
     def planted_feature(self) -> str:
-        """The paper's feature, each choice replaced by the nearest one listed where it is absent."""
+        """The paper's feature, with the nearest listed value for any choice that is absent."""
         heat = self.main.heatwaves
         definition, measure = parse_feature(PAPER_FEATURE)
         offered = zip((*definition, measure), (*heat.choices, heat.measures), strict=True)

@@ -50,11 +50,10 @@ def penalty_caveat(fit: Notes, method: str) -> str | None:
     chosen = fit["definitions_at_penalty"]
     if chosen == [fit["definition"]]:
         return None
-    found = words.several(len(chosen), "definition") if chosen else "no definition"
-    return (
-        f"At the penalty {words.number(fit['penalty'], 4)}, {method} selects {found}, "
-        "not the first to enter alone."
+    found = {0: "no definition", 1: "another definition"}.get(
+        len(chosen), f"{len(chosen)} definitions"
     )
+    return f"At the penalty {fit['penalty']:.4g}, {method} selects {found}."
 
 
 def closing_lines(folder: Path, built: list[str] | None) -> list[str]:

@@ -65,8 +65,8 @@ def _effects(doc: Document, results: Results) -> None:
     doc.heading("Other controls", 2)
     doc.say(
         f"{doc.table_label('debiased_effects')} lets the data choose among "
-        f"{debiased['n_candidates']} controls: the lags, the other temperature's heatwaves and "
-        "any covariates. The estimate moves from "
+        f"{words.several(debiased['n_candidates'], 'control')}: the lags, the other temperature's "
+        "heatwaves and any covariates. The estimate moves from "
         f"{words.number(debiased['least_squares']['coefficient'])} to "
         f"{words.number(debiased['double_selection']['coefficient'])} by post-double-selection "
         f"and to {words.number(debiased['double_ml']['coefficient'])} by double machine learning."
@@ -91,7 +91,11 @@ def _effects(doc: Document, results: Results) -> None:
         f"({words.p_is(forest['p'])}), so the pattern in the map may be noise.",
         f"Across {len(regions['usual_degc'])} climate regions, found by k-medians on monthly "
         "normals, the effects",
-        "differ" if words.rejects(regions["p_equal"], level) else "do not differ significantly",
+        "cannot be compared"
+        if regions["p_equal"] is None
+        else "differ"
+        if regions["p_equal"] <= level
+        else "do not differ significantly",
         f"({words.p_is(regions['p_equal'])}; {doc.table_label('climate_regions')}).",
         "Neither test allows for the search that chose the feature.",
     )
