@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from heatwave_econ.errors import InputError
 
@@ -51,11 +52,12 @@ def write_table(table: pd.DataFrame, path: AnyPath) -> None:
     table = table.copy(deep=False)
     table.attrs = _plain({**table.attrs, "format_version": FORMAT_VERSION})
     with atomically(path) as scratch:
-        table.to_parquet(scratch, index=False)
+        table.to_parquet(scratch, index=False, use_dictionary=["fips"])
 
 
-def read_table(path: AnyPath, columns: list[str] | None = None) -> pd.DataFrame:
-    table = pd.read_parquet(path, columns=columns)
+def read_table(path: AnyPath) -> pd.DataFrame:
+    table = pd.read_parquet(path)
+    pa.default_memory_pool().release_unused()  # else Arrow keeps twice the table's size
     require_version(table.attrs.pop("format_version", None), path)
     return table
 
