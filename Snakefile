@@ -1,6 +1,8 @@
 # Which heatwaves matter for the economy? Settings are in config.yaml.
 
 
+include: "workflow/rules/settings.smk"
+include: "workflow/rules/lifecycle.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/inputs.smk"
 include: "workflow/rules/heat.smk"

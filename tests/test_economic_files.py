@@ -275,7 +275,7 @@ def test_a_bad_price_index_is_named(tmp_path, text, message):
         read_cpi(tmp_path / "a.csv", [2018])
 
 
-def test_covariates_keep_their_gaps(tmp_path):
+def test_covariates_keep_their_gaps_and_their_thousands(tmp_path):
     path = save(
         tmp_path / "a.csv",
         [["FIPS", "Year", "Rain (mm)"], [1001, 2018, "1,5"], [1001, 2019, ""]],
@@ -284,5 +284,7 @@ def test_covariates_keep_their_gaps(tmp_path):
     np.testing.assert_array_equal(
         read_covariates(path, ["rain_mm"])["covariate_rain_mm"], [1.5, np.nan]
     )
+    thousands = save(tmp_path / "b.csv", [["fips", "rain"], [1001, "1,234"], [1003, "987"]])
+    assert read_covariates(thousands)["covariate_rain"].tolist() == [1234, 987]
     with pytest.raises(InputError, match="has no snow; it has rain_mm"):
         read_covariates(path, ["snow"])

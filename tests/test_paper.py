@@ -48,7 +48,7 @@ def test_other_years_one_percentile_nights_only_and_no_effect(tmp_path):
         "years": {"first": 1995, "last": 2010},
         "heatwaves": {"variables": ["tmin"], "percentiles": [92.5], "baseline_years": 10},
         "datasets": {"sample": {"weather": {"effect": 0}}},
-        "report": {"hot_degc": 20},
+        "report": {"hot_degc": 20, "map_year": 2003},
     }
     project = Project(tmp_path, config)
     assert says(project.run(), "there is no evidence of an effect")
@@ -58,6 +58,7 @@ def test_other_years_one_percentile_nights_only_and_no_effect(tmp_path):
         "8 definitions",
         "Minimum temperature on 21 June 2010",
         "exceeded 20 °C",
+        "Number of heatwaves in 2003",
         "percentiles (92.5, not 90 and 95)",
         "not a replication",
     ):

@@ -11,7 +11,8 @@ from heatwave_econ.config.schema import Heatwaves, Model, Selection, Years
 from heatwave_econ.days import calendar_of, dates_of, iso
 from heatwave_econ.definitions import parse_feature
 from heatwave_econ.errors import InputError, some
-from heatwave_econ.heat.engine import Engine, in_parallel
+from heatwave_econ.heat.engine import Engine
+from heatwave_econ.heat.parallel import in_parallel
 from heatwave_econ.heat.ranks import LANES
 from heatwave_econ.sources.sheets import first_of
 from heatwave_econ.sources.temperature import NAMES

@@ -1,5 +1,8 @@
 # What people read: figures, tables, the paper, the report and the replication package.
 
+from heatwave_econ.config.package import recipe
+from heatwave_econ.installation import all_code
+
 RESULTS = {
     "features": "heatwaves.parquet",
     "path": "penalty_path.parquet",

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,9 @@ from tqdm import tqdm
 from heatwave_econ.config.schema import Heatwaves, Years
 from heatwave_econ.days import Days
 from heatwave_econ.definitions import Definition
-from heatwave_econ.heat.engine import Engine, in_parallel
+from heatwave_econ.heat.engine import Engine
+from heatwave_econ.heat.parallel import Result, in_parallel
 from heatwave_econ.store import BLOCK, Store
-
-Result = TypeVar("Result")
 
 
 def county_weights(overlaps: pd.DataFrame, store: Store) -> pd.DataFrame:

@@ -1,11 +1,7 @@
 """Every definition and measure of one variable, for any number of places, a tile at a time."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,9 +13,6 @@ from heatwave_econ.heat.ranks import LANES, mark_hot_days, quantile_positions
 from heatwave_econ.heat.spells import measure_spells, run_lengths, tally_marks
 
 FILL_VALUE_SIZE = 900  # no temperature in any unit comes near it
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -143,21 +136,6 @@ class Engine:
         with np.errstate(invalid="ignore"):
             cycle = np.where(present, baseline, 0).sum(axis=0, dtype=float) / present.sum(axis=0)
         return tile - cycle[self._calendar_days]
-
-
-def in_parallel(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
-) -> Iterator[Result]:
-    """Map in order on the cores there really are, with few items in memory at once."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(threads or cores or 1, cores or 1)
-    items = iter(items)
-    with ThreadPoolExecutor(threads) as pool:
-        running = [pool.submit(work, item) for item in islice(items, threads + 1)]
-        while running:
-            result = running.pop(0).result()
-            running += [pool.submit(work, item) for item in islice(items, 1)]
-            yield result
 
 
 def _full_tile(temperature: np.ndarray) -> tuple[np.ndarray, bool]:

@@ -12,7 +12,6 @@ from heatwave_econ.tables import AnyPath, atomically
 
 WEST, SOUTH, EAST, NORTH = -104.0, 32.0, -84.0, 44.0
 STATES = ["20", "29", "17", "18", "40", "05", "47", "51", "31", "19", "21", "48"]
-COUNTIES_PER_STATE = 15
 SMALL_CITY, ITS_COUNTY = "51540", "51003"  # BEA combines them
 OUTLYING = {"02020": (-150.0, 61.0), "15003": (-158.0, 21.5), "11001": (-77.0, 38.9)}
 

@@ -1,4 +1,4 @@
-"""Read county codes, numbers and dates from a sheet's text. What is ambiguous is refused."""
+"""Read county codes, years and numbers from a sheet's text. What is ambiguous is refused."""
 
 import re
 from collections.abc import Callable
@@ -15,6 +15,7 @@ CODE_COLUMNS = (
     *("geofips", "geo_fips", "fips", "geoid", "geoid10", "geoid20", "geo_id", "fips_code"),
     *("county_fips", "countyfips", "county_code", "county_id", "county"),
 )
+NAME_COLUMNS = ("geoname", "name", "county", "county_name", "state")
 MISSING = {
     *("", ".", "..", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"),
     *("(na)", "(nm)", "(d)", "(l)", "(t)", "(s)"),
@@ -27,12 +28,6 @@ _NUMBER = {
     rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
     for mark, other in (".,", ",.")
 }
-_TIME_OF_DAY = r"[T\s]+\d{1,2}:\d{2}.*$"
-_DATE_FORMATS = (
-    *("%Y-%m-%d", "%Y%m%d", "%Y-%m", "%YM%m", "%m-%Y", "%m-%d-%Y", "%d-%m-%Y", "%m-%d-%y"),
-    *("%d-%m-%y", "%d-%b-%Y", "%d-%B-%Y", "%d-%b-%y", "%b-%d-%Y", "%B-%d-%Y", "%b-%Y", "%B-%Y"),
-    *("%b-%y", "%Y-%b", "%Y-%b-%d"),
-)
 
 
 def code_column(names: list[str]) -> str | None:
@@ -58,7 +53,7 @@ def split_notes(
     """Separate footnotes from data: a note has words, or nothing, for a key and no number."""
     rows = sheet.rows
     wordy = rows[
-        _by_spelling(rows[key], lambda s: s.str.contains(r"^\D*$|[A-Za-z]{2}.*\s|\s.*[A-Za-z]{4}"))
+        by_spelling(rows[key], lambda s: s.str.contains(r"^\D*$|[A-Za-z]{2}.*\s|\s.*[A-Za-z]{4}"))
     ]
     has_number = wordy[values].astype(str).stack().str.fullmatch(r"[-+$]?[\d.,\s]*\d")
     notes = wordy.drop(has_number[has_number].index.get_level_values(0))
@@ -69,7 +64,7 @@ def split_notes(
 
 
 def county_codes(sheet: Sheet, column: str) -> pd.Series:
-    codes = _by_spelling(sheet.rows[column], lambda spellings: spellings.map(county_code))
+    codes = by_spelling(sheet.rows[column], lambda spellings: spellings.map(county_code))
     if codes.isna().any():
         problem = "is not a county code. Give five-digit FIPS codes, such as 01001."
         raise sheet.error(sheet.rows[column][codes.isna()], problem)
@@ -124,38 +119,6 @@ def numbers(
     return pd.DataFrame(shaped, sheet.rows.index, columns)
 
 
-class DateReader:
-    """Reads a column of dates, and keeps to the spelling that it first found."""
-
-    def __init__(self, *, monthly: bool = False) -> None:
-        self._monthly = monthly
-        self._formats: tuple[str, ...] = (*_DATE_FORMATS, "serial")
-
-    def __call__(self, sheet: Sheet, column: str) -> pd.Series:
-        cells = sheet.rows[column]
-
-        def read(spellings: pd.Series) -> pd.Series:
-            text = spellings.str.replace(_TIME_OF_DAY, "", regex=True)
-            text = text.str.replace(r"[-/.,\s]+", "-", regex=True)
-            readings = {form: _dates(text, form) for form in self._formats}
-            most = max(dates.count() for dates in readings.values())
-            best = {form: dates for form, dates in readings.items() if dates.count() == most}
-            if self._monthly:
-                months = {form: dates.dt.to_period("M").nunique() for form, dates in best.items()}
-                best = {form: best[form] for form in best if months[form] == max(months.values())}
-            dates, *others = best.values()
-            if dates.isna().any():
-                problem = "is not a date as the others are. Write it as 2019-06-21."
-                raise sheet.error(cells[cells.isin(spellings[dates.isna()])], problem)
-            if any(not other.equals(dates) for other in others):
-                problem = "may have the day or the month first. Write dates as 2019-06-21."
-                raise sheet.error(cells, problem)
-            self._formats = tuple(best)
-            return dates
-
-        return _by_spelling(cells, read)
-
-
 def refuse_duplicates(keys: pd.DataFrame, source: str) -> None:
     """`keys` is indexed by where each row stands in `source`."""
     repeated = keys[keys.duplicated(keep=False)]
@@ -167,18 +130,7 @@ def refuse_duplicates(keys: pd.DataFrame, source: str) -> None:
         )
 
 
-def _dates(text: pd.Series, form: str) -> pd.Series:
-    if form == "serial":  # a spreadsheet's count of days
-        days = pd.to_numeric(text.where(text.str.fullmatch(r"\d{5}")))
-        return pd.Timestamp("1899-12-30") + pd.to_timedelta(days, unit="D")
-    whole = text.where(text.str.len() == 8) if form == "%Y%m%d" else text
-    dates = pd.to_datetime(whole, format=form, errors="coerce")
-    if "%y" in form:  # 1/1/47 is 1947, not 2047
-        dates = dates.mask(dates > pd.Timestamp.now(), dates - pd.DateOffset(years=100))
-    return dates
-
-
-def _by_spelling(cells: pd.Series, read: Callable[[pd.Series], pd.Series]) -> pd.Series:
+def by_spelling(cells: pd.Series, read: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Read each distinct spelling once: a long table repeats few codes and dates."""
     index, spellings = pd.factorize(cells)
     return read(pd.Series(spellings).astype(str)).take(index).set_axis(cells.index)

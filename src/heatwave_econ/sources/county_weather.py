@@ -12,6 +12,7 @@ from heatwave_econ.config.schema import FileWeather
 from heatwave_econ.days import Days, dates_of, iso
 from heatwave_econ.errors import InputError, some
 from heatwave_econ.sources import cells, temperature
+from heatwave_econ.sources.dates import DateReader
 from heatwave_econ.sources.sheets import Sheet, first_of, plain_name, stream_sheets
 from heatwave_econ.tables import Notes
 
@@ -37,7 +38,7 @@ class CountyWeather:
         self._other_counties: set[str] = set()
         self._rows_in_other_years = 0
         for path in dict.fromkeys(path for paths in files.values() for path in paths):
-            read_dates = cells.DateReader()
+            read_dates = DateReader()
             for sheet in _sheets(path):
                 self._add(sheet, path, read_dates)
         for variable in files.keys() - self._units.keys():
@@ -69,7 +70,7 @@ class CountyWeather:
         values = self._values[variable][self._days.position(dates)]
         return temperature.to_degc(values, str(self._units[variable]))
 
-    def _add(self, sheet: Sheet, path: Path, read_dates: cells.DateReader) -> None:
+    def _add(self, sheet: Sheet, path: Path, read_dates: DateReader) -> None:
         columns = {
             variable: column
             for variable, paths in self._files.items()

@@ -8,8 +8,6 @@ from heatwave_econ.errors import InputError, some
 from heatwave_econ.sources import cells
 from heatwave_econ.sources.sheets import plain_name, read_sheet
 
-_NAME_COLUMNS = ("name", "geoname", "county", "county_name", "state")
-
 
 def read_covariates(path: Path, wanted: list[str] | None = None) -> pd.DataFrame:
     """Return `fips`, `year` and the `wanted` columns, or all. No year column means every year."""
@@ -19,7 +17,7 @@ def read_covariates(path: Path, wanted: list[str] | None = None) -> pd.DataFrame
         "county codes (fips), a year and your variables",
     )
     key = str(cells.code_column(list(sheet.rows)))
-    offered = [name for name in sheet.rows if name not in (key, "year", *_NAME_COLUMNS)]
+    offered = [name for name in sheet.rows if name not in (key, "year", *cells.NAME_COLUMNS)]
     columns = offered if wanted is None else [plain_name(name) for name in wanted]
     if absent := [name for name in columns if name not in offered]:
         raise InputError(f"model.covariates: {path} has no {some(absent)}; it has {some(offered)}.")
@@ -28,5 +26,5 @@ def read_covariates(path: Path, wanted: list[str] | None = None) -> pd.DataFrame
     if "year" in sheet.rows:
         keys["year"] = cells.years(sheet, "year")
     cells.refuse_duplicates(keys, str(path))
-    values = cells.numbers(sheet, columns).set_axis(wanted or columns, axis=1)
+    values = cells.numbers(sheet, columns, large=True).set_axis(wanted or columns, axis=1)
     return keys.join(values.add_prefix("covariate_")).reset_index(drop=True)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from heatwave_econ.errors import InputError, some
 from heatwave_econ.sources import cells
+from heatwave_econ.sources.dates import DateReader
 from heatwave_econ.sources.sheets import first_of, read_sheet
 
 NEVER_PUBLISHED = [pd.Period("2025-10", "M")]  # BLS collected no prices during the shutdown
@@ -47,7 +48,7 @@ def read_months(path: Path) -> pd.Series:
     if column is None:
         raise InputError(f"{path}: name the index's column `cpi`. It has {some(others)}.")
     sheet, _ = cells.split_notes(sheet, date_column, [column])
-    months = cells.DateReader(monthly=True)(sheet, date_column).dt.to_period("M")
+    months = DateReader(monthly=True)(sheet, date_column).dt.to_period("M")
     cells.refuse_duplicates(months.to_frame(), str(path))
 
     values = cells.numbers(sheet, [column])[column][months.sort_values().index].dropna()

@@ -15,7 +15,6 @@ from heatwave_econ.sources.sheets import File, Sheet, read_sheet
 PER_CAPITA = "per capita personal income"
 _YEAR_COLUMN = re.compile(r"[a-z]{0,4}_?([12]\d{3})(?:_0)?")
 _VALUE_COLUMNS = ("value", "datavalue", "income", "outcome")
-_NAME_COLUMNS = ("geoname", "name", "county", "county_name", "state", "population")
 _NOT_A_COUNTY = r"\((?:Metropolitan|Micropolitan|Nonmetropolitan|Combined Stat)"
 _EXPECTED = (
     "county codes (GeoFIPS or fips; names alone are not enough) and either a column "
@@ -126,7 +125,9 @@ def _read_table(sheet: Sheet, options: Income) -> pd.DataFrame:
 
 
 def _value_column(sheet: Sheet, key: str) -> str:
-    others = [name for name in sheet.rows if name not in (key, "year", *_NAME_COLUMNS)]
+    others = [
+        name for name in sheet.rows if name not in (key, "year", "population", *cells.NAME_COLUMNS)
+    ]
     column = sheet.column(_VALUE_COLUMNS) or (others[0] if len(others) == 1 else None)
     if column is None:
         raise InputError(
