@@ -47,6 +47,11 @@ def test_each_selector_finds_a_planted_feature_and_else_nothing(method, planted,
     }
 
 
+def test_a_booster_that_has_fitted_noise_picks_nothing():
+    picks = [SELECTORS["gradient_boosting"](evidence(simulate(seed, 0))) for seed in range(10, 18)]
+    assert sum(bool(pick.features) for pick in picks) <= 1
+
+
 def test_the_blanket_points_the_planted_feature_at_growth(planted):
     graph = planted.blanket.graph
     assert {"from": PLANTED, "to": "growth", "directed": True} in graph["edges"]

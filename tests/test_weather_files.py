@@ -67,7 +67,10 @@ def table(grid):
         for f, (r, c) in cells.items()
     ]
     return (
-        pd.concat(parts).reset_index(names="date").astype({"tmax": float, "tmin": float}).round(2)
+        pd.concat(parts)
+        .reset_index(names="date")
+        .astype({"tmax": float, "tmin": float})
+        .round({"tmax": 2, "tmin": 2})
     )
 
 

@@ -154,7 +154,11 @@ SELECTORS: dict[str, Callable[[Evidence], Pick]] = {
 
 
 def _by_permutation(evidence: Evidence, make_model: Callable[..., Any]) -> Pick:
-    """Definitions whose shuffling raises the held-out loss, by a t test over years (Bonferroni)."""
+    """Definitions whose shuffling raises the held-out loss, by a t test over years (Bonferroni).
+
+    The model must first beat a forecast of zero. One that has fitted noise sets correlated
+    features against each other, so shuffling any of them would raise its loss.
+    """
     y, x = evidence.standardised
     x, year, starts = (
         np.asarray(x, np.float32, order="C"),
@@ -163,6 +167,11 @@ def _by_permutation(evidence: Evidence, make_model: Callable[..., Any]) -> Pick:
     )
     folds = [np.isin(year, years) for years in year_folds(year, evidence.settings.folds)]
     models = [make_model(random_state=evidence.settings.seed).fit(x[~f], y[~f]) for f in folds]
+    loss = np.empty(len(y))
+    for fold, model in zip(folds, models, strict=True):
+        loss[fold] = (y[fold] - model.predict(x[fold])) ** 2
+    if not _is_positive(np.bincount(year, y**2 - loss), evidence.inference.level):
+        return Pick()
     rng = np.random.default_rng(evidence.settings.seed)
 
     def added_loss(bounds: list[tuple[int, int]]) -> np.ndarray:
@@ -170,20 +179,16 @@ def _by_permutation(evidence: Evidence, make_model: Callable[..., Any]) -> Pick:
         added = np.zeros((len(bounds), year.max() + 1))
         for fold, model in zip(folds, models, strict=True):
             held_out, order = x[fold], rng.permutation(fold.sum())
-            loss = (y[fold] - model.predict(held_out)) ** 2
             for i, (start, stop) in enumerate(bounds):
                 real = held_out[:, start:stop].copy()
                 held_out[:, start:stop] = real[order]
                 shuffled = (y[fold] - model.predict(held_out)) ** 2
                 held_out[:, start:stop] = real
-                added[i] += np.bincount(year[fold], shuffled - loss, added.shape[1])
+                added[i] += np.bincount(year[fold], shuffled - loss[fold], added.shape[1])
         return added
 
     added = added_loss(list(pairwise(starts)))
-    n_groups, n_years = added.shape
-    critical = stdtrit(n_years - 1, 1 - evidence.inference.level / n_groups)
-    mean = added.mean(axis=1)
-    matters = mean > critical * added.std(axis=1, ddof=1) / np.sqrt(n_years)
+    mean, matters = added.mean(axis=1), _is_positive(added, evidence.inference.level / len(added))
     if not matters.any():
         return Pick()
     best = np.where(matters, mean, 0).argmax()
@@ -193,3 +198,10 @@ def _by_permutation(evidence: Evidence, make_model: Callable[..., Any]) -> Pick:
     return Pick(
         {evidence.candidates.features[strongest]: 1.0}, dict(zip(names, mean[matters], strict=True))
     )
+
+
+def _is_positive(by_year: np.ndarray, level: float) -> np.ndarray:
+    """A one-sided t test along the last axis."""
+    n_years = by_year.shape[-1]
+    error = by_year.std(axis=-1, ddof=1) / np.sqrt(n_years)
+    return by_year.mean(axis=-1) > stdtrit(n_years - 1, 1 - level) * error
