@@ -114,7 +114,7 @@ def random_forest(evidence: Evidence) -> Pick:
 def gradient_boosting(evidence: Evidence) -> Pick:
     booster = partial(
         HistGradientBoostingRegressor,
-        learning_rate=min(0.5, 8 / evidence.settings.trees),
+        learning_rate=2 / evidence.settings.trees,  # more trees refine the fit, not deepen it
         max_iter=evidence.settings.trees,
         max_depth=3,
         max_features=0.3,
