@@ -22,7 +22,7 @@ def some(items: Iterable[object], most: int = 5) -> str:
 def needs_extra(extra: str, *modules: str) -> None:
     if absent := [module for module in modules if find_spec(module) is None]:
         raise InputError(
-            f"This needs the `{extra}` extra ({some(absent)} is not installed). In a checkout, run "
+            f"This needs the `{extra}` extra (missing: {some(absent)}). In a checkout, run "
             f".venv/bin/pip install -c constraints.txt -e '.[{extra}]'; elsewhere, install the "
             f"package again with [{extra}] after its name."
         )
