@@ -107,7 +107,6 @@ def test_the_report_loads_offline_and_its_controls_change_the_map(sample):
             {"extract_day", "draw_maps", *PAPER},
         ),
     ],
-    ids=str,
 )
 def test_an_edit_reruns_exactly_what_depends_on_it(sample, changes, rules):
     assert sample.would_run(**changes) == rules
