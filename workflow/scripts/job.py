@@ -1,5 +1,6 @@
 """What every script shares: a fault in the input is logged as one line, a success with its cost."""
 
+import gc
 import json
 import resource
 import sys
@@ -10,6 +11,9 @@ from pathlib import Path
 import psutil
 
 from heatwave_econ.errors import InputError
+
+# Short jobs spend much of their time importing, and on collecting garbage that is not there.
+gc.set_threshold(100_000)
 
 
 @contextmanager
@@ -28,3 +32,4 @@ def job(snakemake):
         "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
     }
     log.write_text(json.dumps(cost) + "\n")
+    gc.freeze()

@@ -64,7 +64,11 @@ def save_figures(drawings: dict[str, Drawing], results: Results, paths: list[str
             source = textwrap.shorten(f"Weather: {results.weather_name}", 110, placeholder="…")
             stamp, colour = (words.SYNTHETIC, ORANGE) if results.synthetic else (source, "#555555")
             figure.text(0.995, 0.995, stamp, ha="right", va="top", size=7, color=colour)
-            figure.savefig(path.with_suffix(".png"), metadata={"Software": None, "Title": stamp})
+            figure.savefig(
+                path.with_suffix(".png"),
+                metadata={"Software": None, "Title": stamp},
+                pil_kwargs={"compress_level": 3},
+            )
             figure.set_layout_engine(None)  # laid out once, for both
             figure.savefig(path, metadata={"CreationDate": None})
 
