@@ -107,14 +107,15 @@ def main(study):
                 timing,
                 f"xclim's thresholds take {xclim / timing.cpu:.1f}× the CPU",
             )
-        show("on to the paper and report", run(folder, config))
+        show("to the paper and report, --cores 8", run(folder, config, "--forceall", cores=8))
         timing = run(folder, config, "methods")
         show(
             "methods",
             timing,
             f"{timing.wall / getattr(study, 'asgl_seconds', np.nan):.1f} asgl fits",
         )
-        Path(folder, "results/own/methods.json").unlink()
+        for section_file in ("methods.json", "tables/methods.csv"):
+            Path(folder, "results/own", section_file).unlink()
         timing = run(folder, merged(config, {"heatwaves": {"percentiles": [90, 97.5]}}))
         again = [
             job
