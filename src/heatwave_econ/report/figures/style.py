@@ -99,4 +99,6 @@ def draw_intervals(
         axes.axhline(row, color=colour, linewidth=0.8, linestyle=":")
     axes.plot(points, rows, "o", color="black", markersize=2.5, zorder=5)
     axes.axvline(0, color="black", linewidth=0.5, zorder=0)
+    axes.update_datalim([(0, first_row)])
+    axes.margins(x=0.08)  # so that no tick label hangs over the figure's edge
     axes.locator_params(axis="x", nbins=5)

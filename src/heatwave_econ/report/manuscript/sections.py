@@ -29,7 +29,7 @@ def methods(doc: Document, results: Results) -> None:
         f"We give the same panel, net of the lags, to {len(picks)} other methods "
         f"({doc.table_label('methods')}, {doc.figure_label('methods')}). Every fold and sample "
         "split keeps whole years together.",
-        f"Nothing is picked by {words.how_many(picks.count(None), len(picks))} of them.",
+        f"Of these, {words.how_many(picks.count(None), len(picks))} came away with no feature.",
         "Group LASSO's definition comes first for "
         f"{words.how_many(picks.count(winner), len(picks))}." * any(picks),
         "The Granger test asks a different question from the rest: whether last year's heat "
