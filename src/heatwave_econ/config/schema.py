@@ -220,6 +220,10 @@ class FileWeather(Section):
     def patterns(self, variable: str) -> list[str]:
         return getattr(self, variable) or self.path or []
 
+    def own_name(self, variable: str) -> str | None:
+        """What the user says that the variable is called in their files."""
+        return next((name for key, name in (self.names or {}).items() if key == variable), None)
+
 
 class EarthEngineWeather(Downloads):
     source: Literal["earthengine"]

@@ -103,8 +103,7 @@ def _measure_then_average(
 ) -> Iterator[Part]:
     def work(degc: np.ndarray, rows: np.ndarray, block_shares: sparse.csr_array) -> Part:
         measured = engine.measure(degc)
-        means = (_mean(values, block_shares) for values in (measured.features, measured.hot_days))
-        return rows, next(means), next(means)
+        return rows, _mean(measured.features, block_shares), _mean(measured.hot_days, block_shares)
 
     return _by_block(work, engine.days, store, variable, shares, threads)
 

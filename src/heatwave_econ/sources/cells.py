@@ -47,6 +47,11 @@ def county_code(value: object) -> str | None:
     return RENAMED.get(code, code)
 
 
+def joined_codes(state: pd.Series, county: pd.Series) -> pd.Series:
+    """County codes from the Census Bureau's STATEFP and COUNTYFP, which may have lost zeros."""
+    return state.astype(str).str.zfill(2) + county.astype(str).str.zfill(3)
+
+
 def split_notes(
     sheet: Sheet, key: str, values: list[str], *, is_part: bool = False
 ) -> tuple[Sheet, list[str]]:

@@ -117,7 +117,7 @@ class CountyWeather:
 
     def _find_column(self, sheet: Sheet, variable: str) -> str | None:
         """The variable's column. A unit may follow its name, as in `tmax_f`."""
-        named = (self._options.names or {}).get(variable)  # type: ignore[call-overload]
+        named = self._options.own_name(variable)
         for name in [plain_name(named)] if named else temperature.NAMES[variable]:
             for column in sheet.rows:
                 unit = temperature.unit_named(column.removeprefix(name))

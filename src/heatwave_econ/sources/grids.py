@@ -113,7 +113,7 @@ class GriddedWeather:
         return result
 
     def _find_pieces(self, variable: str, grids: dict[Path, xr.Dataset]) -> list[_Piece]:
-        named = (self._options.names or {}).get(variable)  # type: ignore[call-overload]
+        named = self._options.own_name(variable)
         own = (named.lower(),) if named else temperature.NAMES[variable]
         for usual in (own, () if named else temperature.GENERIC_NAMES):
             pieces = []

@@ -9,7 +9,7 @@ import shapely
 from heatwave_econ.config.schema import Counties
 from heatwave_econ.errors import InputError, some
 from heatwave_econ.geography import STATE_POSTAL, area_of
-from heatwave_econ.sources.cells import CODE_COLUMNS, county_code
+from heatwave_econ.sources.cells import CODE_COLUMNS, county_code, joined_codes
 from heatwave_econ.sources.sheets import first_of, plain_name
 
 MAX_OUTLINE_BYTES = 2_000_000_000
@@ -64,8 +64,7 @@ def _read_counties(path: Path, options: Counties) -> pd.DataFrame:
 
     columns = {plain_name(name): table[name] for name in table.columns}
     if {"statefp", "countyfp"} <= set(columns):
-        state, county = (columns[name].astype(str) for name in ("statefp", "countyfp"))
-        columns.setdefault("fips", state.str.zfill(2) + county.str.zfill(3))
+        columns.setdefault("fips", joined_codes(columns["statefp"], columns["countyfp"]))
 
     def column(setting: str, usual: tuple[str, ...]) -> pd.Series | None:
         named = getattr(options, setting)

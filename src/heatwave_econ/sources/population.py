@@ -69,8 +69,7 @@ def _table_points(path: Path) -> pd.DataFrame:
             raise sheet.error(sheet.rows[column][wrong], "is missing or out of range. Mend it.")
     points.columns = list(wanted)
     if {"statefp", "countyfp"} <= set(sheet.rows):
-        state, county = (sheet.rows[name] for name in ("statefp", "countyfp"))
-        sheet.rows["fips"] = state.str.zfill(2) + county.str.zfill(3)
+        sheet.rows["fips"] = cells.joined_codes(sheet.rows["statefp"], sheet.rows["countyfp"])
     if key := sheet.column(["fips", "county_fips"]):
         points["county"] = cells.county_codes(sheet, key).replace(ABSORBED)
     return points
