@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+from numba import njit
 from scipy import sparse
 from tqdm import tqdm
 
@@ -45,7 +46,7 @@ def measure_regions(
     rules = [rule for rule in measures.hot_day_rules if rule in measured]
 
     values = np.zeros((len(catalogue.features), len(ids), len(years)))
-    hot_days = np.zeros((len(rules), len(ids), 12, 2))
+    hot_days = np.zeros((len(rules), len(ids), 12 * 2))
     targets = [
         (pd.Index(catalogue.names).get_indexer(f.features), pd.Index(rules).get_indexer(f.rules))
         for f in found
@@ -54,11 +55,12 @@ def measure_regions(
     for rows, parts in measure(found, store, reference, days, matrix, threads):
         for part, target in zip(parts, targets, strict=True):
             for whole, added, at in zip((values, hot_days), part, target, strict=True):
-                whole[np.ix_(at[at >= 0], rows)] += np.moveaxis(added[at >= 0], -1, 1)
+                if len(at):
+                    _add(whole, at, rows, np.moveaxis(added, -1, 0).reshape(len(rows), len(at), -1))
     raise_to_powers(values, catalogue)
 
     with np.errstate(invalid="ignore"):
-        rates = (hot_days[..., 0] / hot_days[..., 1]).reshape(len(rules), 12 * len(ids))
+        rates = (hot_days[..., 0::2] / hot_days[..., 1::2]).reshape(len(rules), 12 * len(ids))
     keys = pd.MultiIndex.from_product([ids, range(1, 13)], names=[REGION, "month"])
     by_month = pd.DataFrame(rates.T, keys, rules).reset_index()
     return Levels(catalogue, ids, years, values, store.origin), by_month
@@ -98,6 +100,15 @@ def weighted_mean(values: np.ndarray, shares: sparse.csr_array) -> np.ndarray:
     """Average the last axis. Being sparse, `shares` spreads a gap only to the regions it is in."""
     means = (shares @ values.reshape(-1, values.shape[-1]).T).T
     return means.reshape(*values.shape[:-1], shares.shape[0])
+
+
+@njit(nogil=True, cache=True)
+def _add(whole: np.ndarray, at: np.ndarray, rows: np.ndarray, part: np.ndarray) -> None:
+    """Add `part[row, i]` to `whole[at[i], rows[row]]`, but for any `at[i]` below zero."""
+    for i in range(len(at)):
+        for row in range(len(rows) if at[i] >= 0 else 0):
+            for k in range(part.shape[2]):
+                whole[at[i], rows[row], k] += part[row, i, k]
 
 
 def _measure_then_average(

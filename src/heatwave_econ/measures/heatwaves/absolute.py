@@ -1,5 +1,6 @@
 """Spells of one quantity beyond fixed thresholds, all above or all below."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,9 @@ from heatwave_econ.core.days import Days
 from heatwave_econ.core.spell_definitions import ThresholdSpell
 from heatwave_econ.measures.family import Block, Measured
 from heatwave_econ.measures.heatwaves.counting import SpellCounter
-from heatwave_econ.measures.heatwaves.ranks import MISSING
+from heatwave_econ.measures.heatwaves.lanes import LANES
+from heatwave_econ.measures.heatwaves.thresholds import mark_by_threshold
+from heatwave_econ.measures.heatwaves.tiling import in_tiles
 
 
 class ThresholdSpells:
@@ -19,7 +22,7 @@ class ThresholdSpells:
         min_days = sorted({spell.min_days for spell in spells})
         self._counter = SpellCounter(measures, min_days, days.calendar)
         self._judged = days.of_years(self._counter.days.first_year, measures.years.last)
-        self._sign = -1 if first.is_cold else 1
+        self._is_cold = first.is_cold
         self.quantities: tuple[str, ...] = (first.variable,)
         self.rules: list[str] = []
         self.features = [
@@ -28,12 +31,14 @@ class ThresholdSpells:
         ]
 
     def measure(self, block: Block) -> Measured:
-        degc = block[self.quantities[0]][self._judged]
-        parts = []
+        found = in_tiles(block, self.quantities[0], self._is_cold, self._measure)
+        return Measured.without_rules(found.features)
+
+    def _measure(self, tile: np.ndarray, _: np.ndarray) -> Iterator[Measured]:
         # In the weather's own precision, so that a stored 30.1 is not above 30.1.
-        for threshold in np.array(self._thresholds, degc.dtype):
-            beyond = self._sign * (degc - threshold)
-            marks = (beyond > 0).view(np.uint8) + np.uint8(MISSING) * np.isnan(degc)
-            excess = beyond.astype(float) if self._counter.needs_excess else None
-            parts.append(self._counter.count(marks, excess)[0])
-        return Measured.without_rules(np.reshape(parts, (len(self.features), -1, degc.shape[1])))
+        degc = np.array(self._thresholds, tile.dtype).astype(float) * (-1 if self._is_cold else 1)
+        judged, room = tile[self._judged], self._counter.room(len(degc))
+        every_day_alike = np.zeros(len(judged), int)
+        thresholds = degc.repeat(LANES).reshape(1, -1, LANES)
+        mark_by_threshold(judged, every_day_alike, (0, len(judged)), thresholds, *room)
+        yield self._counter.count(*room)

@@ -1,6 +1,9 @@
 """Spells of one quantity beyond its percentiles, all hot or all cold, in tiles of places."""
 
-from itertools import pairwise, product
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +13,19 @@ from heatwave_econ.core.spell_definitions import PercentileSpell
 from heatwave_econ.measures.family import Block, Measured
 from heatwave_econ.measures.heatwaves.baselines import baseline_of
 from heatwave_econ.measures.heatwaves.counting import SpellCounter
-from heatwave_econ.measures.heatwaves.excess import subtract_thresholds
-from heatwave_econ.measures.heatwaves.lanes import LANES
-from heatwave_econ.measures.heatwaves.ordered import Sample
+from heatwave_econ.measures.heatwaves.ordered import Change, Sample
 from heatwave_econ.measures.heatwaves.quantiles import Quantiles, locate, quantile_positions
-from heatwave_econ.measures.heatwaves.ranks import mark_hot_days
+from heatwave_econ.measures.heatwaves.ranks import mark_by_rank
+from heatwave_econ.measures.heatwaves.thresholds import find_thresholds, mark_by_threshold
+from heatwave_econ.measures.heatwaves.tiling import in_tiles
+
+
+class _Stretch(NamedTuple):
+    """Successive years that are judged against one baseline."""
+
+    span: tuple[int, int]
+    change: Change
+    has_thresholds: bool
 
 
 class PercentileSpells:
@@ -42,82 +53,60 @@ class PercentileSpells:
             for rule, least, measure in product(rules, min_days, counter.names)
         ]
 
+        self._windows, self._is_cold = np.array(windows), first.is_cold
+        self._removes_cycle = settings.remove_seasonal_cycle
         years = range(counter.days.first_year, counter.days.last_year + 1)
-        # From here on, a year is its position in `days`.
-        self._baselines = [
-            [{y - days.first_year for y in baseline_of(year, kind, measures)} for year in years]
-            for kind in kinds
-        ]
-        longest = max(len(baseline) for of_kind in self._baselines for baseline in of_kind)
-        self._windows = np.array(windows)
+        self._judged = days.of_years(years[0], years[-1])
+        by_year = np.flatnonzero(~days.is_leap_day).reshape(
+            days.last_year - days.first_year + 1, -1
+        )
+        # 29 February takes the calendar day of the 28th.
+        self._calendar_days = (np.cumsum(~days.is_leap_day)[self._judged] - 1) % by_year.shape[1]
+        # A window wraps around within its own year.
+        rows = np.pad(by_year, [(0, 0), (windows[-1] // 2,) * 2], mode="wrap")
+        self._n_padded = rows.shape[1]
+
+        # Finding thresholds costs as much as ranking a few years, and more the deeper they lie.
+        depth = max(p if first.is_cold else 100 - p for p in percentiles) / 100
+        held: set[int] = set()
+        self._stretches: list[list[_Stretch]] = [[] for _ in kinds]
+        for kind, stretches in zip(kinds, self._stretches, strict=True):
+            for baseline, alike in groupby(
+                years, partial(baseline_of, kind=kind, measures=measures)
+            ):
+                served, positions = [*alike], {year - days.first_year for year in baseline}
+                span = counter.days.of_years(served[0], served[-1])
+                pays = counter.needs_excess or len(served) > 3 * depth * len(baseline)
+                change, held = Change.between(held, positions, rows), positions
+                stretches.append(_Stretch((span.start, span.stop), change, pays))
+        longest = max(len(s.change.held) for of_kind in self._stretches for s in of_kind)
         self._lower, self._weights = quantile_positions(
             tuple(percentiles), windows[-1] * longest, settings.quantile_type, first.is_cold
         )
-        self._is_cold, self._removes_cycle = first.is_cold, settings.remove_seasonal_cycle
-
-        self._judged = days.of_years(years[0], years[-1])
-        year_starts = counter.days.month_starts[::12]
-        self._spans = list(pairwise(year_starts.tolist()))
-        n_years = days.last_year - days.first_year + 1
-        by_year = np.flatnonzero(~days.is_leap_day).reshape(n_years, -1)
-        # A window wraps around within its own year.
-        self._baseline_rows = np.pad(by_year, [(0, 0), (windows[-1] // 2,) * 2], mode="wrap")
-        # 29 February takes the calendar day of the 28th.
-        self._calendar_days = (np.cumsum(~days.is_leap_day) - 1) % by_year.shape[1]
 
     def measure(self, block: Block) -> Measured:
-        [quantity] = self.quantities
-        n_places = block[quantity].shape[1]
-        features = np.empty((len(self.features), self._counter.n_years, n_places), np.float32)
-        hot_days = np.empty((len(self.rules), 12, 2, n_places), np.int32)
-        for start in range(0, n_places, LANES):
-            places = slice(start, start + LANES)
-            tile = base = self._tile(block[quantity][:, places])
-            if block.reference:
-                base = self._tile(block.reference[quantity][:, places])
-            for whole, part in zip((features, hot_days), self._measure(tile, base), strict=True):
-                whole[..., places] = part[..., : n_places - start]
-        return Measured(features, hot_days)
+        return in_tiles(block, self.quantities[0], self._is_cold, self._measure)
 
-    def _tile(self, values: np.ndarray) -> np.ndarray:
-        """A contiguous copy that fills all lanes. Negated, cold days are hot."""
-        tile = np.empty((len(values), LANES), values.dtype)
-        tile[:, : values.shape[1]] = values
-        tile[:, values.shape[1] :] = 0
-        return np.negative(tile, out=tile) if self._is_cold else tile
-
-    def _measure(self, tile: np.ndarray, base: np.ndarray) -> Measured:
-        counter, calendar_days = self._counter, self._calendar_days[self._judged]
-        shape = (len(counter.days), len(self._windows), len(self._weights), LANES)
-        marks = np.empty(shape, np.uint8)
-        beyond = np.empty(shape if counter.needs_excess else (0, *shape[1:]))
-        judged, sample = tile[self._judged], Sample(base, self._baseline_rows)
+    def _measure(self, tile: np.ndarray, base: np.ndarray) -> Iterator[Measured]:
+        judged, sample = tile[self._judged], Sample(base, self._n_padded)
         compared = np.empty(judged.shape) if self._removes_cycle else judged
-        parts = []
-        for of_kind in self._baselines:
-            for span, baseline in zip(self._spans, of_kind, strict=True):
-                if sample.hold(baseline):
-                    quantiles, values = self._quantiles(sample), sample.values
-                    if self._removes_cycle:
-                        cycle, values = sample.anomalies()
+        marks, beyond = self._counter.room(len(self._windows) * len(self._weights))
+        for of_kind in self._stretches:
+            for span, change, has_thresholds in of_kind:
+                sample.apply(change)
+                quantiles, values = self._quantiles(sample), sample.values
                 if self._removes_cycle:
-                    year = slice(*span)
-                    in_sample = calendar_days[year] + self._windows[-1] // 2
-                    compared[year] = judged[year] - cycle[in_sample]
-                given = compared, calendar_days, span, values, self._windows, quantiles
-                mark_hot_days(*given, marks)
-                if counter.needs_excess:
-                    subtract_thresholds(*given, marks, beyond)
-            flat = beyond.reshape(len(marks), -1) if counter.needs_excess else None
-            parts.append(counter.count(marks.reshape(len(marks), -1), flat))
-
-        def rules_first(values: np.ndarray) -> np.ndarray:
-            return np.moveaxis(values.reshape(*values.shape[:-1], -1, LANES), -2, 0)
-
-        features, hot_days = (np.array([*map(rules_first, p)]) for p in zip(*parts, strict=True))
-        return Measured(
-            features.reshape(-1, counter.n_years, LANES), hot_days.reshape(-1, 12, 2, LANES)
-        )
+                    cycle, values = sample.anomalies(change.held)
+                    days = slice(*span)
+                    in_sample = self._calendar_days[days] + self._windows[-1] // 2
+                    np.subtract(judged[days], cycle[in_sample], out=compared[days])
+                given = compared, self._calendar_days, span
+                if has_thresholds:
+                    thresholds = find_thresholds(values, self._windows, quantiles)
+                    mark_by_threshold(*given, thresholds, marks, beyond)
+                else:
+                    mark_by_rank(*given, values, self._windows, quantiles, marks)
+            yield self._counter.count(marks, beyond)
 
     def _quantiles(self, sample: Sample) -> Quantiles:
         present = sample.present if sample.is_uneven else sample.present[: self._windows[-1]]

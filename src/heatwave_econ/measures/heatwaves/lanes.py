@@ -1,13 +1,15 @@
 """One value for each of `LANES` places, as a type that compiled code keeps in vector registers.
 
-Left to itself, the compiler does short loops over places one at a time, or through memory. These
-functions work only inside compiled code, on C-contiguous arrays whose last axis is `LANES` long.
-Rows are counted over all the other axes, and are not checked.
+Left to itself, the compiler does short loops over places one at a time, or through memory. The
+functions on lanes work only inside compiled code, on C-contiguous arrays whose last axis is `LANES`
+long. Rows are counted over all the other axes, and are not checked.
 """
 
+import math
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -15,6 +17,14 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32
 lowest_bit: Any = trailing_zeros
+
+
+def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An empty array that starts on a cache line: a vector load across two costs double."""
+    size = math.prod(shape) * dtype.itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 class Lanes(types.Type):
@@ -40,6 +50,18 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> A
     return builder.gep(rows, [index])
 
 
+def _cast(context: Any, builder: Any, values: Any, given: Any, wanted: Any) -> Any:
+    """Integers are never negative here, and floats never become integers."""
+    is_wider = given.bitwidth < wanted.bitwidth
+    if isinstance(given, types.Float):
+        cast = builder.fpext if is_wider else builder.fptrunc
+    elif isinstance(wanted, types.Float):
+        cast = builder.uitofp
+    else:
+        cast = builder.zext if is_wider else builder.trunc
+    return cast(values, context.get_value_type(Lanes(wanted)))
+
+
 @_compiled
 def row(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -50,11 +72,11 @@ def row(_: Any, array: Any, index: Any) -> Any:
 
 @_compiled
 def put(_: Any, array: Any, index: Any, values: Any) -> Any:
-    """Store a row. Integers are cut down to the array's."""
+    """Store a row, in the array's type."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        target = _pointer(context, builder, array, *args[:2])
-        builder.store(builder.trunc(args[2], target.type.pointee), target, align=1)
+        cast = _cast(context, builder, args[2], values.dtype, array.dtype)
+        builder.store(cast, _pointer(context, builder, array, *args[:2]), align=1)
         return context.get_dummy_value()
 
     return types.void(array, types.intp, values), emit
@@ -70,6 +92,16 @@ def full(_: Any, like: Any, value: Any) -> Any:
         return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
 
     return Lanes(like.dtype)(like, like.dtype), emit
+
+
+@_compiled
+def widened(_: Any, values: Any) -> Any:
+    """As 64-bit floats."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _cast(context, builder, args[0], values.dtype, types.float64)
+
+    return Lanes(types.float64)(values), emit
 
 
 @_compiled
@@ -113,10 +145,13 @@ def _define(function: Any, instruction: str) -> None:
     @_compiled
     def apply(_: Any, one: Any, other: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            if instruction.isidentifier():
-                return getattr(builder, instruction)(*args)
             is_float = isinstance(one.dtype, types.Float)
-            return (builder.fcmp_ordered if is_float else builder.icmp_signed)(instruction, *args)
+            if instruction.isidentifier():
+                return getattr(builder, "f" * is_float + instruction)(*args)
+            if is_float:
+                return builder.fcmp_ordered(instruction, *args)
+            compare = builder.icmp_signed if one.dtype.signed else builder.icmp_unsigned
+            return compare(instruction, *args)
 
         return (one if instruction.isidentifier() else Lanes(types.boolean))(one, one), emit
 
@@ -127,6 +162,7 @@ def _define(function: Any, instruction: str) -> None:
 
 _define(operator.add, "add")
 _define(operator.sub, "sub")
+_define(operator.truediv, "div")
 _define(operator.and_, "and_")
 _define(operator.lt, "<")
 _define(operator.le, "<=")

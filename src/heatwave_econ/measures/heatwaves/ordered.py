@@ -1,10 +1,13 @@
 """A baseline's values for each calendar day, kept in falling order as its years change."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
 from heatwave_econ.measures.heatwaves.lanes import (
     LANES,
+    aligned,
     bits,
     full,
     larger,
@@ -13,40 +16,49 @@ from heatwave_econ.measures.heatwaves.lanes import (
     row,
     smaller,
     where,
+    widened,
 )
 
 
-class Sample:
-    """Drawn from `tile[day, lane]`, into which `rows[year, calendar day]` point."""
+class Change(NamedTuple):
+    """From one baseline to the next. Each is `[year, calendar day]`, and points to days."""
 
-    def __init__(self, tile: np.ndarray, rows: np.ndarray) -> None:
-        self._tile, self._rows = tile, rows
-        self._years: set[int] = set()
-        self.values = np.empty((0, 0, LANES), tile.dtype)
+    leaving: np.ndarray
+    """One year, or none if the next is made afresh."""
+    entering: np.ndarray
+    held: np.ndarray
+
+    @classmethod
+    def between(cls, old: set[int], new: set[int], rows: np.ndarray) -> "Change":
+        leaving, entering = [*old - new], [*new - old]
+        if not len(leaving) == len(entering) <= 1:
+            leaving, entering = [], [*new]
+        return cls(rows[leaving], rows[entering], rows[sorted(new)])
+
+
+class Sample:
+    """Drawn from `tile[day, lane]`."""
+
+    def __init__(self, tile: np.ndarray, n_calendar_days: int) -> None:
+        self._tile = tile
+        self.values = self._left = np.empty((0, 0, LANES), tile.dtype)
         """`[calendar day, rank, lane]`. Gaps come last, as −∞."""
-        self.present = np.empty((rows.shape[1], LANES), np.int32)
+        self.present = np.empty((n_calendar_days, LANES), np.int32)
         """How many of each calendar day's values are no gaps."""
         self.is_uneven = False
         """Whether that differs between the days of any lane."""
 
-    def hold(self, years: set[int]) -> bool:
-        """Whether that changed anything."""
-        if years == self._years:
-            return False
-        leaving, entering = [*self._years - years], [*years - self._years]
-        if not len(leaving) == len(entering) == 1:
-            leaving, entering = [], [*years]
-            self.values = _aligned((len(self.present), len(years), LANES), self._tile.dtype)
-        rows = self._rows[leaving], self._rows[entering]
-        self.is_uneven = _exchange(self._tile, *rows, self.values, self.present)
-        self._years = years
-        return True
+    def apply(self, change: Change) -> None:
+        if len(change.held) != self.values.shape[1]:
+            self.values = aligned((len(self.present), len(change.held), LANES), self._tile.dtype)
+        if len(change.entering):
+            self.is_uneven = _exchange(self._tile, *change[:2], self.values, self.present)
 
-    def anomalies(self) -> tuple[np.ndarray, np.ndarray]:
+    def anomalies(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each calendar day's mean, and `values` less that, which leaves them in order."""
-        left = _aligned(self.values.shape, np.dtype(float))
-        rows = self._rows[sorted(self._years)]
-        return _subtract_means(self._tile, rows, self.values, self.present, left), left
+        if self._left.shape != self.values.shape:
+            self._left = aligned(self.values.shape, np.dtype(float))
+        return _subtract_means(self._tile, held, self.values, self.present, self._left), self._left
 
 
 @njit(nogil=True, cache=True)
@@ -85,25 +97,16 @@ def _exchange(
 def _subtract_means(
     tile: np.ndarray, rows: np.ndarray, values: np.ndarray, present: np.ndarray, left: np.ndarray
 ) -> np.ndarray:
-    means = np.zeros((len(values), LANES))
+    means, n_years = np.empty((len(values), LANES)), len(rows)
+    zero = full(means, 0)
     for day in range(len(values)):
-        mean = means[day]
-        for year in range(len(rows)):
-            own = tile[rows[year, day]]
-            for lane in range(len(mean)):
-                mean[lane] += own[lane] if own[lane] == own[lane] else 0
-        for lane in range(len(mean)):
-            mean[lane] /= max(present[day, lane], 1)
-        for rank in range(values.shape[1]):
-            given, out = values[day, rank], left[day, rank]
-            for lane in range(len(mean)):
-                out[lane] = given[lane] - mean[lane]
-    return np.where(present > 0, means, np.nan)
-
-
-def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """An empty array that starts on a cache line: a vector load across two costs double."""
-    size = int(np.prod(shape)) * dtype.itemsize
-    raw = np.empty(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+        total = zero
+        for year in range(n_years):
+            own = widened(row(tile, rows[year, day]))
+            total = total + where(own == own, own, zero)
+        mean = total / widened(row(present, day))
+        put(means, day, mean)
+        mean = where(mean == mean, mean, zero)
+        for at in range(day * n_years, (day + 1) * n_years):
+            put(left, at, widened(row(values, at)) - mean)
+    return means

@@ -30,7 +30,7 @@ COOL, HOT, MISSING = 0, 1, 2
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def mark_hot_days(
+def mark_by_rank(
     judged: np.ndarray,
     calendar_days: np.ndarray,
     span: tuple[int, int],
@@ -39,10 +39,10 @@ def mark_hot_days(
     quantiles: Quantiles,
     marks: np.ndarray,
 ) -> None:
-    """Fill `marks[day, window, percentile, lane]` with COOL, HOT or MISSING for a `span` of days.
+    """Fill `marks[rule, day, lane]` with COOL, HOT or MISSING for a `span` of `judged[day, lane]`.
 
-    The days are those of `judged[day, lane]`. `windows` ascend. `sample` is a `Sample`'s values,
-    with half the widest window before the first calendar day.
+    The rules are each percentile under each of the ascending `windows`. `sample` is a `Sample`'s
+    values, with half the widest window before the first calendar day.
     """
     limits, sizes, upper_weight = quantiles
     n_years, n_percentiles = sample.shape[1], len(upper_weight)
@@ -71,7 +71,7 @@ def mark_hot_days(
                 limit = row(limits, rules + p)
                 is_known = (zero <= limit) & (today == today)
                 mark = where(is_known, ones(count < limit), full(zero, MISSING))
-                put(marks, (day * len(windows) + w) * n_percentiles + p, mark)
+                put(marks, (w * n_percentiles + p) * len(judged) + day, mark)
                 undecided = bits(is_known & (count == limit))
                 if undecided and not has_neighbours:
                     low, high, has_neighbours = bottom, top, True
@@ -87,4 +87,4 @@ def mark_hot_days(
                     undecided &= undecided - 1
                     weight = upper_weight[p, sizes[located, w, lane]]
                     threshold = between(neighbours[0, lane], neighbours[1, lane], weight)
-                    marks[day, w, p, lane] = judged[day, lane] > threshold
+                    marks[w * n_percentiles + p, day, lane] = judged[day, lane] > threshold
