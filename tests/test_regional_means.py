@@ -11,7 +11,7 @@ from heatwave_econ.core.days import Days
 from heatwave_econ.core.origin import WeatherOrigin
 from heatwave_econ.io.store import Store, create_store, open_store
 from heatwave_econ.measures.aggregate import measure_regions, monthly_normals
-from heatwave_econ.measures.tiles import join_tiles, tile_of
+from heatwave_econ.measures.tiles import join_levels, mean_rates, tile_of
 
 DATES, PLACES = pd.date_range("1998", "2001-12-31"), 150
 YEARS, SEASONS = {"first": 2000, "last": 2001}, {"winter": [12, 2]}
@@ -92,14 +92,14 @@ def test_no_result_depends_on_the_tiles(store, measures):
     def joined(tiles):
         shares = (tile_of(SHARES, tile, tiles) for tile in range(tiles))
         parts = [measure_regions(store, own, measures, level="cell") for own in shares]
-        return join_tiles(*map(list, zip(*parts, strict=True)), measures)
+        levels, rates = map(list, zip(*parts, strict=True))
+        return join_levels(levels), mean_rates(rates)
 
-    (levels, rates, about), (others, their_rates, _) = joined(1), joined(5)
+    (levels, rates), (others, their_rates) = joined(1), joined(5)
     pd.testing.assert_frame_equal(levels.tidy(), others.tidy(), check_exact=True)
     pd.testing.assert_frame_equal(rates, their_rates, check_exact=True)
-    assert list(rates) == ["month", *about.rules] and len(about.rules) == 8 * bool(
-        measures.heatwaves
-    )
+    assert list(rates) == ["month", *measures.hot_day_rules]
+    assert len(measures.hot_day_rules) == 8 * bool(measures.heatwaves)
 
 
 def test_normals_are_means_over_the_baseline(daily, store):

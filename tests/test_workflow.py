@@ -18,7 +18,7 @@ from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
 from heatwave_econ.report import words
 
 PAPER = {"write_paper"}
-CHARTS = {"draw_charts", "draw_diagnostics", *PAPER}
+CHARTS = {"draw_charts", "draw_checks", "draw_diagnostics", *PAPER}
 EXHIBITS = {"draw_maps", *CHARTS}
 ESTIMATES = {"select_and_regress", "assess_uncertainty", *CHARTS}
 FEATURES = {"measure_heatwaves", "join_tiles", "build_panel", *ESTIMATES, *EXHIBITS}

@@ -15,7 +15,7 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
-from heatwave_econ.study.regression import reported_regression
+from heatwave_econ.study.reported import reported_regression
 from heatwave_econ.study.results.assessment import Assessment
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.ruling import Verdict

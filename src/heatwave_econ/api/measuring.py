@@ -11,10 +11,10 @@ from heatwave_econ.api.daily import Daily, variables_in
 from heatwave_econ.config.keywords import measures_with
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.spell_definitions import PercentileSpell
 from heatwave_econ.io.store import BLOCK
 from heatwave_econ.measures.families import families, raise_to_powers
-from heatwave_econ.measures.parallel import in_parallel
 
 GivenYears = Mapping[str, int] | Iterable[int] | int | None
 

@@ -11,12 +11,12 @@ from tqdm import tqdm
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.levels import Levels
+from heatwave_econ.core.parallel import Result, in_parallel
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.families import families, raise_to_powers
 from heatwave_econ.measures.family import Block, Family, Measured
-from heatwave_econ.measures.parallel import Result, in_parallel
 
 Read = Callable[[Store, str], np.ndarray]  # a variable at one block's places, as `[day, place]`
 Part = tuple[np.ndarray, list[Measured]]  # some regions' rows, and what each family adds to them

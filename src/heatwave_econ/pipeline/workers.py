@@ -5,16 +5,18 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import wait
+from types import ModuleType
 
 from heatwave_econ.pipeline.imports import imported_by
 
 # Slow to import, and safe to fork once imported.
 _WORTH_SHARING = (
     *("pandas", "pyarrow.parquet", "shapely", "scipy.sparse", "scipy.special", "numba"),
-    *("netCDF4", "xarray", "matplotlib.figure", "statsmodels.regression.linear_model"),
-    *("heatwave_econ.io.stored", "heatwave_econ.study.finished"),
+    *("netCDF4", "matplotlib.figure", "statsmodels.regression.linear_model"),
+    *("heatwave_econ.io.stored", "heatwave_econ.study.finished", "heatwave_econ.report.latex"),
 )
 _CONTEXT = multiprocessing.get_context("forkserver")
 # A start also collects ended processes' codes. A code that two threads read at once becomes 255.
@@ -29,8 +31,9 @@ def share_imports(modules_by_job: Iterable[Iterable[str]]) -> None:
     """Before the first job: choose what to load once, as three or more of these jobs need it."""
     uses = Counter(name for modules in modules_by_job for name in imported_by(modules))
     shared = [name for name in _WORTH_SHARING if uses[name] > 2]
-    # A process starts by importing what the program's main script does.
-    _CONTEXT.set_forkserver_preload(["snakemake.cli", "heatwave_econ.pipeline.execution", *shared])
+    _CONTEXT.set_forkserver_preload(
+        [f"{__package__}.execution", *shared, f"{__package__}.preloaded"]
+    )
 
 
 def in_own_process(work: Callable[..., None], *arguments: object) -> None:
@@ -39,7 +42,7 @@ def in_own_process(work: Callable[..., None], *arguments: object) -> None:
     if not sys.stderr.isatty():
         os.environ.setdefault("TQDM_DISABLE", "1")
     process = _CONTEXT.Process(target=work, args=arguments)
-    with _REAPING:
+    with _REAPING, _without_main_script():
         process.start()
     wait([process.sentinel])
     with _REAPING:
@@ -47,3 +50,13 @@ def in_own_process(work: Callable[..., None], *arguments: object) -> None:
     if code := process.exitcode:
         cause = "was killed, most likely for want of memory" if code == -9 else f"ended with {code}"
         raise JobFailed(f"The job's process {cause}.")
+
+
+@contextmanager
+def _without_main_script() -> Iterator[None]:
+    """A new process would import that script again, and with it all of Snakemake."""
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script

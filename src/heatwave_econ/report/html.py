@@ -7,25 +7,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-import numpy as np
-import shapely
 from jinja2.utils import htmlsafe_json_dumps
 from PIL import Image
 
+from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.io.files import atomically
 from heatwave_econ.report import words
-from heatwave_econ.report.atlas import PIXELS, Atlas, atlas_of
+from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.document import Document, Line, Picture, plain_text
 from heatwave_econ.report.exhibits.listed import TEMPLATES
 from heatwave_econ.report.map_values import map_layers
 from heatwave_econ.report.maths import as_mathml
+from heatwave_econ.report.outlined import Outlined
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import RAMPS
 
 MAX_BYTES = 9_800_000
 _IMAGE_PIXELS = 1100
-_UNITS_A_PIXEL = 8
-_MAX_VERTICES = 110_000
 _LAYERS_GO_HERE = '<script id="layers" type="application/json">'
 
 
@@ -35,7 +33,14 @@ class Embedded(NamedTuple):
     height: int
 
 
-def write_html(doc: Document, results: Results, folder: Path, max_bytes: int = MAX_BYTES) -> None:
+def write_html(
+    doc: Document,
+    results: Results,
+    outlines: Outlined,
+    folder: Path,
+    max_bytes: int = MAX_BYTES,
+    threads: int = 1,
+) -> None:
     """Write report.html in `folder`, which holds the exhibits. The map takes what room is left."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -43,10 +48,9 @@ def write_html(doc: Document, results: Results, folder: Path, max_bytes: int = M
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    atlas = atlas_of(results)
-    order = _along_a_curve(atlas)
-    regions = atlas.regions
-    shapes, borders = _outlines(atlas)
+    regions, order = atlas_of(results).regions, outlines.order
+    figures = [block.key for block in doc.blocks if isinstance(block, Picture)]
+    images = in_parallel(_image, (folder / f"{key}.png" for key in figures), threads)
     other_ids: dict[str, list[str]] = {r: list(parts) for r, parts in regions.parts.items()}
     for former, region in regions.aliases.items():
         other_ids.setdefault(region, []).append(former)
@@ -67,19 +71,19 @@ def write_html(doc: Document, results: Results, folder: Path, max_bytes: int = M
         without=_without,
         naming=results.naming,
         weather=results.weather_name,
-        size=(atlas.width * _UNITS_A_PIXEL, atlas.height * _UNITS_A_PIXEL),
-        shapes=[shapes[i] for i in order],
-        borders=borders,
+        size=outlines.size,
+        shapes=outlines.shapes,
+        borders=outlines.borders,
         study=study,
         shown={block.key for block in doc.blocks if hasattr(block, "key")},
-        image=lambda picture: _image(picture, folder),
+        images=dict(zip(figures, images, strict=True)),
         csv=lambda table: _address(
             "text/csv;charset=utf-8", (folder / f"{table.key}.csv").read_bytes()
         ),
         mathml=as_mathml,
         capital=words.capital,
     )
-    layers = map_layers(results, regions.ids[order], max_bytes - len(page.encode()))
+    layers = map_layers(results, regions.ids[order], max_bytes - len(page.encode()), threads)
     packed = htmlsafe_json_dumps([dict(layer) for layer in layers], separators=(",", ":"))
     with atomically(folder / "report.html") as scratch:
         scratch.write_text(page.replace(_LAYERS_GO_HERE, _LAYERS_GO_HERE + str(packed)), "utf-8")
@@ -97,37 +101,8 @@ def _without(part: Line, line: Line) -> Line:
     return [span for span in kept if span.text]
 
 
-def _along_a_curve(atlas: Atlas) -> np.ndarray:
-    """An order of the regions that keeps neighbours together: Hilbert's curve."""
-    x, y = shapely.get_coordinates(shapely.centroid(atlas.shapes)).astype(int).T
-    distance = np.zeros(len(x), int)
-    for side in 2 ** np.arange(PIXELS.bit_length())[::-1]:
-        right, low = (x & side) > 0, (y & side) > 0
-        distance += side * side * ((3 * right) ^ low)
-        x, y = np.where(low, (x, y), np.where(right, (~y, ~x), (y, x)))
-    return np.argsort(distance, kind="stable")
-
-
-def _outlines(atlas: Atlas) -> tuple[list[str], str]:
-    """SVG paths of the regions and of their parents' borders, as detailed as is affordable."""
-    for tolerance in (0.25, 0.5, 1, 2, 4):
-        rings = atlas.rings(tolerance)
-        if sum(len(ring) for region in rings for ring in region) <= _MAX_VERTICES:
-            break
-    return [_path(region) for region in rings], _path(atlas.parent_rings(tolerance))
-
-
-def _path(rings: list[np.ndarray]) -> str:
-    paths = []
-    for ring in rings:
-        points = np.rint(ring[:-1] * _UNITS_A_PIXEL).astype(int)
-        x, y, *moves = np.concatenate([points[:1], points[1:] - points[:-1]]).ravel().tolist()
-        paths.append(f"M{x} {y}l{' '.join(map(str, moves))}z".replace(" -", "-"))
-    return "".join(paths)
-
-
-def _image(picture: Picture, folder: Path) -> Embedded:
-    with Image.open(folder / f"{picture.key}.png") as figure:
+def _image(path: Path) -> Embedded:
+    with Image.open(path) as figure:
         small = figure.convert("RGB")
     small.thumbnail((_IMAGE_PIXELS, 2 * _IMAGE_PIXELS))
     encoded = io.BytesIO()

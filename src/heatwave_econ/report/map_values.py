@@ -3,12 +3,14 @@
 import base64
 import math
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Feature, Group
+from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.report import labels, words
@@ -54,7 +56,7 @@ class Layer(Subject):
     and so on are deflated, in base 64."""
 
 
-def map_layers(results: Results, ids: pd.Index, budget: int) -> list[Layer]:
+def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> list[Layer]:
     """The outcome, then as many features as fit, in the catalogue's order.
 
     The winners keep four digits or more. The rest are rounded as little as lets all fit, and if
@@ -64,8 +66,12 @@ def map_layers(results: Results, ids: pd.Index, budget: int) -> list[Layer]:
     levels = results.levels
     rows = levels.ids.get_indexer(ids)
 
-    def layer(feature: Feature, grade: int) -> Layer:
-        values = np.where(rows >= 0, levels.map(feature.name)[rows].T, np.nan)
+    def layers(features: list[Feature], grade: int) -> Iterator[Layer]:
+        maps = ((feature, levels.map(feature.name)) for feature in features)
+        return in_parallel(lambda given: layer(*given, grade), maps, threads)
+
+    def layer(feature: Feature, by_region: np.ndarray, grade: int) -> Layer:
+        values = np.where(rows >= 0, by_region[rows].T, np.nan)
         subject = Subject(
             name=feature.name,
             group=feature.group.name,
@@ -78,17 +84,17 @@ def map_layers(results: Results, ids: pd.Index, budget: int) -> list[Layer]:
 
     winners = dict.fromkeys([results.verdict.feature, results.summary.regression.feature])
     outcome = list(_outcome_layers(results, ids, levels.years))
-    kept = [layer(results.feature(name), _FINEST) for name in winners]
+    kept = list(layers([results.feature(name) for name in winners], _FINEST))
     budget -= sum(map(_size, outcome + kept))
 
     others = [feature for feature in _by_interest(results) if feature.name not in winners]
     order = np.random.default_rng(0).permutation(len(others))
     tried = [others[i] for i in order[:_TRIED_FEATURES]]
-    for grade in _GRADES:
-        if sum(_size(layer(f, grade)) for f in tried) * len(others) <= 0.95 * budget * len(tried):
-            break
-    for feature in others:
-        packed = layer(feature, grade)
+
+    def fits(grade: int) -> bool:
+        return sum(map(_size, layers(tried, grade))) * len(others) <= 0.95 * budget * len(tried)
+
+    for packed in layers(others, _GRADES[bisect_left(_GRADES[:-1], True, key=fits)]):
         budget -= _size(packed)
         if budget < 0:
             break

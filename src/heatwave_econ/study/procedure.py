@@ -6,7 +6,7 @@ import pandas as pd
 from heatwave_econ.config.analysis import Selection
 from heatwave_econ.study.candidates import Candidates
 from heatwave_econ.study.design import Design
-from heatwave_econ.study.regression import regression_if_possible, reported_regression
+from heatwave_econ.study.reported import regression_if_possible, reported_regression
 from heatwave_econ.study.results.published_procedure import Summary
 from heatwave_econ.study.results.selected import Selected
 from heatwave_econ.study.selection import choose, set_aside

@@ -1,21 +1,27 @@
 from dataclasses import replace
 
 from heatwave_econ.config.measures import Measures
+from heatwave_econ.core.origin import Planted
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
-from heatwave_econ.io.stored import read_overlaps, write_levels
+from heatwave_econ.io.stored import read_naming, read_overlaps, write_levels
 from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.measures.tiles import tile_of
 from heatwave_econ.pipeline.job import Job
 
 
-def run(job: Job, measures: Measures, level: str, tiles: int) -> None:
+def run(
+    job: Job, measures: Measures, level: str, tiles: int, source: str, planted: Planted | None
+) -> None:
     weights = read_overlaps(job.inputs["weights"])
     with open_store(job.inputs["daily"]) as store:
         shares = region_shares(weights, store.places, store.has_data())
         own = tile_of(shares, job.tile or 0, tiles)
         levels, rates = measure_regions(store, own, measures, level=level, threads=job.threads)
-        weather = store.origin.changed(counties_left_on_area_weights=list(weights.on_area_weights))
-    write_levels(replace(levels, weather=weather), job.outputs[0])
+    weather = levels.weather.changed(
+        source=source, counties_left_on_area_weights=list(weights.on_area_weights)
+    )
+    id_column = read_naming(job.inputs["regions"]).id_column
+    write_levels(replace(levels, weather=weather, planted=planted), job.outputs[0], id_column)
     write_table(rates, job.outputs[1])

@@ -12,7 +12,8 @@ from heatwave_econ.pipeline.steps.recipe import package_config, packaged_inputs,
 from heatwave_econ.report.exhibits import listed
 
 _MAPPED = ("regions", "heatwaves", "growth", "day_map")
-_CHARTED = (*_MAPPED, "panel", "summary", "inference", "hot_days", "correlations", "penalty_path")
+_SELECTED = (*_MAPPED, "panel", "summary", "hot_days", "correlations", "penalty_path")
+_CHARTED = (*_SELECTED, "inference")
 _ALSO_SHOWN = {"methods": ("effects",), "warming": ("warming_by_region",)}
 
 
@@ -91,7 +92,8 @@ STEPS = (
     ),
     _drawing("maps", _MAPPED),
     _drawing("charts", _CHARTED),
-    _drawing("diagnostics", _CHARTED),
+    _drawing("checks", _CHARTED),
+    _drawing("diagnostics", _SELECTED),
     *(_drawing(section, [*_CHARTED, *_section_results([section])]) for section in SECTIONS),
     Step(
         "write_paper",
@@ -103,6 +105,7 @@ STEPS = (
         also_imports=always(*_EXHIBIT_MODULES),
         templates=(listed.TEMPLATES,),
         applies=is_main,
+        threads=4,
         mem_mb=2000,
         grows=True,
     ),

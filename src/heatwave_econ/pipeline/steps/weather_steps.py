@@ -125,9 +125,11 @@ STEPS = (
         "measure_heatwaves",
         "measure the features",
         writes=data("tiles/features_{tile}.parquet", "tiles/rates_{tile}.parquet"),
-        reads=lambda run: ["daily", weights(run)],
+        reads=lambda run: ["regions", "daily", weights(run)],
         settings=lambda run: {
             "measures": run.measures,
+            "source": run.source,
+            "planted": _planted(run),
             "level": run.settings.aggregation.level,
             "tiles": run.settings.tiles,
         },
@@ -149,12 +151,7 @@ STEPS = (
                 for tile in range(run.settings.tiles)
             ),
         ],
-        settings=lambda run: {
-            "measures": run.measures,
-            "source": run.source,
-            "planted": _planted(run),
-            "tiles": run.settings.tiles,
-        },
+        settings=lambda run: {"measures": run.measures, "tiles": run.settings.tiles},
         applies=has_weather,
         grows=True,
     ),

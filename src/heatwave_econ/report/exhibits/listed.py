@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 PAPER_FILES = ("paper.pdf", "paper.typ", "paper.tex", "paper.bib", "numbers.tex")
 TEMPLATES = Path(__file__).parents[1] / "templates"
 """The prose and the layouts."""
-ALWAYS_DRAWN = ("maps", "charts", "diagnostics")
+ALWAYS_DRAWN = ("maps", "charts", "checks", "diagnostics")
 """Any other group is drawn only when the result of its own name exists."""
 
 Kind = Literal["figure", "table"]
@@ -54,13 +54,13 @@ EXHIBITS = (
     Exhibit("figure", "correlations", "diagnostics", "data_charts", "weather_appendix"),
     Exhibit("table", "attrition", "charts", "data_tables", "sample_appendix", always=True),
     Exhibit("figure", "penalty_path", "diagnostics", "selection_charts", "selection_appendix"),
-    Exhibit("figure", "stability", "diagnostics", "selection_charts", "selection_appendix"),
-    Exhibit("table", "every_definition", "charts", "check_tables", "selection_appendix"),
-    Exhibit("table", "standard_errors", "charts", "check_tables", "checks_appendix", always=True),
-    Exhibit("figure", "errors", "charts", "effect_charts", "checks_appendix", always=True),
-    Exhibit("figure", "placebo", "diagnostics", "selection_charts", "checks_appendix"),
-    Exhibit("table", "leads_and_lags", "charts", "check_tables", "checks_appendix"),
-    Exhibit("table", "against_published", "charts", "check_tables", "departures"),
+    Exhibit("figure", "stability", "checks", "selection_charts", "selection_appendix"),
+    Exhibit("table", "every_definition", "checks", "check_tables", "selection_appendix"),
+    Exhibit("table", "standard_errors", "checks", "check_tables", "checks_appendix", always=True),
+    Exhibit("figure", "errors", "checks", "effect_charts", "checks_appendix", always=True),
+    Exhibit("figure", "placebo", "checks", "selection_charts", "checks_appendix"),
+    Exhibit("table", "leads_and_lags", "checks", "check_tables", "checks_appendix"),
+    Exhibit("table", "against_published", "checks", "check_tables", "departures"),
     Exhibit("figure", "robustness", "robustness", "run_charts", "robustness", always=True),
     Exhibit("table", "robustness", "robustness", "run_tables", "robustness", always=True),
     Exhibit("figure", "compare", "compare", "run_charts", "compare", always=True),

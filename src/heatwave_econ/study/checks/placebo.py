@@ -10,6 +10,7 @@ from heatwave_econ.study.design import partial_out
 from heatwave_econ.study.results.assessment import BY_REGION, Placebo
 
 USUAL_CRITICAL_T = 1.96
+_ORDERS_AT_ONCE = 16
 
 
 class Placebos:
@@ -71,13 +72,16 @@ class Placebos:
         cells = self._region.astype(int) * len(self._entering) + self._year
         t = np.empty(len(orders))
         anomalies = lru_cache(1)(self._anomalies)
-        for i in np.argsort(features):
-            maps = anomalies(self.candidates.features[features[i]])
-            entered = maps @ self._entering.T[np.argsort(orders[i])]
-            heat = design.effects.project(entered.take(cells)[:, None])[:, 0]
-            heat -= basis @ heat @ basis
-            scores = heat * (outcome - heat * (heat @ outcome / (heat @ heat)))
-            t[i] = heat @ outcome / np.linalg.norm(np.bincount(self._region, scores))
+        for batch in np.array_split(np.argsort(features), -(-len(orders) // _ORDERS_AT_ONCE)):
+            moved = np.empty((len(batch), len(cells)))
+            for i, heat in zip(batch, moved, strict=True):
+                maps = anomalies(self.candidates.features[features[i]])
+                (maps @ self._entering.T[np.argsort(orders[i])]).take(cells, out=heat, mode="clip")
+            moved = design.effects.project(moved.T, overwrite=True).T
+            for i, heat, slopes in zip(batch, moved, moved @ basis.T, strict=True):
+                heat -= slopes @ basis
+                scores = heat * (outcome - heat * (heat @ outcome / (heat @ heat)))
+                t[i] = heat @ outcome / np.linalg.norm(np.bincount(self._region, scores))
         return t
 
     def _anomalies(self, feature: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Run kernels, which release the interpreter's lock, on several threads."""
+"""Run work that releases the interpreter's lock on several threads."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
