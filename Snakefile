@@ -48,6 +48,7 @@ onstart:
 
 
 onsuccess:
+    SESSION.end()
     ENDING.succeeded()
 
 

@@ -22,8 +22,8 @@ from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel, Roles
 from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.core.transform import Transform
-from heatwave_econ.stats.variance import distances_km, unit_vectors
 
 LAGS, BURN_IN, TRIM = 2, 20, (1, 99)
 _EDGES_KM = [1, 50, 100, 200, 300, 500, 750, 1000, 1500]

@@ -8,9 +8,9 @@ from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
 import heatwave_econ as he
+from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.stats.neighbours import spatial_whitener
 from heatwave_econ.stats.resampling import critical_value, p_value, sums_by
-from heatwave_econ.stats.variance import distances_km, unit_vectors
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.verdict.effect import response
 from heatwave_econ.study.verdict.maps import as_maps

@@ -13,6 +13,7 @@ from heatwave_econ.core.features import Feature, Group
 from heatwave_econ.core.quantities import QUANTITIES, Quantity, QuantityName, in_name
 from heatwave_econ.core.seasons import Season
 from heatwave_econ.core.section import NULLABLE, SOME, Section
+from heatwave_econ.core.sentences import capital
 
 Values = Annotated[list[float], *SOME, Field(max_length=200)]
 MILD_DEGC = 18.0
@@ -52,7 +53,7 @@ class Index(Section):
             name=name,
             kind=self.kind,
             variable=self.quantities[0] if len(self.quantities) == 1 else "",
-            label=words[0].upper() + words[1:],
+            label=capital(words),
             words=words,
         )
         return [

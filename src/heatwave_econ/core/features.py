@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from heatwave_econ.core.records import Interval, Record
+from heatwave_econ.core.sentences import capital
 
 PAPER_FEATURE = "tmax_p95_w15_d6_moving_count"
 
@@ -48,7 +49,7 @@ class Feature(Record):
         if self.group.choices:
             return f"{self.group.label}: {self.measure_words}"
         is_own = self.group.kind == "own"
-        return self.name if is_own else self.measure_words[0].upper() + self.measure_words[1:]
+        return self.name if is_own else capital(self.measure_words)
 
     @classmethod
     def own(cls, name: str) -> "Feature":

@@ -13,6 +13,7 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.sentences import capital
 
 
 class Roles(Record):
@@ -48,7 +49,7 @@ class Loss(Record):
     @classmethod
     def of(cls, step: str, rows_lost: int, left: pd.Series) -> Self:
         """`left` is the region of each row that is left."""
-        step = step[0].upper() + step[1:]
+        step = capital(step)
         return cls(step=step, rows_lost=rows_lost, rows=len(left), counties=left.nunique())
 
 

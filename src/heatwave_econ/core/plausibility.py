@@ -12,6 +12,7 @@ import numpy as np
 
 from heatwave_econ.core.days import iso
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.runs import longest_run
 from heatwave_econ.core.variables import DEW_POINT, RAIN, TMAX, TMIN, VARIABLES, Variable
 
 _SPAN = 16
@@ -141,7 +142,7 @@ def _marks(spans: _Spans) -> Iterator[_Fault]:
     for lane in np.unique(place[is_steady]):
         series = values[:, lane]
         for mark in _MARKS_DEGC:
-            start, length = _longest_run(np.abs(series - mark) < 1e-4)
+            start, length = longest_run(np.abs(series - mark) < 1e-4)
             # In a thaw, a station that rounds to whole degrees can rest at freezing for a while.
             is_thaw = not (np.abs(series[max(start - 2, 0) : start + length + 2] - mark) > 4).any()
             if length > _LONGEST_RUN * (2 if is_thaw else 1):
@@ -176,7 +177,7 @@ def _inversions(spans: Mapping[str, _Spans]) -> Iterator[_Fault]:
         is_inverted = tmax <= (values - slack if slack else values)
         counts = _by_span(np.add, is_inverted.view(np.uint8))
         for place in np.flatnonzero(counts.max(axis=0) > _LONGEST_RUN // 2):
-            start, length = _longest_run(is_inverted[:, place])
+            start, length = longest_run(is_inverted[:, place])
             if length <= _LONGEST_RUN and counts[:, place].max() <= _MOST_INVERTED:
                 continue
             if length <= _LONGEST_RUN:
@@ -222,7 +223,7 @@ def _no_rain(spans: _Spans) -> Iterator[_Fault]:
         yield from spans.fault(is_most & (spans.high < 0.5), spans.high, problem)
     year = 365 // _SPAN - 1
     for place in np.flatnonzero(is_dry.sum(axis=0) >= year):
-        start, length = _longest_run(is_dry[:, place])
+        start, length = longest_run(is_dry[:, place])
         wet = is_wet[:, place].sum()
         if length >= year and wet > max(year / 2, 4 * (is_dry[:, place].sum() - length)):
             problem = (
@@ -230,12 +231,3 @@ def _no_rain(spans: _Spans) -> Iterator[_Fault]:
                 "often rains. Give all in one unit, and make gaps empty or NaN."
             )
             yield _Fault(RAIN, start * _SPAN, place, problem)
-
-
-def _longest_run(marks: np.ndarray) -> tuple[int, int]:
-    """Its start and length."""
-    starts, ends = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2).T
-    if not len(starts):
-        return 0, 0
-    longest = np.argmax(ends - starts)
-    return int(starts[longest]), int(ends[longest] - starts[longest])

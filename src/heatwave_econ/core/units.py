@@ -7,6 +7,7 @@ import numpy as np
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.variables import RAIN, Variable
 
+ZERO_DEGC = 273.15
 _TEMPERATURE = {
     **{"k": "K", "kelvin": "K", "kelvins": "K", "f": "F", "fahrenheit": "F"},
     **{"c": "C", "celsius": "C", "celcius": "C", "centigrade": "C", "01c": "0.1C"},
@@ -76,7 +77,7 @@ def to_stored(
     length, _, period = unit.partition("/")
     if unit == "K":
         # Exact for float32 kelvin, so that no two days change order.
-        values = np.subtract(values, np.float32(273.15), out=values if reuse else None)
+        values = np.subtract(values, np.float32(ZERO_DEGC), out=values if reuse else None)
     elif unit == "F":
         values = (values.astype(np.float64) - 32) / 1.8
     elif unit == "0.1C":

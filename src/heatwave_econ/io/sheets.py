@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import IO, cast
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.io.text import best_reading
 
 MAX_TABLE_BYTES = 500_000_000
 MAX_COLUMNS = 2000
@@ -126,8 +126,7 @@ def _text_sheets(file: File, is_header: HeaderTest, expected: str) -> Iterator[S
         start = bytearray(stream.read(_HEAD_BYTES))
         while start[-1:] >= b"\x80" and (more := stream.read(2)):  # end on a whole character
             start += more
-    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1)
-    head = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    head = best_reading(start, _ENCODINGS)
     if head is None:
         raise InputError(f"{file} is not text. Save it as CSV or as an Excel workbook.")
     lines = list(islice(io.StringIO(str(head), newline=None), _HEADER_WITHIN_LINES))

@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
@@ -157,6 +158,12 @@ class Session:
 
     def download(self, name: str, log: str) -> None:
         in_own_process(fetch, self.urls[name], self.runs.settings.downloads, Path(log))
+
+    def end(self) -> None:
+        """Snakemake would wait out the timers with which it paces jobs, though none is left."""
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
 
     def answer(self) -> list[str]:
         """What a run that has succeeded ends with."""

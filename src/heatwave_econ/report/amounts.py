@@ -8,6 +8,7 @@ import pandas as pd
 
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.valuation import Valuation
@@ -64,7 +65,7 @@ def amount_unit(results: Results) -> str:
 
 
 def amount_heading(results: Results) -> str:
-    return words.capital(_undivided(results.outcome.unit)[1]) or "Its own units"
+    return capital(_undivided(results.outcome.unit)[1]) or "Its own units"
 
 
 def _undivided(unit: str) -> tuple[float, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.io.files import atomically
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report import labels, words
@@ -21,8 +22,7 @@ def codebook(columns: list[str], results: Results, *, differenced: bool) -> pd.D
     meanings: dict[str | None, str] = {
         naming.id_column: f"The {naming.unit}'s id",
         YEAR: "Calendar year",
-        roles.outcome: words.capital(results.modelled)
-        + (", times 100" if transform.is_logged else ""),
+        roles.outcome: capital(results.modelled) + (", times 100" if transform.is_logged else ""),
         roles.weight: f"The {naming.unit}'s mean population",
     }
     meanings.update((column, f"Exposure: {name}") for column, name in roles.exposures.items())
@@ -46,7 +46,7 @@ def codebook(columns: list[str], results: Results, *, differenced: bool) -> pd.D
 def write_stata(results: Results, path: Path, codebook_path: Path) -> None:
     panel = read_table(results.paths["panel"]).rename(columns={REGION: results.naming.id_column})
     book = codebook(list(panel), results, differenced=results.outcome.transform.is_differenced)
-    described = words.SYNTHETIC if results.synthetic else words.capital(results.rows)
+    described = words.SYNTHETIC if results.synthetic else capital(results.rows)
     with atomically(path) as scratch:
         panel.set_axis(book["stata_name"], axis=1).to_stata(
             scratch,

@@ -11,8 +11,8 @@ from jinja2.utils import htmlsafe_json_dumps
 from PIL import Image
 
 from heatwave_econ.core.parallel import in_parallel
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.io.files import atomically
-from heatwave_econ.report import words
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.document import Document, Line, Picture, plain_text
 from heatwave_econ.report.exhibits.listed import TEMPLATES
@@ -81,7 +81,7 @@ def write_html(
             "text/csv;charset=utf-8", (folder / f"{table.key}.csv").read_bytes()
         ),
         mathml=as_mathml,
-        capital=words.capital,
+        capital=capital,
     )
     layers = map_layers(results, regions.ids[order], max_bytes - len(page.encode()), threads)
     packed = htmlsafe_json_dumps([dict(layer) for layer in layers], separators=(",", ":"))

@@ -2,8 +2,8 @@
 
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.regions import Naming
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.transform import Transform
-from heatwave_econ.report import words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import ErrorTest
 from heatwave_econ.study.results.side_by_side import Brief
@@ -40,8 +40,8 @@ _FORMS = {
 def named(key: str, naming: Naming) -> str:
     """A variant, a method, or a kind of error."""
     if key in _NAMES:
-        return words.capital(_NAMES[key].format(**naming))
-    return words.capital(key.replace("_", " ").replace("lasso", "LASSO"))
+        return capital(_NAMES[key].format(**naming))
+    return capital(key.replace("_", " ").replace("lasso", "LASSO"))
 
 
 def of_error(kind: str, test: ErrorTest, naming: Naming) -> str:
@@ -52,13 +52,13 @@ def of_column(column: str, results: Results) -> str:
     """Any column of the panel that a regression or a graph can name."""
     roles, form = results.roles, _FORMS[results.outcome.transform]
     if column in results.catalogue.by_name:
-        return words.capital(results.feature(column).label)
+        return capital(results.feature(column).label)
     if column in roles.lags:
         back = roles.lags.index(column) + 1
         return f"{form} {'a year' if back == 1 else f'{back} years'} earlier"
     if column == roles.outcome:
         return form
-    return words.capital(roles.covariates.get(column) or column.replace("_", " "))
+    return capital(roles.covariates.get(column) or column.replace("_", " "))
 
 
 def of_dataset(name: str, run: Brief) -> str:

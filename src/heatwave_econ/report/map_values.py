@@ -13,7 +13,8 @@ from heatwave_econ.core.features import Feature, Group
 from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR
-from heatwave_econ.report import labels, words
+from heatwave_econ.core.sentences import capital
+from heatwave_econ.report import labels
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import (
     Legend,
@@ -105,7 +106,7 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
 
 def _defined(group: Group) -> str:
     spell = labels.SPELLS.get(group.kind)
-    return f"A {spell} is {group.words}" if spell else words.capital(group.words)
+    return f"A {spell} is {group.words}" if spell else capital(group.words)
 
 
 def _by_interest(results: Results) -> list[Feature]:

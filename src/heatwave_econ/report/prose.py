@@ -21,6 +21,7 @@ from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import words
 from heatwave_econ.report.document import (
     Block,
@@ -46,7 +47,7 @@ _FILTERS = (
         words.listed,
         words.several,
         words.how_many,
-        words.capital,
+        capital,
         words.quoted,
         words.spelt,
     ),
@@ -213,10 +214,9 @@ class Writer:
 
 
 def _text_of(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    from heatwave_econ.io.text import best_reading
 
-    matches = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    best = best_reading(path.read_bytes(), ["utf_8", "utf_16", "cp1252"])
     if best is None:
         raise InputError(f"{path} is not text. Save it as UTF-8.")
     return str(best).removeprefix("\ufeff")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.outcome import History
 from heatwave_econ.core.regions import plural
-from heatwave_econ.report import words
+from heatwave_econ.core.sentences import capital
 
 HEAT, WATER, AMOUNT, GAIN_OR_LOSS = "YlOrRd", "GnBu", "YlGnBu", "BrBG"
 """Matplotlib's names for ColorBrewer's ramps."""
@@ -61,7 +61,7 @@ def heat_colours(variable: str) -> str:
 
 def feature_legend(feature: Feature) -> Legend:
     """The label gains the unit, unless it names it already, as “heatwave days” does."""
-    label, unit = words.capital(feature.measure_words), feature.unit.partition(" ")[0]
+    label, unit = capital(feature.measure_words), feature.unit.partition(" ")[0]
     if unit != "unit" and not {unit, plural(unit)} & set(feature.measure_words.split()):
         label += f" ({plural(unit) if unit == 'day' else unit})"
     return Legend(label, heat_colours(feature.group.variable))
@@ -76,7 +76,7 @@ def outcome_legends(history: History) -> dict[str, Legend]:
         label = growth if outcome.transform.is_logged else change
         legends[outcome.transform.column] = Legend(label, GAIN_OR_LOSS)
     colours = GAIN_OR_LOSS if (history.table["level"] < 0).any() else AMOUNT
-    return {**legends, "level": Legend(words.capital(outcome.name) + unit, colours)}
+    return {**legends, "level": Legend(capital(outcome.name) + unit, colours)}
 
 
 def _inner(values: np.ndarray) -> tuple[float, float]:

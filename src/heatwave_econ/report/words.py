@@ -136,9 +136,5 @@ def spelt(text: object) -> str:
     return (_SMALL[int(first)] if re.fullmatch("[1-9]", first) else first) + space + rest
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def quoted(text: str) -> str:
     return f"“{text}”"

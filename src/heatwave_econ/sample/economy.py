@@ -10,6 +10,7 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.config.planted import planted_feature
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.regions import YEAR, Regions
+from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.core.units import to_stored
 from heatwave_econ.io.files import AnyPath
 from heatwave_econ.measures.aggregate import share_matrix, weighted_mean
@@ -20,7 +21,6 @@ from heatwave_econ.sample.climate import BANDS
 from heatwave_econ.sample.prices import price_index
 from heatwave_econ.sources.us.codes import COUNTIES
 from heatwave_econ.sources.weather.matching import grid_overlaps
-from heatwave_econ.stats.variance import distances_km, unit_vectors
 
 LATE_STARTER = "20007"
 LAG_COEFFICIENTS = (-0.1, -0.03)

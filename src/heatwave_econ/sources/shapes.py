@@ -7,11 +7,11 @@ import shapely
 from shapely.affinity import translate
 
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.sphere import KM_PER_DEGREE
 
 if TYPE_CHECKING:
     from geopandas import GeoSeries
 
-KM_PER_DEGREE = 111.195
 _ROUNDING_DEGREES = 0.01
 _SLIVER_DEGREES = 1e-4
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.stats.effects import codes
 
-EARTH_RADIUS_KM = 6371.0
 _PLACES_AT_ONCE = 256
 
 
@@ -44,18 +44,6 @@ def conley_errors(
         km, products = distances_km(points[part], points), influence[part] @ influence.T
         variances += [(products * (1 - km / cut_off).clip(0)).sum() for cut_off in cut_offs_km]
     return [_root(variance) for variance in variances]
-
-
-def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
-    north, east = np.radians(latitude), np.radians(longitude)
-    return np.column_stack(
-        [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    )
-
-
-def distances_km(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Great-circle distances between unit vectors."""
-    return EARTH_RADIUS_KM * np.arccos((points @ others.T).clip(-1, 1))
 
 
 def _root(variance: float) -> float:

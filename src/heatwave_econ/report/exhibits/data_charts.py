@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from heatwave_econ.core.quantities import QUANTITIES
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.style import MAX_LABELS, label_rows, new_figure
 from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
@@ -40,7 +41,7 @@ def hot_days(results: Results) -> Chart | None:
     for variable, axes in zip(variables, row, strict=True):
         for (is_cold, rank), colour in colours.items():
             axes.axhline(rank / 100 if is_cold else 1 - rank / 100, color=colour, lw=0.7, ls=":")
-        axes.set(title=words.capital(QUANTITIES[variable].words))
+        axes.set(title=capital(QUANTITIES[variable].words))
         axes.set_xticks(rates.index, [calendar.month_abbr[month][0] for month in rates.index])
     row[0].set(ylabel="Share of days beyond the threshold", ylim=(0, None))
     row[0].yaxis.set_major_formatter(PercentFormatter(1))

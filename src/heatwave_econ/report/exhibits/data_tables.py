@@ -4,6 +4,7 @@ import pandas as pd
 
 from heatwave_econ.core.features import PAPER_FEATURE, Feature
 from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.table import Column, Table
@@ -34,8 +35,8 @@ def definitions(results: Results) -> Table:
         rows.setdefault(heading, {})[feature.measure_words] = None
     data = pd.DataFrame(
         {
-            "choice": map(words.capital, rows),
-            "values": [words.capital("; ".join(values)) for values in rows.values()],
+            "choice": map(capital, rows),
+            "values": [capital("; ".join(values)) for values in rows.values()],
         }
     )
     note = ""
@@ -75,7 +76,7 @@ def heat(results: Results) -> Table:
 
     def label(feature: Feature) -> str:
         is_plain = feature.group == leading.group or feature.group.kind not in labels.SPELLS
-        return words.capital(feature.measure_words if is_plain else feature.label)
+        return capital(feature.measure_words if is_plain else feature.label)
 
     note = f"Over the panel’s {len(values):,} {results.rows}, in levels."
     if is_spell:
@@ -102,7 +103,7 @@ def growth(results: Results) -> Table:
     data = data[["rows", "mean", "std", "min", "median", "max"]].reset_index(names="sample")
     columns: dict[str, Column] = {
         "sample": ("", str),
-        "rows": (words.capital(results.rows), words.count),
+        "rows": (capital(results.rows), words.count),
         **_MOMENTS,
         "min": ("Lowest", words.number),
         "median": ("Median", words.number),
@@ -129,7 +130,7 @@ def attrition(results: Results) -> Table:
         "step": ("Step", str),
         "rows_lost": ("Rows lost", words.count),
         "rows": ("Rows left", words.count),
-        "counties": (f"{words.capital(results.naming.units)} left", words.count),
+        "counties": (f"{capital(results.naming.units)} left", words.count),
     }
     note = (
         "A row that fails several steps is counted at the first. Steps that lose none are left out."

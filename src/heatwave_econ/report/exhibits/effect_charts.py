@@ -5,6 +5,7 @@ import textwrap
 import numpy as np
 
 from heatwave_econ.core.quantities import QUANTITIES
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.intervals import (
     Row,
     Rows,
@@ -51,7 +52,7 @@ def errors(results: Results) -> Chart:
         for kind, t in found.tests.items()
         if not words.is_missing(t.std_error)
     ]
-    key = {PUBLISHED: f"{words.capital(naming.units)} independent", VERDICT: "Neighbours alike"}
+    key = {PUBLISHED: f"{capital(naming.units)} independent", VERDICT: "Neighbours alike"}
     figure = interval_plot([Rows(rows, results.effect_label(found.feature))], key)
     caption = (
         f"The published procedure’s coefficient, with its {words.level(1 - found.level)} interval "

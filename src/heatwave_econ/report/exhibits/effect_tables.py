@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.amounts import Bounded, amount_heading, amounts, in_money
 from heatwave_econ.report.exhibits.table import Column, Table
@@ -19,8 +20,8 @@ _MOST_TERMS = 10
 def views(results: Results) -> Table:
     found = results.verdict
     data = pd.DataFrame(map(dict, found.views)).assign(
-        view=[words.capital(v.label) + ("\u00a0†" if v == found.view else "") for v in found.views],
-        label=[words.capital(results.feature(view.feature).label) for view in found.views],
+        view=[capital(v.label) + ("\u00a0†" if v == found.view else "") for v in found.views],
+        label=[capital(results.feature(view.feature).label) for view in found.views],
     )
     columns: dict[str, Column] = {
         "view": ("View", str),
@@ -127,7 +128,7 @@ def regression(results: Results) -> Table:
         naming.units: lambda m: words.count(m.n_regions),
         "within R²": lambda m: f"{m.within_r_squared:.3f}",
     }
-    foot = [[words.capital(name), *map(write, models.values())] for name, write in about.items()]
+    foot = [[capital(name), *map(write, models.values())] for name, write in about.items()]
     data = pd.DataFrame(
         {"regression": name, "term": term, **{key: test[key] for key in Estimate.model_fields}}
         for name, model in models.items()

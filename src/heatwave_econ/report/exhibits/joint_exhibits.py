@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.style import DARK, VERDICT, new_figure
 from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
@@ -63,5 +64,5 @@ def joint_causes(results: Results) -> Table | None:
     )
     columns: dict[str, Column] = {"label": ("Covariate", str), "p": ("p", words.p_value)}
     note = "Each p is the largest among the sets of covariates that leave this one out."
-    shown = data.assign(label=data["label"].map(words.capital))
+    shown = data.assign(label=data["label"].map(capital))
     return Table.of("Tests that a covariate is no cause", data, columns, note, shown=shown)

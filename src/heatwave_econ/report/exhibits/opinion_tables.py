@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.check_tables import estimate_columns
 from heatwave_econ.report.exhibits.table import Column, Table
@@ -27,7 +28,7 @@ def methods(results: Results) -> Table:
 
     def strongest(pick: Picked) -> str:
         if pick.feature:
-            return words.capital(results.feature(pick.feature).label)
+            return capital(results.feature(pick.feature).label)
         return groups[pick.definition].label if pick.definition else "Nothing"
 
     data = pd.DataFrame(
@@ -46,7 +47,7 @@ def methods(results: Results) -> Table:
     columns: dict[str, Column] = {
         "label": ("Method", str),
         "strongest": ("Strongest pick", str),
-        "n_definitions": (f"{words.capital(noun)}s\nkept", words.count),
+        "n_definitions": (f"{capital(noun)}s\nkept", words.count),
     }
     note = f"The first two are tuned to keep exactly one {noun}; the others may keep none."
     return Table.of("What each method picks", data, columns, note if group else "")
@@ -78,7 +79,7 @@ def climate_regions(results: Results) -> Table | None:
     )
     columns: dict[str, Column] = {
         "region": ("Climate", str),
-        "counties": (words.capital(results.naming.units), words.count),
+        "counties": (capital(results.naming.units), words.count),
         "usual_degc": ("Usual °C", words.number),
         **estimate_columns(results.level),
     }

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results, as_modelled
@@ -55,7 +56,7 @@ def compare(results: Results) -> Table:
         {
             "dataset": name,
             "label": labels.of_dataset(name, run),
-            "modelled": f"{words.capital(as_modelled(run.outcome))} ({run.outcome.effect_unit})",
+            "modelled": f"{capital(as_modelled(run.outcome))} ({run.outcome.effect_unit})",
             **_row(run),
         }
         for name, run in results.compare.runs.items()
@@ -74,7 +75,7 @@ def _row(run: Brief) -> dict[str, object]:
         "outcome": run.outcome.name,
         **{key: run[key] for key in _KEPT},
         "verdict_feature": run.search.feature,
-        "leading": words.capital(run.meanings[run.search.feature].label),
+        "leading": capital(run.meanings[run.search.feature].label),
         "effect": run.search.effect,
         **{
             f"{which}_{key}": run[which] and run[which][key]

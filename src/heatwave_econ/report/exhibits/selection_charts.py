@@ -5,8 +5,9 @@ import textwrap
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.style import DARK, GREY, PUBLISHED, label_rows, new_figure
-from heatwave_econ.report import labels, words
+from heatwave_econ.report import labels
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_YEAR
@@ -21,7 +22,7 @@ def penalty_path(results: Results) -> Chart | None:
     noun = labels.group_noun(results.candidates)
     return Chart(
         results.selected.plot(),
-        f"{words.capital(noun)}s enter as the penalty falls. Each line is the norm of one {noun}’s "
+        f"{capital(noun)}s enter as the penalty falls. Each line is the norm of one {noun}’s "
         "standardised coefficients, and a dot marks a leader’s entry.",
     )
 
@@ -55,7 +56,7 @@ def stability(results: Results) -> Chart | None:
     noun = labels.group_noun(results.candidates)
     names = [
         [groups[name].label for name in leaders],
-        [words.capital(choices[pair]) for pair in varied],
+        [capital(choices[pair]) for pair in varied],
     ]
     for axes, rows, title in zip(panels, names, (f"Leading {noun}s", "Each choice"), strict=False):
         label_rows(axes, [textwrap.shorten(row, 60, placeholder="…") for row in rows])

@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.plots.style import HOT, SHADE
@@ -45,7 +46,7 @@ def weather_day(results: Results) -> Chart:
     low, high = (seen.min(), seen.max()) if len(seen) else (0, 1)
     is_divided = variable.unit == "°C" and len(seen) > 0 and low <= hot < high
 
-    quantity = words.capital(variable.words)
+    quantity = capital(variable.words)
     titles = [f"(a) {quantity}", f"(b) Above {hot:g} °C"] if is_divided else [""]
     sheet = MapSheet(atlas, titles, own_scales=True)
     ramp = "RdYlBu_r" if variable.unit == "°C" else heat_colours(variable.name)
@@ -91,7 +92,7 @@ def indices(results: Results) -> Chart | None:
     sheet = MapSheet(atlas_of(results), titles, own_scales=True)
     for axes, feature in zip(sheet.axes, shown, strict=True):
         sheet.scaled([axes], [values[feature.name]], feature_legend(feature))
-    subject = "Indices of weather" if len(shown) > 1 else words.capital(shown[0].measure_words)
+    subject = "Indices of weather" if len(shown) > 1 else capital(shown[0].measure_words)
     return Chart(sheet.figure, f"{subject} in {results.map_year}.{sheet.marks()}")
 
 
@@ -111,7 +112,7 @@ def growth(results: Results) -> Chart:
     sheet = MapSheet(atlas, titles)
     sheet.scaled(sheet.axes, layers, legend)
     subject = results.outcome.name if column == "level" else results.modelled
-    caption = f"{words.capital(subject)} in {year}"
+    caption = f"{capital(subject)} in {year}"
     if is_trimmed:
         gaps = sheet.marks("have no value or, in (b), were trimmed")
         return Chart(sheet.figure, f"{caption}, before and after trimming.{gaps}")
@@ -137,7 +138,7 @@ def who_is_hurt(results: Results) -> Chart | None:
         numbers = range(1, n_climates + 1)
         sheet.key(colours, "Climate, coolest to warmest", sheet.axes[-1:], ticks=numbers)
         parts.append(f"{naming.units} grouped by their usual temperature in each month")
-    caption = words.capital(", and ".join(parts)) + "."
+    caption = capital(", and ".join(parts)) + "."
     if has_effects and not words.rejects(found.forest.p, results.level):
         caption += " The differences between effects may be noise."
     return Chart(sheet.figure, caption + sheet.marks())
@@ -175,8 +176,8 @@ def _spell_maps(results: Results, min_days: int) -> Chart | None:
         for c in choices
     ]
     shared = ", ".join(c.label for key, c in choices[0].items() if not varies[key])
-    sheet = MapSheet(atlas_of(results), [words.capital(title) for title in titles])
-    label = words.capital(first.measure_words)
+    sheet = MapSheet(atlas_of(results), [capital(title) for title in titles])
+    label = capital(first.measure_words)
     sheet.scaled(sheet.axes, [values[name] for name in values], feature_legend(first))
     under = (
         f"{len(features)} definitions ({shared.lower()})"

@@ -19,6 +19,7 @@ from heatwave_econ.config.weather import EarthEngineWeather
 from heatwave_econ.core.errors import InputError, needs_extra
 from heatwave_econ.core.origin import Receipt, Survey, WeatherOrigin
 from heatwave_econ.core.regions import Regions
+from heatwave_econ.core.units import ZERO_DEGC
 from heatwave_econ.io.download import read_kept, sole_writer
 from heatwave_econ.sources.weather.lattice import Box
 from heatwave_econ.sources.weather.pieces import absent, is_stored, pieces_in, receipt_of
@@ -69,7 +70,7 @@ def global_day(
         with sole_writer(path.parent):
             _client().download_globe(options, variable, pd.Timestamp(day), origin.survey, path)
     globe = xr.load_dataarray(path).squeeze("time", drop=True)
-    return globe.drop_attrs() - np.float32(273.15 if globe.units == "K" else 0)
+    return globe.drop_attrs() - np.float32(ZERO_DEGC if globe.units == "K" else 0)
 
 
 def _collection_folder(options: EarthEngineWeather) -> Path:

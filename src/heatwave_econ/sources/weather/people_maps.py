@@ -12,6 +12,8 @@ import shapely
 
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.overlaps import Edges, Grid
+from heatwave_econ.core.runs import runs_of
+from heatwave_econ.core.sphere import KM_PER_DEGREE
 from heatwave_econ.io.sheets import first_of
 from heatwave_econ.sources.weather.containers import LATITUDE, LONGITUDE, open_container
 from heatwave_econ.sources.weather.matching import checked_grid
@@ -46,12 +48,14 @@ def read_people_map(
             raise InputError(f"{path} is over the limit of {MAX_CELLS:,} cells. Coarsen it.")
         if not (rows.any() and columns.any()):
             return grid, lambda row, _: np.zeros(len(row))
-        people = np.block([[read(r, c) for c in _runs(columns)] for r in _runs(rows)])
+        people = np.block([[read(r, c) for c in runs_of(columns)] for r in runs_of(rows)])
     if np.isposinf(people).any() or np.nanmax(people, initial=0) > 1e10:
         raise InputError(f"{path} has more people in a cell than on Earth. Mark its missing value.")
     people = np.fmax(people, 0)  # negative numbers mark the sea
     if _DENSITY.search(labels):
-        km2 = np.prod(grid.cell_degrees) * 111.195**2 * np.cos(np.radians(grid.latitude[rows]))
+        km2 = (
+            np.prod(grid.cell_degrees) * KM_PER_DEGREE**2 * np.cos(np.radians(grid.latitude[rows]))
+        )
         people = people * km2[:, None]
     row_at, column_at = np.cumsum(rows) - 1, np.cumsum(columns) - 1
     return grid, lambda row, column: people[row_at[row], column_at[column]]
@@ -61,11 +65,6 @@ def _touched(edges: Edges, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Which rows or columns overlap any of the spans."""
     low, high = edges
     return np.searchsorted(np.sort(starts), high) > np.searchsorted(np.sort(ends), low, "right")
-
-
-def _runs(marks: np.ndarray) -> list[slice]:
-    ends = np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist()
-    return list(map(slice, ends[::2], ends[1::2]))
 
 
 @contextmanager

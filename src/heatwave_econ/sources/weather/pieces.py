@@ -15,13 +15,13 @@ import xarray as xr
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.origin import Receipt, WeatherOrigin
 from heatwave_econ.core.regions import Regions
+from heatwave_econ.core.units import ZERO_DEGC
 from heatwave_econ.core.variables import RAIN, VARIABLES
 from heatwave_econ.io.files import FORMAT_VERSION, atomically, require_version
 from heatwave_econ.sources.weather.lattice import Window
 from heatwave_econ.sources.weather.matching import grid_overlaps
 
 MAX_CELLS = 2_000_000  # 2.9 GB a piece
-_ZERO_DEGC = 273.15
 _ROUNDING_MM = 1.0  # ERA5's packing leaves some sums of rain a little below zero
 _writing = threading.Lock()  # HDF5 is not thread-safe
 
@@ -94,7 +94,7 @@ def as_piece(
 
 def fault_in(piece: xr.DataArray, may_be_empty: np.ndarray) -> str | None:
     """The first value that is missing outside `may_be_empty`, or that cannot be, in words."""
-    low, high = np.add(VARIABLES[str(piece.name)].plausible, _ZERO_DEGC * (piece.units == "K"))
+    low, high = np.add(VARIABLES[str(piece.name)].plausible, ZERO_DEGC * (piece.units == "K"))
     for day, values in zip(piece.indexes["time"], piece.to_numpy(), strict=True):
         is_wrong = (np.isnan(values) & ~may_be_empty) | (values < low) | (values > high)
         if is_wrong.any():

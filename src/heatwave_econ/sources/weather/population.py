@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.overlaps import Grid, Overlaps
 from heatwave_econ.core.regions import REGION, Regions
+from heatwave_econ.core.sphere import unit_vectors
 from heatwave_econ.io import cells
 from heatwave_econ.io.sheets import Sheet, first_of, read_sheet
 from heatwave_econ.sources.keys import Keys
@@ -85,9 +86,7 @@ def weigh_by_population(
 
 def _in_space(region: np.ndarray, latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     """Points on a unit sphere, with a fourth axis that keeps regions apart."""
-    north, east = np.radians(latitude), np.radians(longitude)
-    level = np.cos(north)
-    return np.column_stack([level * np.cos(east), level * np.sin(east), np.sin(north), 4 * region])
+    return np.column_stack([unit_vectors(latitude, longitude), 4 * region])
 
 
 def _cell_of(

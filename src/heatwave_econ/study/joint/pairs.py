@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.regions import Regions
+from heatwave_econ.core.sphere import EARTH_RADIUS_KM, unit_vectors
 from heatwave_econ.stats.extremal import chance_of_both, log_max, through_margins, unit_frechet
-from heatwave_econ.stats.variance import EARTH_RADIUS_KM, unit_vectors
 from heatwave_econ.study.results.joint_heat import RETURN_YEARS, Band
 
 _EDGES_KM = np.array([0, *25 * 2 ** np.arange(11)])

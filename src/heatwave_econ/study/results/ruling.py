@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BeforeValidator
 
 from heatwave_econ.core.records import Interval, Number, Record
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.study.results.estimates import Estimate
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class Verdict(Record):
             rows.append(Row("Left two years later", self.remaining, self.remaining_interval))
         if beside is not None:
             rows.append(Row("Published procedure", beside.coefficient, beside.interval, PUBLISHED))
-        t = {view.label[0].upper() + view.label[1:]: view.t for view in self.views}
+        t = {capital(view.label): view.t for view in self.views}
         return verdict_plot(rows, unit or f"Effect of {self.feature}", t, self.critical_t)
 
     def __repr__(self) -> str:

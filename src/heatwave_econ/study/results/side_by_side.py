@@ -8,6 +8,7 @@ from heatwave_econ.core.features import Feature
 from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.regions import Naming
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.ruling import Verdict
 
@@ -86,7 +87,7 @@ class SideBySide(Record):
         is_mixed = len({outcome for outcome, _ in self.alike}) > 1
         return interval_plot(
             [
-                Rows([*map(row, names)], unit[0].upper() + unit[1:], outcome if is_mixed else "")
+                Rows([*map(row, names)], capital(unit), outcome if is_mixed else "")
                 for (outcome, unit), names in self.alike.items()
             ]
         )

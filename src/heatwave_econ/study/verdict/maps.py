@@ -13,8 +13,8 @@ import pandas as pd
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.sphere import unit_vectors
 from heatwave_econ.stats.absorb import Term
-from heatwave_econ.stats.variance import unit_vectors
 
 LAGS = 3
 """Of the outcome's changes. The weather, in levels, has one more."""

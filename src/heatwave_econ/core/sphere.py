@@ -1,0 +1,18 @@
+"""Places on a spherical Earth."""
+
+import numpy as np
+
+EARTH_RADIUS_KM = 6371.0
+KM_PER_DEGREE = 111.195
+
+
+def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    north, east = np.radians(latitude), np.radians(longitude)
+    return np.column_stack(
+        [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    )
+
+
+def distances_km(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Great-circle distances between unit vectors."""
+    return EARTH_RADIUS_KM * np.arccos((points @ others.T).clip(-1, 1))
