@@ -7,11 +7,13 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from multiprocessing import forkserver
 from multiprocessing.connection import wait
 from types import ModuleType
 
 from heatwave_econ.pipeline.imports import imported_by
 
+SHARED = "HEATWAVE_ECON_SHARED_MODULES"
 # Slow to import, and safe to fork once imported.
 _WORTH_SHARING = (
     *("pandas", "pyarrow.parquet", "shapely", "scipy.sparse", "scipy.special", "numba"),
@@ -28,19 +30,27 @@ class JobFailed(Exception):
 
 
 def share_imports(modules_by_job: Iterable[Iterable[str]]) -> None:
-    """Before the first job: choose what to load once, as three or more of these jobs need it."""
+    """Start to load, while Snakemake gets ready, what three or more of these jobs need."""
     uses = Counter(name for modules in modules_by_job for name in imported_by(modules))
     shared = [name for name in _WORTH_SHARING if uses[name] > 2]
-    _CONTEXT.set_forkserver_preload(
-        [f"{__package__}.execution", *shared, f"{__package__}.preloaded"]
-    )
+    os.environ[SHARED] = " ".join([f"{__package__}.execution", *shared])
+    _CONTEXT.set_forkserver_preload([f"{__package__}.preloaded"])
+    if shared:
+        _start_server()
+
+
+def _start_server() -> None:
+    # Jobs run side by side and start their own threads, and no result may depend on the cores.
+    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")})
+    # Else glibc hands each freed array back to the system, and the next one must be paged in.
+    os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**26))
+    if not sys.stderr.isatty():
+        os.environ.setdefault("TQDM_DISABLE", "1")
+    forkserver.ensure_running()
 
 
 def in_own_process(work: Callable[..., None], *arguments: object) -> None:
-    # Jobs run side by side and start their own threads, and no result may depend on the cores.
-    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")})
-    if not sys.stderr.isatty():
-        os.environ.setdefault("TQDM_DISABLE", "1")
+    _start_server()
     process = _CONTEXT.Process(target=work, args=arguments)
     with _REAPING, _without_main_script():
         process.start()
