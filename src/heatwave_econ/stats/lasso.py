@@ -43,10 +43,11 @@ class Problem:
 
     def path(self, penalties: np.ndarray, tolerance: float = 1e-7) -> np.ndarray:
         """Coefficients as `[penalty, column]`, for falling penalties."""
-        path = np.zeros((len(penalties) + 2, len(self.target)))
+        path = np.zeros((len(penalties) + 3, len(self.target)))
         for i, penalty in enumerate(penalties):
-            path[i + 2] = self.solve(penalty, 2 * path[i + 1] - path[i], tolerance)
-        return path[2:]
+            on_parabola = 3 * (path[i + 2] - path[i + 1]) + path[i]
+            path[i + 3] = self.solve(penalty, on_parabola, tolerance)
+        return path[3:]
 
     def pull(self, coefficients: np.ndarray) -> np.ndarray:
         """Minus the gradient of the loss."""
@@ -185,11 +186,27 @@ def _shrink(values: np.ndarray, starts: np.ndarray, penalty: float, alpha: float
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _pull(gram: np.ndarray, target: np.ndarray, coefficients: np.ndarray, out: np.ndarray) -> None:
+    """From the lower triangle alone, which is more likely to stay in the processor's cache."""
     for i in range(len(target)):
-        fitted = 0.0
-        for j in range(len(target)):
-            fitted += gram[i, j] * coefficients[j]
+        row, own = gram[i], 2 * coefficients[i]
+        fitted = row[i] * coefficients[i]
+        for j in range(i):
+            fitted += row[j] * coefficients[j]
+            out[j] -= row[j] * own
         out[i] = 2 * (target[i] - fitted)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _curvature(gram: np.ndarray) -> float:
+    """At least twice the largest eigenvalue, by Gershgorin's bound or by Frobenius's norm."""
+    largest_sum = squares = 0.0
+    for i in range(len(gram)):
+        total = 0.0
+        for j in range(len(gram)):
+            total += abs(gram[i, j])
+            squares += gram[i, j] ** 2
+        largest_sum = max(largest_sum, total)
+    return float(2 * min(largest_sum, np.sqrt(squares)))
 
 
 @njit(nogil=True, cache=True)
@@ -203,9 +220,7 @@ def _minimise(
     tolerance: float,
 ) -> None:
     """Accelerated proximal gradient with restarts (O'Donoghue and Candès 2015), in place."""
-    curvature = 0.0  # Gershgorin's bound on the largest eigenvalue
-    for i in range(len(fit)):
-        curvature = max(curvature, 2 * np.abs(gram[i]).sum())
+    curvature = _curvature(gram)
     if curvature == 0:
         return
     ahead, moved = fit.copy(), np.empty(len(fit))
