@@ -1,6 +1,6 @@
 """Staging weather as it is really stored, against reading and decompressing it once.
 
-Run it alone: it needs no study. The weather is made up, on ERA5's grid over the contiguous US.
+Run it alone: it needs no study. Without --grid the weather is made up, on ERA5's cells in the US.
 """
 
 import argparse
@@ -48,12 +48,14 @@ def read_once(paths):
                 variable[:]
 
 
-def stage(folder, years):
+def stage(folder, first, last):
     regions = Regions(pd.Index(["a"]), np.array(["a"]), outlines=np.array([OVAL]))
     options = FileWeather(source="file", path=[f"{folder}/in*"], utc_offset_hours=0)
     weather = WeatherFiles.of_user(options, ["tmax", "tmin"])
     overlaps = find_overlaps(weather, regions)
-    stage_weather(weather, overlaps, regions, 2001, 2000 + years, folder / "store.nc")
+    stage_weather(
+        weather, overlaps, regions, first, last, Path(tempfile.mkdtemp(dir=folder), "s.nc")
+    )
 
 
 def cpu_seconds(work, *arguments):
@@ -66,23 +68,29 @@ def cpu_seconds(work, *arguments):
     return min(seconds)
 
 
-def main(years):
-    grid = invent(years)
+def main(grid):
+    years = grid["time"].dt.year.values[[0, -1]].tolist()
     print("| Layout | Reading once | Staging | Ratio |\n|---|---|---|---|")
     for name, (period, chunks) in LAYOUTS.items():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             for i, (_, part) in enumerate(grid.resample(time=period)):
-                sizes = tuple(map(min, chunks, part["tmax"].shape))
+                sizes = tuple(map(min, chunks, part[next(iter(part))].shape))
                 packing = {"zlib": True, "complevel": 1, "chunksizes": sizes}
                 part.to_netcdf(folder / f"in{i:05}.nc", encoding=dict.fromkeys(part, packing))
             paths = sorted(folder.iterdir())
             bare = cpu_seconds(read_once, paths)
-            ours = cpu_seconds(stage, folder, years)
+            ours = cpu_seconds(stage, folder, *years)
             print(f"| {name} | {bare:.2f} | {ours:.2f} | {ours / bare:.2f} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--years", type=int, default=6)
-    main(parser.parse_args().years)
+    parser.add_argument("--grid", help="a daily NetCDF file over the US, to take years from")
+    given = parser.parse_args()
+    if given.grid:
+        with xr.open_dataset(given.grid) as whole:
+            main(whole.sel(time=slice("2001", str(2000 + given.years))).drop_encoding().load())
+    else:
+        main(invent(given.years))

@@ -89,7 +89,8 @@ def _scale(units: str, calendar: str) -> tuple[float, float] | None:
     if not match or match[1].lower() not in _MINUTES_IN:
         return None
     try:
-        start = cftime.num2date(0, f"minutes since {_ZONE.sub('', match[2])}", calendar)
+        epoch = cftime.datetime(1970, 1, 1, calendar=calendar)
+        elapsed = cftime.date2num(epoch, f"minutes since {_ZONE.sub('', match[2])}", calendar)
     except (ValueError, TypeError):
         return None
-    return float(cftime.date2num(start, _EPOCH, calendar)), _MINUTES_IN[match[1].lower()]
+    return -float(elapsed), _MINUTES_IN[match[1].lower()]
