@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +65,20 @@ class Lattice:
 
 def judged(panel, **settings):
     return he.verdict(panel, sign_flips=199, **settings)
+
+
+def test_memory_does_not_grow_with_the_features_times_the_pairs_of_years():
+    def peak_bytes(n_features):
+        world = Lattice(0, side=4, years=80)
+        world.heat |= {f"noise{i}": world.field() for i in range(n_features)}
+        panel = world.panel(world.outcome())
+        tracemalloc.start()
+        judged(panel)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    assert peak_bytes(320) < 2 * peak_bytes(32)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 _COLUMNS_AT_ONCE = 16  # few enough to stay in cache between the two passes
-_DENSE_CELLS = 1_000_000
 
 Trend = tuple[np.ndarray, np.ndarray]
 """Each row's time, and the group whose slope it takes: its unit, or a set of whole units."""
@@ -53,9 +52,10 @@ class FixedEffects:
         self._own_inverse = _ratio(1, products.diagonal()[:n])[:, None]
         cross = products[:n, n:]
         self._shares = cross.multiply(self._own_inverse).tocsr()
-        self._inverse, rank, n_blocks = _block_inverse(products[n:, n:], cross.T @ self._shares)
-        if np.prod(cross.shape) <= _DENSE_CELLS:
-            self._shares = self._shares.toarray()
+        if 4 * cross.nnz > np.prod(cross.shape):  # as with effects of years that all units share
+            cross, self._shares = cross.toarray(), self._shares.toarray()
+        explained = sparse.csr_array(cross.T @ self._shares)
+        self._inverse, rank, n_blocks = _block_inverse(products[n:, n:], explained)
         without_trends = int(self.unit.max()) + int(self.period.max()) + 2 - n_blocks
         self._n_slopes = np.count_nonzero(self._own_inverse) + rank - without_trends if trend else 0
 

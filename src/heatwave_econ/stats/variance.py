@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heatwave_econ.core.sphere import distances_km, unit_vectors
+from heatwave_econ.core.sphere import EARTH_RADIUS_KM, distances_km, unit_vectors
 from heatwave_econ.stats.effects import codes
 
 _PLACES_AT_ONCE = 256
@@ -36,13 +36,20 @@ def conley_errors(
 
     `influence` is `[place, year]`, zero where there is no row. No small-sample correction.
     """
-    points = unit_vectors(latitude, longitude)
+    order = np.argsort(latitude, kind="stable")
+    latitude, influence = latitude[order], influence[order]
+    points = unit_vectors(latitude, longitude[order])
+    reach = np.degrees(max(cut_offs_km, default=0) / EARTH_RADIUS_KM)
     # Pairs of years within a place, less the same-year pairs that the kernel will count.
     variances = np.full(len(cut_offs_km), (influence.sum(axis=1) ** 2).sum() - (influence**2).sum())
     for start in range(0, len(points), _PLACES_AT_ONCE):
         part = slice(start, start + _PLACES_AT_ONCE)
-        km, products = distances_km(points[part], points), influence[part] @ influence.T
-        variances += [(products * (1 - km / cut_off).clip(0)).sum() for cut_off in cut_offs_km]
+        # Each pair is met once, from its southern end, and only if it can be within reach.
+        end = np.searchsorted(latitude, latitude[part][-1] + reach, "right")
+        km = distances_km(points[part], points[start:end])
+        products = influence[part] @ influence[start:end].T
+        products[:, _PLACES_AT_ONCE:] *= 2
+        variances += [np.vdot(products, (cut - km).clip(0)) / cut for cut in cut_offs_km]
     return [_root(variance) for variance in variances]
 
 

@@ -1,8 +1,10 @@
 """Give each year another year's whole weather map, and run the paper's procedure again."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from heatwave_econ.stats.resampling import p_value
 from heatwave_econ.study.candidates import Candidates, strongest
@@ -31,10 +33,10 @@ class Placebos:
         self.real_order = np.arange(n_years)
 
         # [panel year, weather year]: how a year's row takes the maps.
-        is_differenced = panel.outcome.transform.is_differenced
-        self._entering = np.diff(np.eye(n_years), axis=0) if is_differenced else np.eye(n_years)
+        self._differences = int(panel.outcome.transform.is_differenced)
+        self._entering = np.diff(np.eye(n_years), self._differences, axis=0)
         self._region = design.clusters[BY_REGION]
-        self._year = design.year - measured.years[int(is_differenced)]
+        self._year = design.year - measured.years[self._differences]
         absorbed = np.vander(np.arange(len(self._entering)), 1 + (panel.model.trends == "region"))
         self._left = self._entering.T @ partial_out(self._entering, absorbed.astype(float))
 
@@ -56,11 +58,11 @@ class Placebos:
         squares = np.repeat(np.diag(real)[None], len(orders), axis=0)
         # Controls explain part of the real weather, but none of another year's.
         gross = np.einsum("ij,ij->j", design.values, design.values)
-        scale = gross[design.positions(candidates.features)] / self._variance(self.real_order)
+        scale = gross[design.positions(candidates.features)] / self._variances([self.real_order])
         for i, order in enumerate(orders):
             products[i, :, lead:] = self._products[order, self.real_order].sum(axis=0)
-            if not np.array_equal(order, self.real_order):
-                squares[i, lead:] = scale * self._variance(order)
+        for batch in _in_batches(np.flatnonzero((orders != self.real_order).any(axis=1))):
+            squares[batch, lead:] = scale * self._variances(orders[batch])
         return products, squares
 
     def region_t(self, orders: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -72,11 +74,12 @@ class Placebos:
         cells = self._region.astype(int) * len(self._entering) + self._year
         t = np.empty(len(orders))
         anomalies = lru_cache(1)(self._anomalies)
-        for batch in np.array_split(np.argsort(features), -(-len(orders) // _ORDERS_AT_ONCE)):
+        for batch in _in_batches(np.argsort(features)):
             moved = np.empty((len(batch), len(cells)))
             for i, heat in zip(batch, moved, strict=True):
                 maps = anomalies(self.candidates.features[features[i]])
-                (maps @ self._entering.T[np.argsort(orders[i])]).take(cells, out=heat, mode="clip")
+                entered = np.diff(maps.take(orders[i], axis=1), self._differences)
+                entered.take(cells, out=heat, mode="clip")
             moved = design.effects.project(moved.T, overwrite=True).T
             for i, heat, slopes in zip(batch, moved, moved @ basis.T, strict=True):
                 heat -= slopes @ basis
@@ -92,9 +95,14 @@ class Placebos:
         maps = maps - maps.mean(axis=1, keepdims=True)
         return maps - maps.mean(axis=0)
 
-    def _variance(self, order: np.ndarray) -> np.ndarray:
-        moved_to = np.argsort(order)
-        return self._left[np.ix_(moved_to, moved_to)].ravel() @ self._between
+    def _variances(self, orders: ArrayLike) -> np.ndarray:
+        moved_to = np.argsort(orders)
+        left = self._left[moved_to[:, :, None], moved_to[:, None, :]]
+        return left.reshape(len(left), -1) @ self._between
+
+
+def _in_batches(positions: np.ndarray) -> Iterator[np.ndarray]:
+    return (positions[i : i + _ORDERS_AT_ONCE] for i in range(0, len(positions), _ORDERS_AT_ONCE))
 
 
 def placebo_test(

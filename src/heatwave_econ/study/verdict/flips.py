@@ -4,8 +4,10 @@ If the weather has no effect, a year's map of shocks is as likely as its negativ
 pattern within it. A score is a sum over years, so a flip needs no refitting.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -48,27 +50,32 @@ class Search:
 
 def search(lenses: list[Lens], features: list[str], flips: int, rng: np.random.Generator) -> Search:
     maps = lenses[0].maps
-    products, expected = _products(lenses, features)
-    scores = np.einsum("...tt->...t", products).copy()
-    # Other years' weather on a year's shocks shows how large a score can be by chance. That is
-    # steadier than the scores' own squares, holds next to none of an effect, and ignores signs.
-    years = len(maps.years)
-    products *= 1 - np.eye(years)
-    variance = np.einsum("...st,...st->...", products, products) / (years - 1)
-    varies = variance > _VANISHED * expected
-    is_kept = varies.any(axis=(0, 1))
-    if not is_kept.any():
+    years, by_batch, kept = len(maps.years), [], []
+    ties = np.zeros((2, len(lenses), len(CONTRASTS), years, years))
+    for products, expected in _products(lenses, features):
+        own = np.einsum("...tt->...t", products).copy()
+        # Other years' weather on a year's shocks shows how large a score can be by chance. That is
+        # steadier than the scores' own squares, holds next to none of an effect, and ignores signs.
+        products *= 1 - np.eye(years)
+        variance = np.einsum("...st,...st->...", products, products) / (years - 1)
+        varies = variance > _VANISHED * expected
+        spread = np.sqrt(np.where(varies, variance, np.inf))
+        by_batch.append(own / spread[..., None])
+        kept.append(varies.any(axis=(0, 1)))
+        products /= spread[..., None, None]
+        for tie, by_year in zip(ties, (products, products.swapaxes(-2, -1)), strict=True):
+            flat = by_year.reshape(*tie.shape[:2], -1, years)
+            tie += flat.swapaxes(-2, -1) @ flat
+    if not (is_kept := np.concatenate(kept)).any():
         raise InputError(f"The fixed effects and controls leave nothing of {some(features)}.")
-    spread = np.sqrt(np.where(varies, variance, np.inf))
-    scores = (scores / spread[..., None])[:, :, is_kept]
-    products /= spread[..., None, None]
-    inflation = _serial_inflation(products, maps)[..., None]
+    scores = np.concatenate(by_batch, axis=2)[:, :, is_kept]
+    inflation = _serial_inflation(ties, maps)[..., None]
 
     columns = scores.reshape(-1, years).T
     lengths = np.linalg.norm(columns, axis=0)
     signs = random_signs(rng, flips, years)
     return Search(
-        features=[name for name, kept in zip(features, is_kept, strict=True) if kept],
+        features=list(compress(features, is_kept)),
         t=abs(scores.sum(axis=-1)) / inflation,
         flipped=largest_sums(signs, columns),
         normal=largest_sums(
@@ -78,9 +85,10 @@ def search(lenses: list[Lens], features: list[str], flips: int, rng: np.random.G
     )
 
 
-def _products(lenses: list[Lens], features: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """`[view, contrast, feature, year, year]` products of one year's regressor with another's
-    shocks, and the variance that scores would have if regions were independent and uncontrolled.
+def _products(lenses: list[Lens], features: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For a few features at a time: `[view, contrast, feature, year, year]` products of one year's
+    regressor with another's shocks, and the variance that scores would have if regions were
+    independent and uncontrolled.
 
     The weights are applied to the shocks, so the features are read once and never whitened.
     """
@@ -101,22 +109,21 @@ def _products(lenses: list[Lens], features: list[str]) -> tuple[np.ndarray, np.n
         axis=-1,
     ).reshape(len(exposed) * maps.steps, -1)
 
-    with_shocks, slopes, sizes = [], [], []
+    of_controls = [_centring(maps) @ (maps.controls.T @ shock) for shock in shocks]
+    energy = (exposed.astype(float) ** 2).sum(axis=0).reshape(len(lenses), -1).sum(axis=1)
+
     for batch in in_batches(features):
         weather = maps.weather(batch).astype(np.float32, copy=False)
-        with_shocks.append(weather.transpose(0, 2, 1) @ exposed)
-        slopes.append(weather.reshape(len(batch), -1) @ duals32)
-        sizes.append(np.einsum("krs,krs->k", weather, weather) / weather[0].size)
-
-    by_view = np.concatenate(with_shocks).reshape(len(features), maps.steps, len(lenses), -1)
-    products = contrasts[:, :, None] @ by_view.transpose(2, 0, 1, 3)[:, None]
-    on_controls = np.concatenate(slopes).reshape(len(features), len(lenses), len(CONTRASTS), -1)
-    for view, shock in enumerate(shocks):
-        of_controls = _centring(maps) @ (maps.controls.T @ shock)
-        scaled = on_controls[:, view].swapaxes(0, 1) * lengths[view]
-        products[view] -= np.tensordot(scaled, of_controls, 1)
-    energy = (exposed.astype(float) ** 2).sum(axis=0).reshape(len(lenses), -1).sum(axis=1)
-    return products, energy[:, None, None] * np.concatenate(sizes)
+        by_view = weather.transpose(0, 2, 1) @ exposed
+        by_view = by_view.reshape(len(batch), maps.steps, len(lenses), -1).transpose(2, 0, 1, 3)
+        products = contrasts[:, :, None] @ by_view[:, None]
+        slopes = weather.reshape(len(batch), -1) @ duals32
+        slopes = slopes.reshape(len(batch), len(lenses), len(CONTRASTS), -1)
+        for view, controls in enumerate(of_controls):
+            scaled = slopes[:, view].swapaxes(0, 1) * lengths[view]
+            products[view] -= np.tensordot(scaled, controls, 1)
+        sizes = np.einsum("krs,krs->k", weather, weather) / weather[0].size
+        yield products, energy[:, None, None] * sizes
 
 
 def _centring(maps: Maps) -> np.ndarray:
@@ -125,24 +132,19 @@ def _centring(maps: Maps) -> np.ndarray:
     return np.eye(len(basis)) - basis @ np.linalg.pinv(basis)
 
 
-def _serial_inflation(products: np.ndarray, maps: Maps) -> np.ndarray:
+def _serial_inflation(ties: np.ndarray, maps: Maps) -> np.ndarray:
     """`[view, contrast]`: how much wider a sum of scores is than flips make it.
 
     Flips treat years as independent. They are not quite: fixed effects tie them together, and the
     lags may leave some persistence. That matters as far as the regressors are tied in the same way.
+    `ties` has the products between years of the shocks, and then those of the regressors.
     """
-    views, contrasts, _, years, _ = products.shape
+    years = len(maps.years)
     apart = abs(np.arange(years) - np.arange(years)[:, None])
     is_apart = np.equal.outer(apart, np.arange(years))
-
-    def by_distance(by_year: np.ndarray) -> np.ndarray:
-        """Pooled over pairs of years. Pair by pair, a large effect would pass for dependence,
-        since it makes the shocks alike in just those years in which the weather is."""
-        flat = by_year.reshape(views, contrasts, -1, years)
-        return np.tensordot(flat.swapaxes(-2, -1) @ flat, is_apart, 2)
-
-    joint = by_distance(products) * by_distance(products.swapaxes(-2, -1))
-    joint /= is_apart.sum(axis=(0, 1))
+    # Pooled over pairs of years. Pair by pair, a large effect would pass for dependence, since it
+    # makes the shocks alike in just those years in which the weather is.
+    joint = np.tensordot(ties, is_apart, 2).prod(axis=0) / is_apart.sum(axis=(0, 1))
     ratio = joint.sum(axis=-1) / np.where(joint[..., 0] > 0, joint[..., 0], 1)
     return np.sqrt(ratio.clip(0)).clip(least_inflation(maps))
 
