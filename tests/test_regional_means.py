@@ -72,6 +72,17 @@ def test_a_region_is_its_places_before_or_after_measuring(daily, store, level):
     np.testing.assert_allclose(levels.values, expected.to_array().transpose(..., "region", "year"))
 
 
+def test_no_result_depends_on_the_bands_that_regions_are_averaged_in(store, monkeypatch):
+    columns = np.random.default_rng(0).integers(0, PLACES, 600)
+    ids = [f"r{i // 2:03d}" for i in range(600)]
+    shares = pd.DataFrame({"region": ids, "column": columns, "share": 0.5})
+    whole, rates = measure_regions(store, shares, MEASURES, level="region")
+    monkeypatch.setattr("heatwave_econ.measures.aggregate._DAYS_IN_A_BAND", 1)
+    banded, their_rates = measure_regions(store, shares, MEASURES, level="region")
+    pd.testing.assert_frame_equal(whole.tidy(), banded.tidy(), check_exact=True)
+    pd.testing.assert_frame_equal(rates, their_rates, check_exact=True)
+
+
 def test_each_block_is_read_once_and_only_for_the_features_wanted(store, monkeypatch):
     reads, read_block = [], Store.read_block
     monkeypatch.setattr(Store, "read_block", lambda *a: reads.append(a[1:3]) or read_block(*a))

@@ -21,6 +21,8 @@ from heatwave_econ.measures.family import Block, Family, Measured
 Read = Callable[[Store, str], np.ndarray]  # a variable at one block's places, as `[day, place]`
 Part = tuple[np.ndarray, list[Measured]]  # some regions' rows, and what each family adds to them
 
+_DAYS_IN_A_BAND = 16_000_000  # of all its regions together
+
 
 def measure_regions(
     store: Store,
@@ -51,7 +53,7 @@ def measure_regions(
         (pd.Index(catalogue.names).get_indexer(f.features), pd.Index(rules).get_indexer(f.rules))
         for f in found
     ]
-    measure = _measure_then_average if level == "cell" else _average_then_measure
+    measure = _measure_then_average if level == "cell" else _average_in_bands
     for rows, parts in measure(found, store, reference, days, matrix, threads):
         for part, target in zip(parts, targets, strict=True):
             for whole, added, at in zip((values, hot_days), part, target, strict=True):
@@ -130,6 +132,24 @@ def _measure_then_average(
     return by_block(work, days, matrix, threads)
 
 
+def _average_in_bands(
+    found: list[Family],
+    store: Store,
+    reference: Store | None,
+    days: Days,
+    matrix: sparse.csc_array,
+    threads: int | None,
+) -> Iterator[Part]:
+    """A band's regions are near each other in the store, so few blocks are read twice."""
+    by_region = matrix.tocsr()
+    order = np.argsort(by_region.indices[by_region.indptr[:-1]], kind="stable")
+    size = BLOCK * max(1, _DAYS_IN_A_BAND // (BLOCK * len(days)))
+    for band in (order[start : start + size] for start in range(0, len(order), size)):
+        own = by_region[band].tocsc()
+        for rows, parts in _average_then_measure(found, store, reference, days, own, threads):
+            yield band[rows], parts
+
+
 def _average_then_measure(
     found: list[Family],
     store: Store,
@@ -146,7 +166,7 @@ def _average_then_measure(
 
         series = np.zeros((n_regions, len(days)))
         for rows, part in by_block(work, days, matrix, threads):
-            series[rows] += part
+            _add(series[None], np.array([0]), rows, part[:, None])
         return series.astype(np.float32)
 
     weather = {v: averaged(store, v) for v in _variables(found)}
