@@ -247,13 +247,18 @@ def test_two_runs_cannot_make_the_same_file_at_once(study):
         study("results/a/panel.parquet").start()
 
 
-def test_declared_memory_follows_the_regions_and_features(study):
+def test_declared_memory_follows_the_size_of_the_study(study):
     def declared(regions, **changes):
         session = study(**changes)
         pd.DataFrame({"region": range(regions)}).to_parquet(put("results/a/regions.parquet"))
         return session.mem_mb(session.task(STEP["assess_uncertainty"], {"run": "a"}), attempt=1)
 
-    usual = declared(3200)
-    assert declared(50) == usual
-    assert declared(32_000) == 10 * usual
-    assert declared(3200, heatwaves={"percentiles": [90, 92, 95, 99]}) == 2 * usual
+    least, usual = declared(0), declared(3200)
+    assert least < declared(50) < usual
+    assert declared(32_000) - least == pytest.approx(10 * (usual - least), abs=10)
+    more_features = declared(3200, heatwaves={"percentiles": [90, 92, 95, 99]})
+    assert 1.5 * (usual - least) < more_features - least < 2 * (usual - least)
+    assert declared(3200, years={"first": 1980}) - least == pytest.approx(
+        2 * (usual - least), abs=2
+    )
+    assert declared(3200, model={"exposures": ["farms"]}) > usual

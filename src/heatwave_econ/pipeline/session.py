@@ -26,7 +26,7 @@ from heatwave_econ.pipeline.steps.paper_steps import final_stems
 from heatwave_econ.pipeline.workers import in_own_process, share_imports
 
 CONFIG = Path("config.yaml")
-_PUBLISHED_SIZE = 288 * 20 * 3200  # features, years and regions
+_BYTES_A_ROW = 2000  # of the panel, apart from its features; and as much again for each exposure
 _FAR_FUTURE = 2**32
 
 Wildcards = Mapping[str, str]
@@ -90,14 +90,15 @@ class Session:
         return [str(path) for task, _ in made for path in task.outputs]
 
     def mem_mb(self, task: Task, attempt: int) -> int:
-        """In proportion to the job's size; and more for a job that a cluster has killed.
+        """By the job's size; and more for a job that a cluster has killed.
 
         Snakemake asks again just before it starts a job, and by then the regions are known.
         """
         measures, regions = task.run.measures, self.plan.made("regions", task.run).path
-        size = len(measures.catalogue.features) * (measures.years.last - measures.years.first + 1)
-        size *= _rows(regions) if task.step.grows else 0
-        return round(task.step.mem_mb * attempt * max(1, size / _PUBLISHED_SIZE))
+        rows = _rows(regions) * (measures.years.last - measures.years.first + 1)
+        each = _BYTES_A_ROW * (1 + len(task.run.settings.model.exposures))
+        each += 8 * task.step.copies * len(measures.catalogue.features)
+        return attempt * (task.step.mem_mb + rows * each // 10**6)
 
     @cached_property
     def urls(self) -> dict[str, str]:

@@ -48,9 +48,9 @@ class Step:
     """What the job writes or removes, depending on the data. It returns those that it wrote."""
     threads: int = 1
     mem_mb: int = 1000
-    """For the published study."""
-    grows: bool = False
-    """Whether its memory grows with the features, years and regions."""
+    """Whatever the size of the study."""
+    copies: int = 0
+    """How many times over it may hold every feature of every region and year, besides."""
     minutes: int = 10
     priority: int = 0
     """Higher goes first: what finds faults in the input soon, and what most must wait for."""

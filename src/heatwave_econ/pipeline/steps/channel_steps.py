@@ -19,8 +19,7 @@ STEPS = (
             **sections("panel", "inference", "methods")(run),
         },
         applies=is_main,
-        mem_mb=1500,
-        grows=True,
+        copies=8,
         minutes=30,
     ),
 )

@@ -53,8 +53,7 @@ def _drawing(group: str, reads: Iterable[str]) -> Step:
         also_imports=always(*listed.modules_of(group)),
         applies=is_main,
         job="draw_exhibits",
-        mem_mb=2000,
-        grows=True,
+        copies=1,
     )
 
 
@@ -106,8 +105,7 @@ STEPS = (
         templates=(listed.TEMPLATES,),
         applies=is_main,
         threads=4,
-        mem_mb=2000,
-        grows=True,
+        copies=2,
     ),
     Step(
         "write_stata",
@@ -116,7 +114,7 @@ STEPS = (
         reads=always("regions", "heatwaves", "growth", "panel"),
         settings=shown,
         applies=is_main,
-        grows=True,
+        copies=6,
     ),
     Step(
         "build_package",
@@ -132,7 +130,6 @@ STEPS = (
         also_reads=lambda run: packaged_inputs(run)[1].values(),
         templates=(PACKAGE, LOGGER_PLUGIN, *(PIPELINE / n for n in ("Snakefile", "workflow"))),
         applies=is_main,
-        mem_mb=2000,
-        grows=True,
+        copies=4,
     ),
 )

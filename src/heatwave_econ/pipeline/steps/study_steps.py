@@ -92,7 +92,7 @@ STEPS = (
         reads=_panel_sources,
         settings=_panel_settings,
         priority=1,
-        grows=True,
+        copies=4,
     ),
     Step(
         "select_and_regress",
@@ -101,8 +101,7 @@ STEPS = (
         reads=always(*PANEL),
         settings=sections("selection"),
         applies=is_main,
-        mem_mb=1500,
-        grows=True,
+        copies=4,
     ),
     Step(
         "assess_uncertainty",
@@ -112,8 +111,7 @@ STEPS = (
         settings=sections("selection", "inference"),
         priority=1,
         applies=is_main,
-        mem_mb=2000,
-        grows=True,
+        copies=5,
         minutes=30,
     ),
     Step(
@@ -122,8 +120,7 @@ STEPS = (
         writes=results("brief.json"),
         reads=lambda run: [*_panel_sources(run), Need("summary", _leader(run))],
         settings=lambda run: {**_panel_settings(run), **sections("selection", "inference")(run)},
-        mem_mb=1500,
-        grows=True,
+        copies=5,
     ),
     _gathering("gather_variants", "robustness"),
     _gathering("gather_datasets", "compare"),
@@ -134,8 +131,7 @@ STEPS = (
         reads=always(*PANEL),
         settings=sections("selection", "inference", "methods"),
         applies=is_main,
-        mem_mb=3000,
-        grows=True,
+        copies=10,
         minutes=60,
     ),
     Step(
@@ -151,8 +147,7 @@ STEPS = (
             "level": run.settings.inference.level,
         },
         applies=is_main,
-        mem_mb=3000,
-        grows=True,
+        copies=10,
         minutes=60,
     ),
 )

@@ -29,5 +29,6 @@ STEPS = (
         reads=always("regions", "heatwaves", "growth", "panel", "inference", "warmed"),
         settings=sections("warming"),
         applies=is_main,
+        copies=1,
     ),
 )

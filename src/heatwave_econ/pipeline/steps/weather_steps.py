@@ -56,7 +56,7 @@ def restoring(name: str, *tables: str) -> Step:
         also_reads=lambda run: [packaged_folder(run) / f"{table}.parquet" for table in tables],
         applies=lambda run: not has_weather(run),
         job="restore_from_package",
-        grows=True,
+        copies=4,
     )
 
 
@@ -136,7 +136,7 @@ STEPS = (
         applies=has_weather,
         threads=8,
         mem_mb=2000,
-        grows=True,
+        copies=4,
         minutes=60,
     ),
     Step(
@@ -153,7 +153,7 @@ STEPS = (
         ],
         settings=lambda run: {"measures": run.measures, "tiles": run.settings.tiles},
         applies=has_weather,
-        grows=True,
+        copies=4,
     ),
     Step(
         "monthly_normals",
