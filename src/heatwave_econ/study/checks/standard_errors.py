@@ -16,6 +16,7 @@ from heatwave_econ.study.results.assessment import (
 )
 
 MAX_BOOTSTRAP_CLUSTERS = 200  # with more, the t test needs no help
+_CLUSTERS_AT_ONCE = 16
 _NORMAL = 1e9  # degrees of freedom
 
 
@@ -57,9 +58,11 @@ def wild_t(design: Design, feature: str, cluster: np.ndarray, weights: np.ndarra
     controls, effects = design.columns(design.controls), design.effects
     heat = partial_out(design.columns([feature]), controls)
     residual = partial_out(design.values[:, 0], controls)
-    one_cluster_each = (cluster == np.arange(cluster.max() + 1)[:, None]) * residual
-    refitted = effects.project((one_cluster_each / effects.root_weight).T)
-    refitted = partial_out(refitted, np.hstack([heat, controls]))
-    scores = weights @ sums_by(cluster, heat[:, 0], refitted).T
+    regressors, every, sums = np.hstack([heat, controls]), np.arange(cluster.max() + 1), []
+    for some in np.array_split(every, -(-len(every) // _CLUSTERS_AT_ONCE)):
+        one_cluster_each = (cluster == some[:, None]) * (residual / effects.root_weight)
+        refitted = effects.project(one_cluster_each.T, overwrite=True)
+        sums.append(sums_by(cluster, heat[:, 0], partial_out(refitted, regressors)))
+    errors = np.linalg.norm(weights @ np.hstack(sums).T, axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.abs(weights @ (one_cluster_each @ heat[:, 0])) / np.linalg.norm(scores, axis=1)
+        return np.abs(weights @ np.bincount(cluster, heat[:, 0] * residual)) / errors
