@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from doubleml import DoubleMLData, DoubleMLPLR
+from sklearn.base import BaseEstimator, RegressorMixin
 from support.simulate import (
     INFERENCE,
     METHODS,
@@ -12,7 +14,7 @@ from support.simulate import (
 from heatwave_econ.stats import sparse_fits
 from heatwave_econ.study.methods.acyclic import learn_graph
 from heatwave_econ.study.methods.climates import k_medians
-from heatwave_econ.study.methods.debiased import debiased_effects
+from heatwave_econ.study.methods.debiased import debiased_effects, double_ml
 from heatwave_econ.study.methods.heterogeneity import who_is_hurt
 from heatwave_econ.study.methods.network import network_weights
 from heatwave_econ.study.methods.selectors import SELECTORS, Evidence
@@ -96,6 +98,35 @@ def test_debiased_intervals_cover_where_least_squares_does_not():
             covered[name] += found[name]["interval"][0] < -0.5 < found[name]["interval"][1]
     assert covered["least_squares"] == 0
     assert min(covered["double_selection"], covered["double_ml"]) >= 12
+
+
+class YearLasso(RegressorMixin, BaseEstimator):
+    """Reads each row's year from the first column."""
+
+    def fit(self, x, y):
+        folds = sparse_fits.Folds(y, x[:, 1:], x[:, 0], 3)
+        self.coef_ = folds.cross_validated(sparse_fits.elastic_net_path, sparing=False)
+        return self
+
+    def predict(self, x):
+        return x[:, 1:] @ self.coef_
+
+
+def test_double_machine_learning_equals_doubleml():
+    rng = np.random.default_rng(0)
+    year, controls = rng.integers(0, 11, 600), rng.normal(size=(600, 8))
+    heat = controls[:, 0] + rng.normal(size=600)
+    y = controls[:, 0] - heat * rng.normal(1, 0.3, 11)[year] + rng.normal(size=600)
+    data = DoubleMLData.from_arrays(np.column_stack([year, controls]), y, heat, cluster_vars=year)
+    theirs = DoubleMLPLR(data, YearLasso(), YearLasso(), n_folds=3, draw_sample_splitting=False)
+    runs = sparse_fits.year_folds(year, 3)
+    theirs.set_sample_splitting(
+        [[(np.flatnonzero(~np.isin(year, k)), np.flatnonzero(np.isin(year, k))) for k in runs]],
+        [[([np.setdiff1d(year, k)], [k]) for k in runs]],
+    ).fit()
+    ours = double_ml(y, heat, controls, year, 3, 0.05)
+    assert ours.coefficient == pytest.approx(theirs.coef[0], rel=1e-10)
+    assert ours.std_error == pytest.approx(theirs.se[0] * np.sqrt(11 / 10), rel=1e-10)
 
 
 def test_planted_differences_are_found():

@@ -211,7 +211,7 @@ def test_the_wheel_gives_the_same_bytes_in_tiles_and_after_a_kill(sample, instal
 def test_without_the_extra_methods_says_how_to_install_it(sample, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         (PIPELINE / "tests/guard/sitecustomize.py").read_text()
-        + "\nsys.modules.update(dict.fromkeys(['doubleml', 'econml', 'causallearn', 'ee', "
+        + "\nsys.modules.update(dict.fromkeys(['econml', 'causallearn', 'ee', "
         "'geemap']))"
     )
     bare = Project(sample.folder, env=os.environ | {"PYTHONPATH": str(tmp_path)})

@@ -129,7 +129,7 @@ class Session:
         for run in {task.run for task in wanted if task.step.name == "compute_growth"}:
             raw_files.check_files(run)
         if any(task.step.name == "try_other_selectors" for task in wanted):
-            needs_extra("methods", "doubleml", "econml", "causallearn")
+            needs_extra("methods", "econml", "causallearn")
         if any(task.step.name == "estimate_channel" for task in wanted):
             needs_extra("methods", "econml")
         return wanted

@@ -1,4 +1,8 @@
-"""Project out any number of effects and slopes by group, by one sparse factorisation."""
+"""Project out any number of effects and slopes by group, by one sparse factorisation.
+
+`FixedEffects` counts the parameters, as standard errors need, but must invert each connected set of
+effects whole. An exposure's slopes by year connect those of all parents, which is too many.
+"""
 
 from typing import NamedTuple
 

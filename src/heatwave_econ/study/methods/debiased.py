@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from doubleml import DoubleMLData, DoubleMLPLR
-from sklearn.base import BaseEstimator, RegressorMixin
 
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import KEYS
@@ -61,26 +59,11 @@ def debiased_effects(panel: Panel, feature: str, folds: int, level: float) -> De
     return plain.changed(
         double_selection=fit.test(BY_YEAR, level=level),
         controls_kept=kept,
-        double_ml=_double_ml(y, heat, controls, year, folds, level),
+        double_ml=double_ml(y, heat, controls, year, folds, level),
     )
 
 
-class _YearLasso(RegressorMixin, BaseEstimator):
-    """A cross-validated LASSO that reads each row's year from the first column."""
-
-    def __init__(self, folds: int) -> None:
-        self.folds = folds
-
-    def fit(self, x: np.ndarray, y: np.ndarray) -> "_YearLasso":
-        folds = Folds(y, x[:, 1:], x[:, 0], self.folds)
-        self.coef_ = folds.cross_validated(elastic_net_path, sparing=False)
-        return self
-
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        return x[:, 1:] @ self.coef_
-
-
-def _double_ml(
+def double_ml(
     y: np.ndarray,
     heat: np.ndarray,
     controls: np.ndarray,
@@ -88,15 +71,17 @@ def _double_ml(
     folds: int,
     level: float,
 ) -> Estimate:
-    year = year.astype(int)
-    data = DoubleMLData.from_arrays(np.column_stack([year, controls]), y, heat, cluster_vars=year)
-    held_out = year_folds(year, max(folds, 3))
-    estimator = DoubleMLPLR(data, _YearLasso(folds), _YearLasso(folds), draw_sample_splitting=False)
-    estimator.set_sample_splitting(
-        [[(np.flatnonzero(~np.isin(year, k)), np.flatnonzero(np.isin(year, k))) for k in held_out]],
-        [[([np.setdiff1d(year, k)], [k]) for k in held_out]],
-    )
-    estimator.fit()
-    n_years = year.max() + 1
-    error = estimator.se[0] * np.sqrt(n_years / (n_years - 1))
-    return t_test(estimator.coef[0], error, n_years - 1, level)
+    """Partialling out, cross-fitted over runs of years, with the clustering of Chiang and others
+    (2022). It equals DoubleML's, whose memory grows with the square of a year's rows."""
+    left, runs = np.array([y, heat]), year_folds(year, max(folds, 3))
+    for run in runs:
+        is_held = np.isin(year, run)
+        taught, held = controls[~is_held], controls[is_held]
+        for values, residuals in zip((y, heat), left, strict=True):
+            lasso = Folds(values[~is_held], taught, year[~is_held], folds)
+            residuals[is_held] -= held @ lasso.cross_validated(elastic_net_path, sparing=False)
+    products, squares = (np.bincount(year, left[1] * values) for values in left)
+    weight = np.concatenate([np.full(len(run), 1 / len(run) / len(runs)) for run in runs])
+    coefficient = weight @ products / (weight @ squares)
+    variance = weight @ (products - coefficient * squares) ** 2 / (weight @ squares) ** 2
+    return t_test(coefficient, np.sqrt(variance / (len(weight) - 1)), len(weight) - 1, level)
