@@ -10,6 +10,7 @@ import xarray as xr
 from heatwave_econ.api.daily import Daily, variables_in
 from heatwave_econ.config.keywords import measures_with
 from heatwave_econ.config.measures import Measures
+from heatwave_econ.core.allocator import reuse_freed_memory
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.spell_definitions import PercentileSpell
@@ -132,6 +133,7 @@ def _bounds(years: GivenYears, keywords: dict[str, Any]) -> dict[str, Any]:
 def _measure(
     dataset: xr.Dataset, measures: Measures, dtype: type, threads: int | None
 ) -> xr.Dataset:
+    reuse_freed_memory()
     catalogue = measures.catalogue
     daily = Daily(
         dataset,

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from heatwave_econ.config.locations import local_path
 from heatwave_econ.config.weather import Downloads
+from heatwave_econ.core.allocator import reuse_freed_memory
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.pipeline import job_records
 from heatwave_econ.pipeline.job import Job
@@ -26,6 +27,7 @@ _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EAC
 def execute(job: Job, threads: int) -> None:
     # Short jobs spend much of their time importing, and on collecting garbage that is not there.
     gc.set_threshold(100_000)
+    reuse_freed_memory()
     with logged(job.log, job.outputs[0]):
         job.record.unlink(missing_ok=True)
         version = job_records.version_of(job)

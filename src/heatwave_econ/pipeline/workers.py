@@ -42,8 +42,6 @@ def share_imports(modules_by_job: Iterable[Iterable[str]]) -> None:
 def _start_server() -> None:
     # Jobs run side by side and start their own threads, and no result may depend on the cores.
     os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")})
-    # Else glibc hands each freed array back to the system, and the next one must be paged in.
-    os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**26))
     if not sys.stderr.isatty():
         os.environ.setdefault("TQDM_DISABLE", "1")
     forkserver.ensure_running()
