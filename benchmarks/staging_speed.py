@@ -5,7 +5,7 @@ Run it alone: it needs no study. Without --grid the weather is made up, on ERA5'
 
 import argparse
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import netCDF4
@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
+from common import timed
 
 from heatwave_econ.config.weather import FileWeather
+from heatwave_econ.core.allocator import reuse_freed_memory
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.sources.weather.staging import find_overlaps, stage_weather
 from heatwave_econ.sources.weather.weather_files import WeatherFiles
@@ -53,22 +55,11 @@ def stage(folder, first, last):
     options = FileWeather(source="file", path=[f"{folder}/in*"], utc_offset_hours=0)
     weather = WeatherFiles.of_user(options, ["tmax", "tmin"])
     overlaps = find_overlaps(weather, regions)
-    stage_weather(
-        weather, overlaps, regions, first, last, Path(tempfile.mkdtemp(dir=folder), "s.nc")
-    )
-
-
-def cpu_seconds(work, *arguments):
-    """The least of two runs."""
-    seconds = []
-    for _ in range(2):
-        started = time.process_time()
-        work(*arguments)
-        seconds.append(time.process_time() - started)
-    return min(seconds)
+    stage_weather(weather, overlaps, regions, first, last, folder / "store.nc")
 
 
 def main(grid):
+    reuse_freed_memory()  # as every job does
     years = grid["time"].dt.year.values[[0, -1]].tolist()
     print("| Layout | Reading once | Staging | Ratio |\n|---|---|---|---|")
     for name, (period, chunks) in LAYOUTS.items():
@@ -79,8 +70,12 @@ def main(grid):
                 packing = {"zlib": True, "complevel": 1, "chunksizes": sizes}
                 part.to_netcdf(folder / f"in{i:05}.nc", encoding=dict.fromkeys(part, packing))
             paths = sorted(folder.iterdir())
-            bare = cpu_seconds(read_once, paths)
-            ours = cpu_seconds(stage, folder, *years)
+            runs = []
+            for _ in range(4):
+                both = partial(read_once, paths), partial(stage, folder, *years)
+                runs.append([timed(work).cpu for work in both])
+                (folder / "store.nc").unlink()
+            bare, ours = np.min(runs, axis=0)
             print(f"| {name} | {bare:.2f} | {ours:.2f} | {ours / bare:.2f} |")
 
 
