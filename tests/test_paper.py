@@ -286,7 +286,7 @@ def test_an_exhibit_that_no_longer_applies_is_removed(written, tmp_path, unrende
     shutil.copytree(written[2] / "tables", tmp_path / "tables")
     assert (tmp_path / "tables/against_published.csv").exists()
     results, _ = written_study(tmp_path, **RICE)
-    files = drawing.draw_group("charts", results, tmp_path)
+    files = [f for g in ("charts", "checks") for f in drawing.draw_group(g, results, tmp_path)]
     assert sorted((tmp_path / "tables").iterdir()) == sorted(
         f for f in files if f.parent.name == "tables"
     )

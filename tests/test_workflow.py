@@ -200,7 +200,7 @@ def test_the_wheel_gives_the_same_bytes_in_tiles_and_after_a_kill(sample, instal
     assert not list(folder.rglob("*.part"))
 
     for file, rules in [
-        ("study/checks/placebo.py", ESTIMATES - {"select_and_regress"}),
+        ("study/checks/placebo.py", ESTIMATES - {"select_and_regress", "draw_diagnostics"}),
         ("study/merge.py", {"build_panel", *ESTIMATES}),
     ]:
         with (library / file).open("a") as code:

@@ -1,6 +1,9 @@
 """A hint to the C library about memory."""
 
+from functools import cache
 
+
+@cache
 def reuse_freed_memory() -> None:
     """Else glibc returns freed arrays to the system, and the next ones must be paged in again.
 

@@ -13,7 +13,7 @@ def _nothing() -> None:
 
 
 gc.disable()
-for name in os.environ[SHARED].split():
+for name in os.environ.get(SHARED, "").split():
     import_module(name)
 if numba := sys.modules.get("numba"):
     numba.njit(cache=True)(_nothing)()  # the first call of any kernel loads much of the compiler
