@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from heatwave_econ.api.frames import as_panel, require
+from heatwave_econ.api.frames import require
+from heatwave_econ.api.panel_frame import as_panel
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.config.load import parse, sections_from
 from heatwave_econ.core.errors import InputError
