@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter
 
-from heatwave_econ.api.frames import as_panel
+from heatwave_econ.api.panel_frame import as_panel
 from heatwave_econ.config.analysis import Inference, Methods, Selection
 from heatwave_econ.config.load import with_defaults
 from heatwave_econ.config.measures import Heatwaves
