@@ -10,8 +10,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.harvests import EFFECT, harvests, northern_gap
 from support.simulate import INFERENCE, METHODS
 
-from heatwave_econ.study.channel.two_stage import two_stage
-from heatwave_econ.study.channel.variation import variation
+from heatwave_econ.sections.channel.two_stage import two_stage
+from heatwave_econ.sections.channel.variation import variation
 
 WORLDS, SLOW_WORLDS, FIRST_SEED = 100, 20, 1000
 CASES = {

@@ -8,7 +8,7 @@ from worlds import World
 from heatwave_econ.core.features import PAPER_FEATURE
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.study.methods.heterogeneity import region_traits, who_is_hurt
+from heatwave_econ.sections.methods.heterogeneity import region_traits, who_is_hurt
 
 
 def main(study):

@@ -7,7 +7,7 @@ from common import header, row
 from scipy.special import ndtr
 
 from heatwave_econ.installation import PIPELINE
-from heatwave_econ.study.joint.pairs import by_distance
+from heatwave_econ.sections.joint_extremes.pairs import by_distance
 
 sys.path.append(str(PIPELINE / "tests"))
 from support.max_stable import blocs, explained, husler_reiss, logistic, world

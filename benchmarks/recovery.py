@@ -6,9 +6,9 @@ import numpy as np
 from common import header, row
 
 from heatwave_econ.installation import PIPELINE
-from heatwave_econ.study.methods.debiased import debiased_effects
-from heatwave_econ.study.methods.heterogeneity import who_is_hurt
-from heatwave_econ.study.methods.selectors import SELECTORS, Evidence
+from heatwave_econ.sections.methods.debiased import debiased_effects
+from heatwave_econ.sections.methods.heterogeneity import who_is_hurt
+from heatwave_econ.sections.methods.selectors import SELECTORS, Evidence
 
 sys.path.append(str(PIPELINE / "tests"))
 from support.simulate import INFERENCE, METHODS, PLANTED, SELECTION, climate, simulate

@@ -22,13 +22,13 @@ from heatwave_econ.pipeline.steps.paper_steps import package_config
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.channel.result import Channel
+from heatwave_econ.sections.channel.two_stage import two_stage
+from heatwave_econ.sections.channel.variation import variation
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.codes import COUNTIES
 from heatwave_econ.stats.ratios import p_of_sum, ratio_interval
 from heatwave_econ.stats.resampling import random_signs
-from heatwave_econ.study.channel.two_stage import two_stage
-from heatwave_econ.study.channel.variation import variation
-from heatwave_econ.study.results.instrumented import Channel
 
 
 def estimated(seed=0, *arguments, **world):

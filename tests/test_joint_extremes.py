@@ -10,15 +10,15 @@ from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.store import create_store
-from heatwave_econ.measures.maxima import block_maxima
 from heatwave_econ.report.document import Paragraph, plain_text
 from heatwave_econ.report.exhibits import joint_exhibits
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
-from heatwave_econ.stats.extremal import log_max, through_margins, unit_frechet
-from heatwave_econ.stats.invariance import PairedYears
-from heatwave_econ.study.joint.pairs import by_distance, draw_pairs
+from heatwave_econ.sections.joint_extremes.extremal import log_max, through_margins, unit_frechet
+from heatwave_econ.sections.joint_extremes.invariance import PairedYears
+from heatwave_econ.sections.joint_extremes.maxima import block_maxima
+from heatwave_econ.sections.joint_extremes.pairs import by_distance, draw_pairs
 
 YEARS = 4000
 

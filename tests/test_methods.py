@@ -11,13 +11,13 @@ from support.simulate import (
     simulate,
 )
 
+from heatwave_econ.sections.methods.acyclic import learn_graph
+from heatwave_econ.sections.methods.climates import k_medians
+from heatwave_econ.sections.methods.debiased import debiased_effects, double_ml
+from heatwave_econ.sections.methods.heterogeneity import who_is_hurt
+from heatwave_econ.sections.methods.network import network_weights
+from heatwave_econ.sections.methods.selectors import SELECTORS, Evidence
 from heatwave_econ.stats import sparse_fits
-from heatwave_econ.study.methods.acyclic import learn_graph
-from heatwave_econ.study.methods.climates import k_medians
-from heatwave_econ.study.methods.debiased import debiased_effects, double_ml
-from heatwave_econ.study.methods.heterogeneity import who_is_hurt
-from heatwave_econ.study.methods.network import network_weights
-from heatwave_econ.study.methods.selectors import SELECTORS, Evidence
 
 
 def evidence(simulated, settings=METHODS):

@@ -9,7 +9,7 @@ from support.written_study import written_study
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.report import typeset, words
 from heatwave_econ.report.document import Document, Heading, Paragraph, Span, plain_text
-from heatwave_econ.report.exhibits.listed import EXHIBITS
+from heatwave_econ.report.exhibits.registry import EXHIBITS
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.paper import manuscript
 from heatwave_econ.report.prose import Writer

@@ -20,12 +20,12 @@ from heatwave_econ.report import words
 from heatwave_econ.report.amounts import amounts
 from heatwave_econ.report.document import Bullets, Heading, Paragraph, Picture, Tabular, plain_text
 from heatwave_econ.report.exhibits import drawing
-from heatwave_econ.report.exhibits.listed import ALWAYS_DRAWN, declared_files
+from heatwave_econ.report.exhibits.registry import ALWAYS_DRAWN, declared_files
 from heatwave_econ.report.headline import MAX_LINES, closing_lines
 from heatwave_econ.report.paper import manuscript, write_paper
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.side_by_side import SideBySide
-from heatwave_econ.study.variants import in_brief
+from heatwave_econ.sections.side_by_side.estimate import in_brief
+from heatwave_econ.sections.side_by_side.result import SideBySide
 
 MARKUP = '#panic("x") *b* $y$ \\input{z} <b> {{ 7*7 }} &amp; 50% a_b [c](d) @e -- 北'
 RICE = {

@@ -16,7 +16,7 @@ from support.browser import open_report
 from support.project import SMALL, Project, pdf_pages, says, write_small_inputs
 
 from heatwave_econ.report import words
-from heatwave_econ.study.methods.selectors import SELECTORS
+from heatwave_econ.sections.methods.selectors import SELECTORS
 
 MARKUP = '#panic("x") *b* $y$ \\z </script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;'
 NAME = "=my *data* #1"

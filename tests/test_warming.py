@@ -12,22 +12,22 @@ from support.written_study import written_study
 
 from heatwave_econ.config.keywords import measures_with
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.core.scenarios import AboutWarmed
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.measures.aggregate import measure_regions
-from heatwave_econ.measures.warmer import measure_warmer, temperatures_of
 from heatwave_econ.pipeline.jobs import estimate_warming
 from heatwave_econ.report.document import Paragraph, plain_text
 from heatwave_econ.report.exhibits import warming_map, warming_table
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
-from heatwave_econ.sources.weather.monthly_changes import read_changes
+from heatwave_econ.sections.warming.estimate import warming_scenarios
+from heatwave_econ.sections.warming.measure import measure_warmer, temperatures_of
+from heatwave_econ.sections.warming.monthly_changes import read_changes
+from heatwave_econ.sections.warming.scenarios import AboutWarmed
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.valuation import Valuation
-from heatwave_econ.study.warming import warming_scenarios
 
 DATES, YEARS = pd.date_range("1993", "2000-12-31"), range(1996, 2001)
 MEASURES = measures_with(

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from heatwave_econ.config.analysis import JointExtremes
 from heatwave_econ.config.load import defaults
 from heatwave_econ.core.regions import KEYS, Regions
-from heatwave_econ.study.joint.causes import joint_heat
+from heatwave_econ.sections.joint_extremes.estimate import joint_heat
 
 SETTINGS = JointExtremes(**defaults()["joint_extremes"])
 SIDES_KM = (100, 200, 400, 700, 1000)  # of the parents, so that their pairs differ in distance

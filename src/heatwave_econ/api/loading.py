@@ -4,7 +4,7 @@ from pathlib import Path
 
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.pipeline.job_records import current_results
-from heatwave_econ.study.finished import Study
+from heatwave_econ.study.load import Study
 
 
 def load(folder: str | Path) -> Study:

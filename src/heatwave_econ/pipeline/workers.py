@@ -18,7 +18,7 @@ SHARED = "HEATWAVE_ECON_SHARED_MODULES"
 _WORTH_SHARING = (
     *("pandas", "pyarrow.parquet", "shapely", "scipy.sparse", "scipy.special", "numba"),
     *("netCDF4", "matplotlib.figure", "statsmodels.regression.linear_model"),
-    *("heatwave_econ.io.stored", "heatwave_econ.study.finished", "heatwave_econ.report.latex"),
+    *("heatwave_econ.io.stored", "heatwave_econ.study.load", "heatwave_econ.report.latex"),
 )
 _CONTEXT = multiprocessing.get_context("forkserver")
 # A start also collects ended processes' codes. A code that two threads read at once becomes 255.

@@ -15,7 +15,7 @@ from heatwave_econ.core.sentences import capital
 from heatwave_econ.io.files import atomically
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.document import Document, Line, Picture, plain_text
-from heatwave_econ.report.exhibits.listed import TEMPLATES
+from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.map_values import map_layers
 from heatwave_econ.report.maths import as_mathml
 from heatwave_econ.report.outlined import Outlined

@@ -5,8 +5,8 @@ from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.side_by_side.result import Brief
 from heatwave_econ.study.results.assessment import ErrorTest
-from heatwave_econ.study.results.side_by_side import Brief
 
 SPELLS = {"heatwave": "heatwave", "cold_spell": "cold spell"}
 _NAMES = {

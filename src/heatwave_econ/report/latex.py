@@ -17,7 +17,7 @@ from heatwave_econ.report.document import (
     Span,
     Tabular,
 )
-from heatwave_econ.report.exhibits.listed import TEMPLATES
+from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.exhibits.table import Table
 from heatwave_econ.report.references import works
 

@@ -23,7 +23,7 @@ from heatwave_econ.report.document import (
     plain_text,
 )
 from heatwave_econ.report.exhibits.drawing import make, saved_caption
-from heatwave_econ.report.exhibits.listed import ALWAYS_DRAWN, EXHIBITS, NEEDS, SECTIONS
+from heatwave_econ.report.exhibits.registry import ALWAYS_DRAWN, EXHIBITS, NEEDS, SECTIONS
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer, refuse_name
 from heatwave_econ.report.results import Results

@@ -34,7 +34,7 @@ from heatwave_econ.report.document import (
     Span,
     plain_text,
 )
-from heatwave_econ.report.exhibits.listed import TEMPLATES
+from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.maths import parsed
 
 MAX_BYTES = 1_000_000

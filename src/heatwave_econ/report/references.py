@@ -8,7 +8,7 @@ import yaml
 
 from heatwave_econ.report import words
 from heatwave_econ.report.document import Line, Span
-from heatwave_econ.report.exhibits.listed import TEMPLATES
+from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.prose import refuse_name
 
 _ET_AL = "others"

@@ -14,7 +14,7 @@ from heatwave_econ.core.regions import KEYS, Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.study.finished import Study
+from heatwave_econ.study.load import Study
 
 _WEATHER = {
     "synthetic": "synthetic weather",

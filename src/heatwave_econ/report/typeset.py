@@ -20,7 +20,7 @@ from heatwave_econ.report.document import (
     Span,
     Tabular,
 )
-from heatwave_econ.report.exhibits.listed import TEMPLATES
+from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.maths import as_typst
 
 _MARKUP = re.compile(r'[\\#*_`$<>@\[\]~/"]|(?<!\w)-|-(?=[-?])|^[+=]|\.(?=\.)|(?<=\d)\.(?= )')

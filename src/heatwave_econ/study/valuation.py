@@ -7,7 +7,7 @@ import pandas as pd
 
 from heatwave_econ.core.regions import KEYS, REGION, YEAR
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.study.finished import Study
+from heatwave_econ.study.load import Study
 
 
 class Valuation(NamedTuple):

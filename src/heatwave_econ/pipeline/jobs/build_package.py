@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.report.exhibits.listed import PAPER_FILES
+from heatwave_econ.report.exhibits.registry import PAPER_FILES
 from heatwave_econ.report.replication.package import build_package
 from heatwave_econ.report.replication.readme import Cost
 from heatwave_econ.report.results import Results

@@ -6,7 +6,7 @@ from heatwave_econ.io.exports import write_safe_csv
 from heatwave_econ.io.panel_file import write_panel
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.study.finished import Study
+from heatwave_econ.study.load import Study
 from heatwave_econ.study.merge import build_panel, unmatched
 
 

@@ -8,12 +8,12 @@ from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.pipeline.job import Job
 from heatwave_econ.sample.crop import EFFECT_ON_YIELD
+from heatwave_econ.sections.channel.two_stage import two_stage
+from heatwave_econ.sections.channel.variation import variation
+from heatwave_econ.sections.methods.heterogeneity import region_traits
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.cpi import deflated
-from heatwave_econ.study.channel.two_stage import two_stage
-from heatwave_econ.study.channel.variation import variation
-from heatwave_econ.study.finished import Study
-from heatwave_econ.study.methods.heterogeneity import region_traits
+from heatwave_econ.study.load import Study
 from heatwave_econ.study.transforms import transformed
 
 

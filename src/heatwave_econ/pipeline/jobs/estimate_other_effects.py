@@ -3,10 +3,10 @@ from heatwave_econ.core.regions import REGION
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.study.finished import Study
-from heatwave_econ.study.methods.debiased import debiased_effects
-from heatwave_econ.study.methods.heterogeneity import region_traits, who_is_hurt
-from heatwave_econ.study.results.opinions import OtherEffects
+from heatwave_econ.sections.methods.debiased import debiased_effects
+from heatwave_econ.sections.methods.heterogeneity import region_traits, who_is_hurt
+from heatwave_econ.sections.methods.result import OtherEffects
+from heatwave_econ.study.load import Study
 
 
 def run(job: Job, methods: Methods, level: float) -> None:

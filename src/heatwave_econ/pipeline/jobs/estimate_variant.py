@@ -4,10 +4,10 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.io.files import write_record
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.study.finished import Study
+from heatwave_econ.sections.side_by_side.estimate import in_brief
+from heatwave_econ.sections.side_by_side.result import Attempt
+from heatwave_econ.study.load import Study
 from heatwave_econ.study.merge import build_panel
-from heatwave_econ.study.results.side_by_side import Attempt
-from heatwave_econ.study.variants import in_brief
 
 
 def run(job: Job, scope: Scope, model: Model, selection: Selection, inference: Inference) -> None:

@@ -1,14 +1,14 @@
 from heatwave_econ.config.analysis import Warming
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.regions import KEYS, REGION, YEAR
-from heatwave_econ.core.scenarios import GRID, AboutWarmed, uniform_scenarios
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import read_about, read_table, write_table
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.study.finished import Study
-from heatwave_econ.study.results.warming_outlook import Outlook
+from heatwave_econ.sections.warming.estimate import warming_scenarios
+from heatwave_econ.sections.warming.result import Outlook
+from heatwave_econ.sections.warming.scenarios import GRID, AboutWarmed, uniform_scenarios
+from heatwave_econ.study.load import Study
 from heatwave_econ.study.valuation import Valuation
-from heatwave_econ.study.warming import warming_scenarios
 
 
 def run(job: Job, warming: Warming) -> None:

@@ -3,8 +3,8 @@ from heatwave_econ.core.scope import Scope
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.study.finished import Study
-from heatwave_econ.study.joint.causes import joint_heat
+from heatwave_econ.sections.joint_extremes.estimate import joint_heat
+from heatwave_econ.study.load import Study
 
 
 def run(job: Job, settings: JointExtremes, level: float, scope: Scope) -> None:

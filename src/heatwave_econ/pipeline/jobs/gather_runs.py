@@ -1,7 +1,7 @@
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.files import read_record, write_record
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.study.results.side_by_side import Attempt, SideBySide
+from heatwave_econ.sections.side_by_side.result import Attempt, SideBySide
 
 
 def run(job: Job, skipped: dict[str, str], *, may_skip: bool) -> None:

@@ -2,9 +2,9 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.io.stored import read_naming, read_overlaps
-from heatwave_econ.measures.maxima import block_maxima
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.pipeline.job import Job
+from heatwave_econ.sections.joint_extremes.maxima import block_maxima
 
 
 def run(job: Job, measures: Measures) -> None:

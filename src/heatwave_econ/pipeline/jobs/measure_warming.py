@@ -4,16 +4,16 @@ import pandas as pd
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.overlaps import Overlaps
 from heatwave_econ.core.regions import REGION, Regions
-from heatwave_econ.core.scenarios import GRID, AboutWarmed, uniform_scenarios
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.io.stored import read_overlaps
 from heatwave_econ.measures.shares import region_shares
-from heatwave_econ.measures.warmer import mean_change, measure_warmer, temperatures_of
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.sources.weather.monthly_changes import read_changes
-from heatwave_econ.study.finished import Study
+from heatwave_econ.sections.warming.measure import mean_change, measure_warmer, temperatures_of
+from heatwave_econ.sections.warming.monthly_changes import read_changes
+from heatwave_econ.sections.warming.scenarios import GRID, AboutWarmed, uniform_scenarios
+from heatwave_econ.study.load import Study
 
 
 def run(job: Job, measures: Measures, level: str, degrees: list[float], scope: Scope) -> None:

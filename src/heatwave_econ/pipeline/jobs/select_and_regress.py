@@ -6,7 +6,7 @@ from heatwave_econ.io.parquet import write_table
 from heatwave_econ.pipeline.job import Job
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
-from heatwave_econ.study.finished import Study
+from heatwave_econ.study.load import Study
 from heatwave_econ.study.procedure import correlations, follow_procedure
 
 

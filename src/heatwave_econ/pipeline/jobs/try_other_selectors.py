@@ -3,9 +3,9 @@ from tqdm import tqdm
 from heatwave_econ.config.analysis import Inference, Methods, Selection
 from heatwave_econ.io.files import write_record
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.study.finished import Study
-from heatwave_econ.study.methods.selectors import SELECTORS, Evidence
-from heatwave_econ.study.results.opinions import Opinions
+from heatwave_econ.sections.methods.result import Opinions
+from heatwave_econ.sections.methods.selectors import SELECTORS, Evidence
+from heatwave_econ.study.load import Study
 
 
 def run(job: Job, selection: Selection, inference: Inference, methods: Methods) -> None:

@@ -9,7 +9,7 @@ from heatwave_econ.pipeline import raw_files
 from heatwave_econ.pipeline.runs import SECTIONS, Run
 from heatwave_econ.pipeline.step import Need, Step, always, is_main, results
 from heatwave_econ.pipeline.steps.recipe import package_config, packaged_inputs, packaged_tables
-from heatwave_econ.report.exhibits import listed
+from heatwave_econ.report.exhibits import registry
 
 _MAPPED = ("regions", "heatwaves", "growth", "day_map")
 _SELECTED = (*_MAPPED, "panel", "summary", "hot_days", "correlations", "penalty_path")
@@ -42,15 +42,15 @@ def _drawing(group: str, reads: Iterable[str]) -> Step:
     """Its first output lists what it drew, which depends on the data."""
     return Step(
         f"draw_{group}",
-        f"draw the {group}" if group in listed.ALWAYS_DRAWN else f"draw the exhibits of {group}",
-        writes=results(f"drawn/{group}.txt", *listed.declared_files(group)),
-        may_write=results(*listed.possible_files(group)),
+        f"draw the {group}" if group in registry.ALWAYS_DRAWN else f"draw the exhibits of {group}",
+        writes=results(f"drawn/{group}.txt", *registry.declared_files(group)),
+        may_write=results(*registry.possible_files(group)),
         reads=always(*reads),
         settings=lambda run: {
             "group": group,
             **(_for_maps(run) if group == "maps" else shown(run)),
         },
-        also_imports=always(*listed.modules_of(group)),
+        also_imports=always(*registry.modules_of(group)),
         applies=is_main,
         job="draw_exhibits",
         copies=1,
@@ -64,7 +64,7 @@ def _for_maps(run: Run) -> Mapping[str, object]:
 
 
 def _in_paper(run: Run) -> list[str]:
-    drawn = (f"drawn/{group}" for group in [*listed.ALWAYS_DRAWN, *run.sections])
+    drawn = (f"drawn/{group}" for group in [*registry.ALWAYS_DRAWN, *run.sections])
     return [*_CHARTED, "unmatched", "sources", *_section_results(run.sections), *drawn]
 
 
@@ -77,7 +77,7 @@ def _origins(run: Run) -> dict[str, str]:
     return {role: without_secrets(raw_files.location(run, role) or "") for role in roles}
 
 
-_EXHIBIT_MODULES = sorted({m for e in listed.EXHIBITS for m in listed.modules_of(e.group)})
+_EXHIBIT_MODULES = sorted({m for e in registry.EXHIBITS for m in registry.modules_of(e.group)})
 
 STEPS = (
     Step(
@@ -97,12 +97,12 @@ STEPS = (
     Step(
         "write_paper",
         "write the paper and the report",
-        writes=results(*listed.PAPER_FILES, "report.html", "answer.txt"),
+        writes=results(*registry.PAPER_FILES, "report.html", "answer.txt"),
         reads=_in_paper,
         settings=lambda run: {**shown(run, with_title=True), "own_text": raw_files.own_text()},
         also_reads=lambda run: raw_files.own_text().values(),
         also_imports=always(*_EXHIBIT_MODULES),
-        templates=(listed.TEMPLATES,),
+        templates=(registry.TEMPLATES,),
         applies=is_main,
         threads=4,
         copies=2,

@@ -9,7 +9,7 @@ from PIL import Image
 
 from heatwave_econ.io.files import atomically, write_text
 from heatwave_econ.report import words
-from heatwave_econ.report.exhibits.listed import EXHIBITS, Exhibit
+from heatwave_econ.report.exhibits.registry import EXHIBITS, Exhibit
 from heatwave_econ.report.exhibits.table import Table, write_csv
 from heatwave_econ.report.latex import table_environment
 from heatwave_econ.report.results import Results

@@ -9,7 +9,7 @@ from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.joint_heat import RETURN_YEARS
+from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS
 
 
 def joint_extremes(results: Results) -> Table:

@@ -7,7 +7,7 @@ from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.check_tables import estimate_columns
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.opinions import Picked
+from heatwave_econ.sections.methods.result import Picked
 
 
 def all_picks(results: Results) -> dict[str, Picked]:

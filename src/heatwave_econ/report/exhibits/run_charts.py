@@ -7,7 +7,7 @@ from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.effect_charts import ARROW
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.side_by_side import SideBySide
+from heatwave_econ.sections.side_by_side.result import SideBySide
 
 _MOST_SCALES, _MOST_RUNS = 7, 22
 

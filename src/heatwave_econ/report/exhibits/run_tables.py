@@ -6,7 +6,7 @@ from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results, as_modelled
-from heatwave_econ.study.results.side_by_side import Brief
+from heatwave_econ.sections.side_by_side.result import Brief
 
 _KEPT = (
     *("release", "n_obs", "definition", "feature", "coefficient", "std_error", "interval"),

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from heatwave_econ.core.regions import REGION
-from heatwave_econ.core.scenarios import SCENARIO, THRESHOLDS
 from heatwave_econ.report import words
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.map_sheet import MapSheet
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import GAIN_OR_LOSS, Legend, feature_legend
+from heatwave_econ.sections.warming.scenarios import SCENARIO, THRESHOLDS
 
 _MAX_ROWS = 4
 

@@ -8,7 +8,7 @@ from heatwave_econ.report import words
 from heatwave_econ.report.amounts import amount_heading, in_money
 from heatwave_econ.report.exhibits.table import Table
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.warming_outlook import Implied, Scenario
+from heatwave_econ.sections.warming.result import Implied, Scenario
 
 _THRESHOLDS = {"held": "Held", "trailing": "Catching up", "moved": "Fully moved"}
 

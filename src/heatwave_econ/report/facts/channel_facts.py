@@ -5,7 +5,7 @@ import numpy as np
 from heatwave_econ.report import words
 from heatwave_econ.report.facts.answer import Facts, Numbers
 from heatwave_econ.report.results import Results, as_modelled
-from heatwave_econ.study.results.instrumented import Channel
+from heatwave_econ.sections.channel.result import Channel
 
 LEARNERS = {"forest": "Instrumented forest", "deep_iv": "DeepIV"}
 

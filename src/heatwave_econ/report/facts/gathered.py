@@ -11,9 +11,9 @@ from heatwave_econ.report.facts.channel_facts import channel_facts
 from heatwave_econ.report.facts.joint_facts import joint_facts
 from heatwave_econ.report.facts.warming_facts import warming_facts
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.side_by_side.result import Brief
 from heatwave_econ.sources.us.income import BEA
 from heatwave_econ.study.results.assessment import BY_REGION
-from heatwave_econ.study.results.side_by_side import Brief
 
 _CPI_SERIES, _CENSUS = "CPIAUCSL", "census.gov"
 

@@ -3,7 +3,7 @@
 from heatwave_econ.report import words
 from heatwave_econ.report.facts.answer import Facts, Numbers
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.joint_heat import RETURN_YEARS
+from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS
 
 
 def joint_facts(results: Results) -> tuple[Facts, Numbers]:

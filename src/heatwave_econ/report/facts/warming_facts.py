@@ -1,11 +1,11 @@
 """What the section on warming can state."""
 
 from heatwave_econ.core.quantities import QUANTITIES
-from heatwave_econ.core.scenarios import GRID
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.amounts import amount_unit, in_money
 from heatwave_econ.report.facts.answer import Facts, Numbers
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.warming.scenarios import GRID
 
 
 def warming_facts(results: Results) -> tuple[Facts, Numbers]:

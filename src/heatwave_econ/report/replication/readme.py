@@ -21,7 +21,7 @@ from heatwave_econ.report.document import (
     Tabular,
     plain_text,
 )
-from heatwave_econ.report.exhibits.listed import ALWAYS_DRAWN, EXHIBITS
+from heatwave_econ.report.exhibits.registry import ALWAYS_DRAWN, EXHIBITS
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.facts.answer import answer_facts
 from heatwave_econ.report.prose import Writer

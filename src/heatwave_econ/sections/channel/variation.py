@@ -7,10 +7,10 @@ import pandas as pd
 from econml.grf import CausalIVForest
 
 from heatwave_econ.config.analysis import Inference, Methods
+from heatwave_econ.sections.channel.deep_iv import deep_iv
+from heatwave_econ.sections.channel.result import Learner, Learnt, Variation
+from heatwave_econ.sections.channel.two_stage import Rows, flips, slope
 from heatwave_econ.stats.ratios import p_of_sum
-from heatwave_econ.study.channel.deep_iv import deep_iv
-from heatwave_econ.study.channel.two_stage import Rows, flips, slope
-from heatwave_econ.study.results.instrumented import Learner, Learnt, Variation
 
 MIN_YEARS, MIN_REGIONS = 12, 40
 

@@ -5,8 +5,13 @@ import pandas as pd
 
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.sphere import EARTH_RADIUS_KM, unit_vectors
-from heatwave_econ.stats.extremal import chance_of_both, log_max, through_margins, unit_frechet
-from heatwave_econ.study.results.joint_heat import RETURN_YEARS, Band
+from heatwave_econ.sections.joint_extremes.extremal import (
+    chance_of_both,
+    log_max,
+    through_margins,
+    unit_frechet,
+)
+from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS, Band
 
 _EDGES_KM = np.array([0, *25 * 2 ** np.arange(11)])
 _DRAWS, _MOST_IN_BAND, _FEWEST_IN_BAND = 300_000, 3000, 10

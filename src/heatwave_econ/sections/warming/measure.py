@@ -12,11 +12,11 @@ from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.origin import WeatherOrigin
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import REGION
-from heatwave_econ.core.scenarios import SCENARIO, THRESHOLDS, Thresholds
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.measures.families import families
+from heatwave_econ.sections.warming.scenarios import SCENARIO, THRESHOLDS, Thresholds
 
 Changes = Mapping[str, np.ndarray]
 """By stored variable, in °C: `[month, place]`, with the places of the store."""

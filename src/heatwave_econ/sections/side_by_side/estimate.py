@@ -2,10 +2,10 @@
 
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.core.panel import Panel
+from heatwave_econ.sections.side_by_side.result import Brief
 from heatwave_econ.study.candidates import find_candidates, strongest
 from heatwave_econ.study.design import build_design
 from heatwave_econ.study.reported import regression_if_possible, reported_regression
-from heatwave_econ.study.results.side_by_side import Brief
 from heatwave_econ.study.verdict.decide import verdict
 
 

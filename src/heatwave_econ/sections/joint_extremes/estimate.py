@@ -8,10 +8,15 @@ import pandas as pd
 from heatwave_econ.config.analysis import JointExtremes
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, YEAR, Regions
-from heatwave_econ.stats.extremal import anomalies, log_max, through_margins, unit_frechet
-from heatwave_econ.stats.invariance import PairedYears
-from heatwave_econ.study.joint.pairs import by_distance, distances_km, draw_pairs
-from heatwave_econ.study.results.joint_heat import Candidate, JointHeat, SetTested
+from heatwave_econ.sections.joint_extremes.extremal import (
+    anomalies,
+    log_max,
+    through_margins,
+    unit_frechet,
+)
+from heatwave_econ.sections.joint_extremes.invariance import PairedYears
+from heatwave_econ.sections.joint_extremes.pairs import by_distance, distances_km, draw_pairs
+from heatwave_econ.sections.joint_extremes.result import Candidate, JointHeat, SetTested
 from heatwave_econ.study.roles import COVARIATE
 
 _FEWEST_YEARS, _FEWEST_IN_SPAN, _FEWEST_REGIONS = 8, 4, 8

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from heatwave_econ.study.channel.two_stage import Rows
+from heatwave_econ.sections.channel.two_stage import Rows
 
 _LAYERS, _ITERATIONS = (16, 8), 60
 _PENALTIES = (0.02, 0.005, 0.001)  # beside the mean squared error of a target with unit variance

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.regions import REGION, YEAR
-from heatwave_econ.core.scenarios import SCENARIO, THRESHOLDS
+from heatwave_econ.sections.warming.result import Implied, Scenario
+from heatwave_econ.sections.warming.scenarios import SCENARIO, THRESHOLDS
 from heatwave_econ.study.results.ruling import Verdict
-from heatwave_econ.study.results.warming_outlook import Implied, Scenario
 from heatwave_econ.study.valuation import Valuation
 
 _EFFECTS_TRIED = 201

@@ -7,10 +7,10 @@ from heatwave_econ.config.analysis import Methods
 from heatwave_econ.core.outcome import History
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.sections.methods.climates import effects_by_climate
+from heatwave_econ.sections.methods.forest import causal_forest
+from heatwave_econ.sections.methods.result import WhoIsHurt
 from heatwave_econ.study.design import build_design
-from heatwave_econ.study.methods.climates import effects_by_climate
-from heatwave_econ.study.methods.forest import causal_forest
-from heatwave_econ.study.results.opinions import WhoIsHurt
 
 
 def region_traits(

@@ -10,10 +10,10 @@ from causallearn.search.ConstraintBased.PC import pc
 from causallearn.utils.cit import CIT_Base, register_ci_test
 from scipy.special import stdtr
 
+from heatwave_econ.sections.methods.result import Edge, Graph
 from heatwave_econ.stats.resampling import sums_by
 from heatwave_econ.study.design import Design
 from heatwave_econ.study.results.assessment import BY_YEAR
-from heatwave_econ.study.results.opinions import Edge, Graph
 
 MAX_MEMBERS = 8
 _NEAR_MISSES = 3

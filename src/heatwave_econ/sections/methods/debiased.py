@@ -6,6 +6,7 @@ import numpy as np
 
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import KEYS
+from heatwave_econ.sections.methods.result import Debiased
 from heatwave_econ.stats.sparse_fits import (
     Folds,
     elastic_net_path,
@@ -16,7 +17,6 @@ from heatwave_econ.study.design import build_design, partial_out
 from heatwave_econ.study.regression import least_squares, t_test
 from heatwave_econ.study.results.assessment import BY_YEAR
 from heatwave_econ.study.results.estimates import Estimate
-from heatwave_econ.study.results.opinions import Debiased
 from heatwave_econ.study.roles import COVARIATE, covariate
 
 

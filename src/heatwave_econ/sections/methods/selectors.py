@@ -12,16 +12,16 @@ from scipy.special import stdtrit
 from heatwave_econ.config.analysis import Inference, Methods, Selection
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.panel import Panel
+from heatwave_econ.sections.methods.acyclic import outcome_links
+from heatwave_econ.sections.methods.blanket import Blanket, find_blanket
+from heatwave_econ.sections.methods.network import network_weights
+from heatwave_econ.sections.methods.result import Picked
+from heatwave_econ.sections.methods.trees import Trees
 from heatwave_econ.stats import sparse_fits
 from heatwave_econ.stats.resampling import p_value, random_signs, sums_by
 from heatwave_econ.study.candidates import COLUMNS_AT_ONCE, Candidates, find_candidates
 from heatwave_econ.study.design import build_design, partial_out
-from heatwave_econ.study.methods.acyclic import outcome_links
-from heatwave_econ.study.methods.blanket import Blanket, find_blanket
-from heatwave_econ.study.methods.network import network_weights
-from heatwave_econ.study.methods.trees import Trees
 from heatwave_econ.study.results.assessment import BY_YEAR
-from heatwave_econ.study.results.opinions import Picked
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from heatwave_econ.core.records import Interval, Number, Record
-from heatwave_econ.core.scenarios import GRID, Thresholds
+from heatwave_econ.sections.warming.scenarios import GRID, Thresholds
 
 
 class Implied(Record):

@@ -18,15 +18,15 @@ from heatwave_econ.io import stored
 from heatwave_econ.io.files import read_record
 from heatwave_econ.io.panel_file import AboutPanel, read_panel
 from heatwave_econ.io.parquet import read_about, read_table
+from heatwave_econ.sections.channel.result import Channel
+from heatwave_econ.sections.joint_extremes.result import JointHeat
+from heatwave_econ.sections.methods.result import Opinions, OtherEffects
+from heatwave_econ.sections.side_by_side.result import SideBySide
+from heatwave_econ.sections.warming.result import Outlook
 from heatwave_econ.study.results.assessment import Assessment
-from heatwave_econ.study.results.instrumented import Channel
-from heatwave_econ.study.results.joint_heat import JointHeat
-from heatwave_econ.study.results.opinions import Opinions, OtherEffects
 from heatwave_econ.study.results.published_procedure import Summary
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.results.selected import Selected, SetAside
-from heatwave_econ.study.results.side_by_side import SideBySide
-from heatwave_econ.study.results.warming_outlook import Outlook
 
 
 class _Paths(dict[str, Path]):

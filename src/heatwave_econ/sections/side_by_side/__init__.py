@@ -1,0 +1,1 @@
+"""The `robustness` and `compare` sections share this code, which sets runs side by side."""

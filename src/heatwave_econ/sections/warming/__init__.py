@@ -1,0 +1,1 @@
+"""Carry the estimated effect over to warmer years."""
