@@ -1,25 +1,57 @@
-"""Run work that releases the interpreter's lock on several threads."""
+"""Cut work into batches, and run work that releases the interpreter's lock on several threads."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
+from typing import TypeVar, cast
+
+import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Sliceable = TypeVar("Sliceable", bound=Sequence | np.ndarray)
+
+
+def in_batches(items: Sliceable, size: int) -> list[Sliceable]:
+    """Cut a list, a range or an array into slices of `size` items. The last may be shorter.
+
+    >>> in_batches([1, 2, 3, 4, 5], 2)
+    [[1, 2], [3, 4], [5]]
+    """
+    return [cast(Sliceable, items[start : start + size]) for start in range(0, len(items), size)]
 
 
 def in_parallel(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int | None = None,
+    *,
+    io_bound: bool = False,
 ) -> Iterator[Result]:
-    """Map in order on the cores there really are, with few items in memory at once."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(threads or cores or 1, cores or 1)
+    """Map in order, with few results in memory at once. A failure cancels what has not begun.
+
+    There are no more threads than cores, unless the work is `io_bound`, as a download is.
+    """
+    threads = threads or usable_cores()
+    if not io_bound:
+        threads = min(threads, usable_cores())
+    # Replies take uneven times, so a longer queue keeps a slow one from idling the other threads.
+    queued = 4 * threads if io_bound else threads + 1
     items = iter(items)
-    with ThreadPoolExecutor(threads) as pool:
-        running = [pool.submit(work, item) for item in islice(items, threads + 1)]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        running = deque(pool.submit(work, item) for item in islice(items, queued))
         while running:
-            result = running.pop(0).result()
-            running += [pool.submit(work, item) for item in islice(items, 1)]
+            result = running.popleft().result()
+            running.extend(pool.submit(work, item) for item in islice(items, 1))
             yield result
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may use, which a cluster's scheduler can limit."""
+    affinity = getattr(os, "sched_getaffinity", None)  # Only Linux has it.
+    return len(affinity(0)) if affinity else os.cpu_count() or 1

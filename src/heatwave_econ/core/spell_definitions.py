@@ -7,6 +7,7 @@ from typing import NamedTuple
 from heatwave_econ.core.features import Choice, Feature, Group
 from heatwave_econ.core.quantities import QUANTITIES, in_name
 from heatwave_econ.core.seasons import BUILT_IN, Season
+from heatwave_econ.core.sentences import ordinal
 
 # Each statistic in words, and what there is one more of when it rises by one.
 STATISTICS = {
@@ -138,15 +139,6 @@ def feature_named(name: object, seasons: Mapping[str, Season] | None = None) -> 
         spell = PercentileSpell(variable, *rule, min_days, parts["baseline"], bool(parts["cold"]))
     [feature] = spell_features(spell, [SpellMeasure.named(parts["measure"], seasons)])
     return feature.changed(name=str(name))
-
-
-def ordinal(number: float) -> str:
-    """
-    >>> [ordinal(n) for n in (1, 11, 92, 92.5)]
-    ['1st', '11th', '92nd', '92.5th']
-    """
-    suffixes: dict[float, str] = {} if 10 < number < 14 else {1: "st", 2: "nd", 3: "rd"}
-    return f"{number:.12g}{suffixes.get(number % 10, 'th')}"
 
 
 def _side(spell: Spell) -> str:

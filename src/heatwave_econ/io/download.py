@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +20,7 @@ from tqdm import tqdm
 from heatwave_econ.config.locations import without_secrets
 from heatwave_econ.config.weather import Downloads
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.io.files import RecordType, atomically, read_record
 
 MAX_DOWNLOAD_BYTES = 5_000_000_000
@@ -52,17 +52,12 @@ def sole_writer(folder: Path) -> AbstractContextManager[object]:
     return FileLock(folder / ".lock")
 
 
-def in_parallel(
+def fetch_all(
     fetch: Callable[[Item], object], items: Sequence[Item], at_once: int, doing: str
 ) -> None:
-    """With a progress bar. The first failure stops all that have not begun."""
-    pool = ThreadPoolExecutor(at_once)
-    try:
-        futures = [pool.submit(fetch, item) for item in items]
-        for future in tqdm(as_completed(futures), doing, len(items), delay=2, leave=False):
-            future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    """Fetch the items, `at_once` at a time, behind a progress bar."""
+    fetched = in_parallel(fetch, items, at_once, io_bound=True)
+    list(tqdm(fetched, doing, len(items), delay=2, leave=False))
 
 
 def read_kept(kind: type[RecordType], path: Path) -> RecordType | None:

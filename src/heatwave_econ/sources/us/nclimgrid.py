@@ -13,7 +13,7 @@ from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.origin import Receipt, WeatherOrigin
 from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.core.variables import VARIABLES
-from heatwave_econ.io.download import NotData, download, in_parallel, sole_writer
+from heatwave_econ.io.download import NotData, download, fetch_all, sole_writer
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.sources.us.codes import STATE_POSTAL
 
@@ -140,7 +140,7 @@ def _download(options: NclimgridWeather, months: list[Month]) -> None:
 
     if absent := [month for month in months if not _path(month).exists()]:
         with sole_writer(DOWNLOADS / "nclimgrid"):
-            in_parallel(download_month, absent, _PARALLEL_REQUESTS, "Fetching nClimGrid")
+            fetch_all(download_month, absent, _PARALLEL_REQUESTS, "Fetching nClimGrid")
 
 
 def _require_same_counties(months: list[Month], tables: list[pd.DataFrame]) -> None:

@@ -20,7 +20,7 @@ from heatwave_econ.config.weather import OpenEra5Weather
 from heatwave_econ.core.errors import InputError, needs_extra
 from heatwave_econ.core.origin import Receipt, WeatherOrigin
 from heatwave_econ.core.regions import Regions
-from heatwave_econ.io.download import in_parallel, read_kept, sole_writer
+from heatwave_econ.io.download import fetch_all, read_kept, sole_writer
 from heatwave_econ.io.files import write_record
 from heatwave_econ.sources.weather.earthmover.chunks import TILES_FILE, Shelf, Tiles
 from heatwave_econ.sources.weather.earthmover.layout import FIELDS, Layout, Tile
@@ -109,7 +109,7 @@ def _download(
     keep = partial(shelf.keep, read=bucket.read)
     for field, year in tqdm(wanted, "Fetching ERA5", delay=2, leave=False):
         parts = shelf.absent_parts(field, year, tiles)
-        in_parallel(keep, parts, options.parallel_requests, f"{field} of {year}")
+        fetch_all(keep, parts, options.parallel_requests, f"{field} of {year}")
         shelf.write_year(field, year, tiles)
     return pieces_in(folder, variables, years)
 

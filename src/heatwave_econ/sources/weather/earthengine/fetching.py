@@ -9,7 +9,7 @@ from heatwave_econ.config.weather import EarthEngineWeather
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.origin import Survey
 from heatwave_econ.core.regions import Regions
-from heatwave_econ.io.download import in_parallel, read_kept
+from heatwave_econ.io.download import fetch_all, read_kept
 from heatwave_econ.io.files import write_record
 from heatwave_econ.sources.weather import pieces
 from heatwave_econ.sources.weather.earthengine.preflight import survey_grid
@@ -41,7 +41,7 @@ def download_years(
         _save(service, key[0], days[key], daily, window, survey, absent[key])
 
     at_once = min(options.parallel_requests, _CELLS_IN_MEMORY // (window.width * window.height))
-    in_parallel(fetch, list(absent), max(1, at_once), "Fetching ERA5")
+    fetch_all(fetch, list(absent), max(1, at_once), "Fetching ERA5")
 
 
 def download_globe(
