@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support.spreadsheets import counties, regions, save, styles, values, written
 
 from heatwave_econ.config.inputs import OutcomeFile
+from heatwave_econ.config.table_files import table_files
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io import sheets
 from heatwave_econ.sources.covariates import read_covariates
@@ -248,3 +249,17 @@ def test_a_mark_for_a_gap_is_not_taken_for_a_covariate(tmp_path):
     rows = [[7, 2000 + i, -9999 if i == 3 else i] for i in range(20)]
     with pytest.raises(InputError, match=r"line 5, column rain: '-9999' .* mark for a gap"):
         read_covariates(save(tmp_path / "a.csv", [["id", "year", "rain"], *rows]), PLACES, ["rain"])
+
+
+def test_every_table_of_a_folder_is_read_and_nothing_else_is_listed(tmp_path, caplog):
+    LONG[:2].to_csv(tmp_path / "a.csv", index=False)
+    LONG[2:3].to_parquet(tmp_path / "b.parquet")
+    LONG[3:].to_csv(tmp_path / "c.csv.gz", index=False)
+    (tmp_path / ".git").mkdir()
+    for name in (".env", ".git/a.csv", "~$a.xlsx", "README.txt", "draft.docx", "d.sav"):
+        written(tmp_path / name, "private")
+    assert [file.name for file in table_files(tmp_path)] == ["a.csv", "b.parquet", "c.csv.gz"]
+    assert values(outcome(tmp_path)) == EXPECTED and "are not read: d.sav." in caplog.text
+    pd.DataFrame({"person": [1], "wage": [2]}).to_stata(tmp_path / "microdata.dta")
+    with pytest.raises(InputError, match=r"microdata\.dta"):
+        outcome(tmp_path)

@@ -1,15 +1,17 @@
 """A table of regions and years, long or with a column a year, as one row for each of both."""
 
+import logging
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 import pandas as pd
 
+from heatwave_econ.config import table_files
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.io import cells
@@ -21,7 +23,8 @@ UNIT_COLUMNS = ("unit", "units", "unit_desc", "cl_unit")
 _YEAR_HEADER = re.compile(r"([a-z]\w*?)??_?((?:1[89]|2[0-2])\d\d)(?:_0|_yr\2|(_?[a-z]\w*))?")
 _BARE = ("", "x", "y", "yr", "year", "v", "f", "value", "datavalue")
 _VALUE_COLUMNS = ("value", "datavalue", "obs_value", "income", "outcome")
-_TABLE_KINDS = (".csv", ".tsv", ".dta", ".parquet", ".xlsx")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -46,22 +49,25 @@ class Layout:
 
 
 def tables_in(path: Path) -> list[File]:
-    """The file itself, or the tables in a folder or a zip."""
-    files: list[File]
+    """Return the file itself, or the tables in a folder or a zip."""
+    tables: list[File]
     if path.is_dir():
-        files = list(path.rglob("*"))
+        names, tables = table_files.files_under(path), [*table_files.table_files(path)]
     elif path.suffix.lower() == ".zip":
         if not zipfile.is_zipfile(path):
             raise InputError(f"{path} is not a whole zip file. Download it again.")
         archive = zipfile.ZipFile(path)
-        files = [zipfile.Path(archive, name) for name in archive.namelist()]
+        members = {PurePath(m.filename): m.filename for m in archive.infolist() if not m.is_dir()}
+        names = list(members)
+        tables = [zipfile.Path(archive, members[name]) for name in table_files.tables_among(names)]
     else:
         return [path]
-    shown = [file for file in files if not file.name.lower().startswith((".", "~$", "metadata_"))]
-    for kind in _TABLE_KINDS:
-        if tables := [file for file in shown if file.suffix.lower() == kind]:
-            return sorted(tables, key=str)
-    raise InputError(f"{path} holds no table ({', '.join(_TABLE_KINDS)}). Name the file itself.")
+    if not tables:
+        kinds = ", ".join(table_files.TABLE_SUFFIXES)
+        raise InputError(f"{path} holds no table ({kinds}). Name the file itself.")
+    if others := table_files.other_files_among(names):
+        log.warning("%s: these files are no tables, and are not read: %s.", path, some(others))
+    return tables
 
 
 def is_header(names: list[str], keys: Keys, year_column: str | None = None) -> bool:

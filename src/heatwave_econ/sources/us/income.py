@@ -14,7 +14,7 @@ from heatwave_econ.io.sheets import File, Sheet, read_sheet
 from heatwave_econ.sources import yearly
 from heatwave_econ.sources.keys import Keys
 from heatwave_econ.sources.outcomes import Reading, observe, refuse_real_prices
-from heatwave_econ.sources.us.codes import STATE_POSTAL, are_counties, code_columns
+from heatwave_econ.sources.us.codes import are_counties, code_columns
 
 BEA = "U.S. Bureau of Economic Analysis"
 FIRST_YEAR = 1969
@@ -48,21 +48,13 @@ def read_income(
     if years[0] < FIRST_YEAR < years[-1]:  # rows whose lags would be earlier are counted as lost
         years = range(FIRST_YEAR, years.stop)
     keys = Keys(regions, is_american=True)
-    tables = [_read_table(file, keys) for file in _county_files(path)]
+    tables = [_read_table(file, keys) for file in yearly.tables_in(path)]
     keys.require_some(pd.concat([table.ids for table in tables]), str(path))
     readings = [_read_line(table, options) for table in tables]
     observed = observe(readings, str(path), regions, years, positive=positive)
     if absent := sorted(set(years) - set(observed.table[YEAR].unique())):
         raise Unavailable(f"{path} has no value for {some(absent)}. Use a table with every year.")
     return observed
-
-
-def _county_files(path: Path) -> list[File]:
-    """BEA's zip holds each county twice, and metro areas: take all areas, else the state files."""
-    tables, states = yearly.tables_in(path), set(STATE_POSTAL.values())
-    all_areas = [file for file in tables if "ALL_AREAS" in file.name.upper()]
-    by_state = [file for file in tables if states & set(file.stem.upper().split("_"))]
-    return all_areas or by_state or tables
 
 
 def _read_table(file: File, keys: Keys) -> _Table:
