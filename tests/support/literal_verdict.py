@@ -1,0 +1,353 @@
+"""The verdict, computed slowly from the numbered equations of docs/inference.md.
+
+It uses dummies, dense matrices and loops, and imports nothing from the package. A series is a
+dict from `(region, year)` to a value, and lacks the cells that are unknown.
+"""
+
+from dataclasses import dataclass, field
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.optimize import nnls
+
+
+@dataclass
+class Inputs:
+    """Regions are numbered from zero, and years are calendar years."""
+
+    rows: list
+    outcome: dict
+    """It holds the outcome as transformed, in the rows and in the years of their lags."""
+    is_differenced: bool
+    weather: dict
+    """It holds each feature's series, in levels."""
+    parents: np.ndarray
+    centres: np.ndarray | None
+    """It holds each region's latitude and longitude."""
+    weights: np.ndarray
+    covariates: list = field(default_factory=list)
+    forced: list = field(default_factory=list)
+    exposures: dict = field(default_factory=dict)
+    time_effects: str = "year"
+    trends: str = "none"
+
+
+def anomalies(series):
+    """Subtract each region's mean, and then each year's."""
+    for side in (0, 1):
+        groups = {}
+        for cell, value in series.items():
+            groups.setdefault(cell[side], []).append(value)
+        means = {key: sum(values) / len(values) for key, values in groups.items()}
+        series = {cell: value - means[cell[side]] for cell, value in series.items()}
+    return series
+
+
+def coefficients(columns, target):
+    return np.linalg.lstsq(columns, target, rcond=1e-9)[0]
+
+
+def dummies(labels, slope=1.0):
+    return np.column_stack([np.equal(labels, label) * slope for label in np.unique(labels)])
+
+
+class LiteralVerdict:
+    """`without` names one safeguard to leave out, so that a test can show that it matters."""
+
+    def __init__(self, inputs, flips, level=0.05, seed=0, without=None):
+        self.inputs, self.level, self.without = inputs, level, without
+        self.n = len(inputs.parents)
+        self.lay_out_changes()
+        self.features = [name for name in inputs.weather if name not in inputs.forced]
+        self.views = self.every_view()
+        self.test(flips, np.random.default_rng([seed, 0]))
+        self.estimate()
+
+    def lay_out_changes(self):
+        """Equation 1."""
+        inputs = self.inputs
+        if inputs.is_differenced:
+            years = [t for _, t in inputs.rows]
+            self.dates = list(range(min(years) - 4, max(years) + 1))
+        else:
+            self.dates = sorted({t for _, t in inputs.outcome})
+        self.y = self.change(inputs.outcome)
+        covariates = [self.change(series) for series in inputs.covariates]
+        self.rows = [cell for cell in inputs.rows if all(cell in s for s in [self.y, *covariates])]
+        self.years = sorted({t for _, t in self.rows})
+        self.x = {
+            name: anomalies({(i, t): v for (i, t), v in series.items() if t in self.dates})
+            for name, series in inputs.weather.items()
+        }
+        self.controls = self.lags(anomalies(self.y), [1, 2, 3])
+        for series in covariates:
+            self.controls += self.lags(anomalies(series), [0, 1, 2, 3])
+        for name in inputs.forced:
+            self.controls += self.lags(self.x[name], [0, 1, 2, 3, 4])
+
+    def earlier(self, year, lag):
+        position = self.dates.index(year) - lag
+        return self.dates[position] if position >= 0 else None
+
+    def change(self, series):
+        if self.inputs.is_differenced:
+            return series
+        pairs = {(i, t): (i, self.earlier(t, 1)) for i, t in series}
+        return {now: series[now] - series[then] for now, then in pairs.items() if then in series}
+
+    def lags(self, series, lags):
+        """Give one series for each lag, with zero for what is unknown."""
+        return [
+            {(i, t): series.get((i, self.earlier(t, lag)), 0.0) for i, t in self.rows}
+            for lag in lags
+        ]
+
+    def view(self, weights, weight, spatial, exposure=None):
+        """Equation 2."""
+        inputs, scale, stated_at = self.inputs, np.ones(self.n), None
+        rows = self.rows
+        if exposure:
+            values = inputs.exposures[exposure]
+            rows = [(i, t) for i, t in rows if not np.isnan(values[i])]
+            used = [i for i, _ in rows]
+            stated_at = np.average(values[used], weights=inputs.weights[used])
+            scale = np.nan_to_num(values) / stated_at
+        region, year = np.array(rows).T
+        parent = inputs.parents[region]
+        effects = [dummies(region), dummies(year)]
+        if inputs.time_effects == "parent_year":
+            effects.append(dummies(parent * 10_000 + year))
+        if inputs.is_differenced and inputs.trends != "none":
+            group = region if inputs.trends == "region" else parent
+            effects.append(dummies(group, year - year.mean()))
+        if exposure and self.without != "exposure's year effects":
+            effects.append(dummies(year, scale[region]))
+        root = np.sqrt([weight[cell] for cell in rows])
+        basis = orth(root[:, None] * np.hstack(effects), rcond=1e-10)
+        within_year = spatial[np.ix_(region, region)] * np.equal.outer(year, year)
+        a = within_year @ (np.eye(len(rows)) - basis @ basis.T) @ np.diag(root)
+
+        def whitened(*series):
+            return a @ np.array([[s[cell] for s in series] for cell in rows])
+
+        y, z = whitened(self.y)[:, 0], whitened(*self.controls)
+        gamma = coefficients(z, y)
+        return SimpleNamespace(
+            weights=weights, weight=weight, spatial=spatial, exposure=exposure, scale=scale,
+            exposure_at=stated_at, rows=rows, a=a, whitened=whitened, y=y, z=z, rho=gamma[:3],
+            e=y - z @ gamma,
+        )  # fmt: skip
+
+    def as_map(self, view, values):
+        result = np.zeros((self.n, len(self.years)))
+        for (i, t), value in zip(view.rows, values, strict=True):
+            result[i, self.years.index(t)] = value
+        return result
+
+    def precision(self, view):
+        """Equation 3."""
+        squares = {}
+        for (i, t), e in zip(view.rows, view.e, strict=True):
+            squares.setdefault(i, {})[t] = e**2 / view.weight[i, t]
+        usual = np.median([np.mean(list(own.values())) for own in squares.values()])
+        prior = 0 if self.without == "shrinkage of variances" else 4
+        weight = {}
+        for i, t in view.rows:
+            keeps_own = self.without == "leave-one-out variances"
+            others = [square for s, square in squares[i].items() if s != t or keeps_own]
+            weight[i, t] = (len(others) + prior) / (sum(others) + prior * usual)
+        return weight
+
+    def vecchia(self, shocks):
+        """Equation 4."""
+        north, east = np.radians(self.inputs.centres).T
+        points = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+        distance = np.linalg.norm(points[:, None] - points, axis=2)
+        order = np.argsort(north)[np.random.default_rng(0).permutation(self.n)]
+        before = {
+            i: sorted(order[:k], key=distance[i].__getitem__)[:20] for k, i in enumerate(order)
+        }
+        usual = np.median([distance[i, before[i][0]] for i in order[self.n // 2 :]])
+        decays = np.exp(-distance[..., None] / (usual * np.array([1, 3, 9, 27])))
+        variance, left, right = np.mean(shocks[shocks != 0] ** 2), [], []
+        for i in order:
+            for j in before[i]:
+                for both in shocks[i] * shocks[j]:
+                    if both != 0:
+                        left.append(decays[i, j])
+                        right.append(both / variance)
+        shares = nnls(np.array(left), np.array(right))[0]
+        if self.without != "cap on spatial correlation":
+            shares *= min(1, 0.9 / max(shares.sum(), 0.9))
+        correlation = decays @ shares
+        np.fill_diagonal(correlation, 1)
+        spatial = np.eye(self.n)
+        for i, near in before.items():
+            if near:
+                slopes = np.linalg.solve(correlation[np.ix_(near, near)], correlation[near, i])
+                spatial[i, near] = -slopes
+                spatial[i] /= np.sqrt(1 - slopes @ correlation[near, i])
+        return spatial
+
+    def every_view(self):
+        plain, has_centres = np.eye(self.n), self.inputs.centres is not None
+        declared = {(i, t): self.inputs.weights[i] for i, t in self.rows}
+        equal = self.view("equal", declared, plain)
+        first = self.view("efficient", self.precision(equal), plain)
+        second = self.view("efficient", self.precision(first), plain)
+        shocks = self.as_map(second, second.e)
+        spatial = self.vecchia(shocks) if has_centres else plain
+
+        # Equation 5.
+        squares = {(i, t): (spatial @ shocks)[i, self.years.index(t)] ** 2 for i, t in self.rows}
+        mean, weight = np.mean(list(squares.values())), {}
+        for year in self.years:
+            own = {cell: square / mean for cell, square in squares.items() if cell[1] == year}
+            variance = (sum(own.values()) + 50) / (len(own) + 50)
+            weight |= {cell: second.weight[cell] / variance for cell in own}
+
+        views = [equal]
+        if has_centres:
+            views.append(self.view("local", declared, spatial))
+        views.append(self.view("efficient", weight, spatial))
+        return views + [
+            self.view(view.weights, view.weight, view.spatial, exposure)
+            for exposure, view in product(self.inputs.exposures, views)
+        ]
+
+    def regressor(self, view, feature, contrast):
+        """Equation 6, in every region and year, whether or not it is a row."""
+
+        def x(i, t, lag):
+            return self.x[feature].get((i, self.earlier(t, lag)), 0.0)
+
+        values = {}
+        for i, t in product(range(self.n), self.years):
+            value = x(i, t, 0)
+            if contrast == "passing":
+                value -= x(i, t, 1)
+                for lag, rho in enumerate(view.rho, start=1):
+                    value -= rho * (x(i, t, lag) - x(i, t, lag + 1))
+            values[i, t] = view.scale[i] * value
+        slopes = coefficients(view.z, view.whitened(values)[:, 0])
+        for cell in self.rows:
+            values[cell] -= slopes @ [control[cell] for control in self.controls]
+        return values
+
+    def products(self, view, feature, contrast):
+        """Equation 7."""
+        values, years = self.regressor(view, feature, contrast), np.array(self.years)
+        r = np.array([[values[i, t] for t in years] for i in range(self.n)])
+        own = [np.ones(len(years))]
+        if self.has_region_trends:
+            own.append(years - years.mean())
+        if self.without != "centring":
+            r -= (np.transpose(own) @ coefficients(np.transpose(own), r.T)).T
+        return r.T @ self.as_map(view, view.a.T @ view.e)
+
+    @property
+    def has_region_trends(self):
+        return self.inputs.is_differenced and self.inputs.trends == "region"
+
+    def inflation(self, crossed):
+        """Equation 9."""
+        n_years, terms = len(self.years), {}
+        for s, t in product(range(n_years), repeat=2):
+            of_shocks = sum(q[:, s] @ q[:, t] for q in crossed)
+            of_weather = sum(q[s] @ q[t] for q in crossed)
+            terms.setdefault(abs(s - t), []).append((of_shocks, of_weather))
+        joint = {d: len(pairs) * np.mean(pairs, axis=0).prod() for d, pairs in terms.items()}
+        serial = sum(joint.values()) / joint[0]
+        floor = n_years / (n_years - 1 - self.has_region_trends)
+        if self.without == "serial-dependence adjustment":
+            return np.sqrt(floor)
+        return np.sqrt(max(serial, 0 if self.without == "degrees-of-freedom floor" else floor))
+
+    def test(self, flips, rng):
+        """Equations 8, 10 and 12."""
+        n_years, scores, self.t = len(self.years), [], {}
+        for (v, view), contrast in product(enumerate(self.views), ["passing", "same_year"]):
+            own, crossed = {}, []
+            for feature in self.features:
+                p = self.products(view, feature, contrast)
+                others = p - np.diag(np.diag(p))
+                spread = np.sqrt((others**2).sum() / (n_years - 1))
+                own[feature] = np.diag(p) / spread
+                crossed.append(others / spread)
+            inflation = self.inflation(crossed)
+            for feature, score in own.items():
+                self.t[v, contrast, feature] = abs(score.sum()) / inflation
+                scores.append(score)
+        signs, normals = (
+            rng.choice([-1.0, 1.0], (flips, n_years)),
+            rng.normal(size=(flips, n_years)),
+        )
+        flipped = [max(abs(draw @ s) for s in scores) for draw in signs]
+        gaussian = [max(abs(draw @ s) / np.linalg.norm(s) for s in scores) for draw in normals]
+        least = 0 if self.without == "floor on p" else 2.0 ** (1 - n_years)
+        self.p = {
+            key: max((1 + sum(draw >= t for draw in flipped)) / (1 + flips), least)
+            for key, t in self.t.items()
+        }
+        rank = round(self.level * (flips + 1))
+        self.critical_t, self.critical = (
+            sorted(draws)[-rank] if least <= self.level else np.inf for draws in (flipped, gaussian)
+        )
+
+    def standard_error(self, view, influence, residual):
+        """Equation 11."""
+        h, e, years = self.as_map(view, influence), self.as_map(view, residual), len(self.years)
+        clustered = crossed = 0.0
+        for t in range(years):
+            leverage = h[:, t] @ h[:, t] / (h**2).sum()
+            if self.without == "leverage correction":
+                leverage = 0
+            clustered += (h[:, t] @ e[:, t]) ** 2 / (1 - leverage)
+            crossed += sum((h[:, s] @ e[:, t]) ** 2 for s in range(years) if s != t) / (years - 1)
+        return np.sqrt(clustered if self.without == "variance floor" else max(clustered, crossed))
+
+    def response(self, view, feature):
+        """Give the same year's effect and what remains two years later, each with its error."""
+        exposed = {(i, t): view.scale[i] * value for (i, t), value in self.x[feature].items()}
+        columns = np.hstack([view.whitened(*self.lags(exposed, range(5))), view.z])
+        solver = np.linalg.pinv(columns, rcond=1e-9)
+        b = solver @ view.y
+
+        def remaining(b):
+            first = b[1] + b[5] * b[0]
+            return b[0] + first + b[2] + b[5] * first + b[6] * b[0]
+
+        results = []
+        for quantity in (lambda b: b[0], remaining):
+            gradient = [quantity(b + 1e-20j * step).imag / 1e-20 for step in np.eye(len(b))]
+            error = self.standard_error(view, gradient @ solver, view.y - columns @ b)
+            results += [quantity(b), error]
+        return results
+
+    def leader(self):
+        view, contrast, feature = max(self.t, key=self.t.get)
+        explained = {}
+        for (v, c, name), p in self.p.items():
+            other = self.views[v]
+            if p <= self.level and c == contrast and other.weights == self.views[view].weights:
+                r = other.whitened(self.regressor(other, name, c))[:, 0]
+                explained[v, name] = (r @ other.e) ** 2 / (r @ r)
+        return max(explained, key=explained.get) if explained else (view, feature)
+
+    def estimate(self):
+        """Equation 13."""
+        lead, winner = self.leader()
+        self.leading = self.views[lead]
+        for v, view in enumerate(self.views):
+            best = max((key for key in self.t if key[0] == v), key=self.t.get)
+            view.t, view.p, view.feature = self.t[best], self.p[best], best[2]
+            if v == lead:
+                view.feature = winner
+            view.effect, view.std_error, view.remaining, error = self.response(view, view.feature)
+            reach = self.critical * view.std_error
+            if view.p > self.level and self.without != "agreement with the test":
+                reach = max(reach, abs(view.effect) * max(self.critical_t / view.t, 1))
+            view.interval = (view.effect - reach, view.effect + reach)
+            view.remaining_interval = view.remaining + self.critical * error * np.array([-1, 1])
