@@ -132,21 +132,20 @@ robustness: # `snakemake robustness`: each variant overrides settings above; nul
 
 compare: [] # `snakemake compare`: the datasets to put beside `dataset`
 
-methods: # `snakemake methods`
-  seed: 1
-  folds: 5 # of whole years
-  trees: 200
-  climate_regions: 5
-
-warming: # `snakemake warming`; a dataset's `warming` key adds a grid of monthly changes
-  degrees: [1, 2, 3] # °C added to every day
-  add_up: false # true totals an outcome that is a count, such as deaths, over the regions
-
-joint_extremes: # `snakemake joint_extremes`
-  seed: 1 # of the pairs drawn
-  spans: 3 # of years, as environments
-  by_parent: true # parents are environments too
-  covariates: null # up to five columns of the dataset's covariates; null takes all
+# The other optional sections have these defaults. Uncomment a section to change them.
+# methods: # `snakemake methods`
+#   seed: 1
+#   folds: 5 # of whole years
+#   trees: 200
+#   climate_regions: 5
+# warming: # `snakemake warming`; a dataset's `warming` key adds a grid of monthly changes
+#   degrees: [1, 2, 3] # °C added to every day
+#   add_up: false # true totals an outcome that is a count, such as deaths, over the regions
+# joint_extremes: # `snakemake joint_extremes`
+#   seed: 1 # of the pairs drawn
+#   spans: 3 # of years, as environments
+#   by_parent: true # parents are environments too
+#   covariates: null # up to five columns of the dataset's covariates; null takes all
 
 tiles: 1 # jobs that share the cells between them; raise it on a cluster
 

@@ -25,6 +25,7 @@ from heatwave_econ.report.results import Results
 from heatwave_econ.sections.channel.result import Channel
 from heatwave_econ.sections.channel.two_stage import two_stage
 from heatwave_econ.sections.channel.variation import variation
+from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.codes import COUNTIES
 from heatwave_econ.stats.ratios import p_of_sum, ratio_interval
@@ -174,9 +175,11 @@ def test_the_section_says_what_it_assumes_and_when_it_fails(tmp_path):
     def text(found):
         write_record(found, paths["channel"])
         assert read_record(Channel, paths["channel"]).interval == found.interval
-        facts, numbers = every_fact(Results(paths, study.spec, study.report, None, study.scope))
+        facts, numbers = every_fact(
+            Results(paths, study.spec, study.report, None, study.scope, SECTIONS.values())
+        )
         mentions = dict.fromkeys(("table", "figure", "cite", "citep"), lambda *_: "")
-        _, *paragraphs = Writer(facts | mentions, numbers).usual("channel")
+        _, *paragraphs = Writer(facts | mentions, numbers, SECTIONS.values()).usual("channel")
         return "".join(span.text for paragraph in paragraphs for span in paragraph.spans)
 
     sound, weak, direct = map(text, (estimated(), estimated(1, 0), estimated(direct=-1.5)))

@@ -11,14 +11,15 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.store import create_store
 from heatwave_econ.report.document import Paragraph, plain_text
-from heatwave_econ.report.exhibits import joint_exhibits
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.joint_extremes.exhibits import joint_extremes_table
 from heatwave_econ.sections.joint_extremes.extremal import log_max, through_margins, unit_frechet
 from heatwave_econ.sections.joint_extremes.invariance import PairedYears
 from heatwave_econ.sections.joint_extremes.maxima import block_maxima
 from heatwave_econ.sections.joint_extremes.pairs import by_distance, draw_pairs
+from heatwave_econ.sections.registry import SECTIONS
 
 YEARS = 4000
 
@@ -181,9 +182,9 @@ def test_the_section_words_each_kind_of_answer(tmp_path):
     ]:
         write_record(found.changed(**changes), path)
         paths = {**study.paths, "joint_extremes": path}
-        results = Results(paths, study.spec, study.report, None, study.scope)
+        results = Results(paths, study.spec, study.report, None, study.scope, SECTIONS.values())
         facts, numbers = every_fact(results)
         facts |= dict.fromkeys(("figure", "table", "citep"), lambda *names: f"<{names[0]}>")
-        blocks = Writer(facts, numbers).usual("joint_extremes")
+        blocks = Writer(facts, numbers, SECTIONS.values()).usual("joint_extremes")
         assert phrase in " ".join(plain_text(b.spans) for b in blocks if isinstance(b, Paragraph))
-        assert len(joint_exhibits.joint_extremes(results).rows) == len(results.joint_extremes.bands)
+        assert len(joint_extremes_table(results).rows) == len(found.changed(**changes).bands)

@@ -9,7 +9,6 @@ from support.written_study import written_study
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.report import typeset, words
 from heatwave_econ.report.document import Document, Heading, Paragraph, Span, plain_text
-from heatwave_econ.report.exhibits.registry import EXHIBITS
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.paper import manuscript
 from heatwave_econ.report.prose import Writer
@@ -27,7 +26,7 @@ def writer(results):
 
 @pytest.fixture
 def with_text(results, tmp_path, monkeypatch):
-    figures = {e.name for e in EXHIBITS if e.kind == "figure"}
+    figures = {e.name for e in results.exhibits if e.kind == "figure"}
     monkeypatch.setattr(
         "heatwave_econ.report.paper.saved_caption", lambda e, _: e.name in figures and "A caption."
     )

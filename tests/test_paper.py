@@ -13,6 +13,7 @@ from PIL import Image, PngImagePlugin
 from support.project import pdf_pages, says
 from support.written_study import written_study
 
+from heatwave_econ.core.declarations import declared_files
 from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.io.files import write_record
@@ -20,11 +21,11 @@ from heatwave_econ.report import words
 from heatwave_econ.report.amounts import amounts
 from heatwave_econ.report.document import Bullets, Heading, Paragraph, Picture, Tabular, plain_text
 from heatwave_econ.report.exhibits import drawing
-from heatwave_econ.report.exhibits.registry import ALWAYS_DRAWN, declared_files
 from heatwave_econ.report.headline import MAX_LINES, closing_lines
 from heatwave_econ.report.paper import manuscript, write_paper
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.side_by_side.estimate import in_brief
+from heatwave_econ.sections.registry import EXHIBIT_GROUPS
+from heatwave_econ.sections.side_by_side.estimate import summarise_run
 from heatwave_econ.sections.side_by_side.result import SideBySide
 
 MARKUP = '#panic("x") *b* $y$ \\input{z} <b> {{ 7*7 }} &amp; 50% a_b [c](d) @e -- 北'
@@ -56,9 +57,9 @@ def unrendered(monkeypatch):
 
 
 def drawn(results, folder, *more):
-    for group in (*ALWAYS_DRAWN, *more):
-        drawing.draw_group(group, results, folder)
-        assert all((folder / file).exists() for file in declared_files(group))
+    for group in ("maps", "charts", *more):
+        drawing.draw_exhibits(EXHIBIT_GROUPS[group], results, folder)
+        assert all((folder / file).exists() for file in declared_files(EXHIBIT_GROUPS[group]))
     return results
 
 
@@ -173,7 +174,7 @@ def test_unlike_outcomes_are_never_pooled_and_controls_get_a_sentence(tmp_path, 
         "with_rain": written_study(tmp_path / "b", {**config, "model": {"controls": ["wet"]}})[1],
     }
     briefs = {
-        n: in_brief(p, feature, spec.selection, spec.inference)
+        n: summarise_run(p, feature, spec.selection, spec.inference)
         for n, p in {"main": panel, **others}.items()
     }
     for stem, names in {"compare": ["main", "deaths"], "robustness": ["main", "with_rain"]}.items():
@@ -184,7 +185,7 @@ def test_unlike_outcomes_are_never_pooled_and_controls_get_a_sentence(tmp_path, 
     text = prose_of(results, tmp_path, "compare", "robustness")
     assert "Their outcomes differ" in text and "deaths per 100,000 in the death rate" in text
     assert "With total rain forced into the model, heatwaves still add something" in text
-    labels = [axes.get_xlabel() for axes in results.compare.plot().axes]
+    labels = [axes.get_xlabel() for axes in results.record(SideBySide, "compare").plot().axes]
     assert labels == ["Percent for one more heatwave", "Deaths per 100,000 for one more heatwave"]
 
 
@@ -286,7 +287,7 @@ def test_an_exhibit_that_no_longer_applies_is_removed(written, tmp_path, unrende
     shutil.copytree(written[2] / "tables", tmp_path / "tables")
     assert (tmp_path / "tables/against_published.csv").exists()
     results, _ = written_study(tmp_path, **RICE)
-    files = [f for g in ("charts", "checks") for f in drawing.draw_group(g, results, tmp_path)]
+    files = drawing.draw_exhibits(EXHIBIT_GROUPS["charts"], results, tmp_path)
     assert sorted((tmp_path / "tables").iterdir()) == sorted(
         f for f in files if f.parent.name == "tables"
     )

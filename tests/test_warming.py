@@ -1,7 +1,6 @@
 """Features in warmer weather, the grid of changes, and what follows for the outcome."""
 
 import itertools
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,16 +15,18 @@ from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.measures.aggregate import measure_regions
-from heatwave_econ.pipeline.jobs import estimate_warming
 from heatwave_econ.report.document import Paragraph, plain_text
-from heatwave_econ.report.exhibits import warming_map, warming_table
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.warming.estimate import warming_scenarios
+from heatwave_econ.sections.load import FullStudy
+from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.sections.warming.estimate import estimate_warming, warming_scenarios
+from heatwave_econ.sections.warming.exhibits import warming_figure, warming_table
 from heatwave_econ.sections.warming.measure import measure_warmer, temperatures_of
 from heatwave_econ.sections.warming.monthly_changes import read_changes
 from heatwave_econ.sections.warming.scenarios import AboutWarmed
+from heatwave_econ.sections.warming.settings import Warming
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.valuation import Valuation
 
@@ -257,13 +258,16 @@ def section(finished, folder, rise=3, degrees=2, **verdict):
         warmed.reset_index(), own["warmed"], AboutWarmed(feature=feature, degrees={"+2": 2})
     )
     paths = {**finished.paths, **own}
-    job = SimpleNamespace(inputs=paths, outputs=list(own.values())[2:], folder=folder)
-    estimate_warming.run(job, finished.spec.warming.changed(degrees=[degrees]))
+    found, by_region = estimate_warming(FullStudy(paths), Warming(degrees=[degrees]))
+    write_record(found, own["warming"])
+    write_table(by_region, own["warming_by_region"])
 
-    results = Results(paths, finished.spec, finished.report, None, finished.scope)
+    results = Results(
+        paths, finished.spec, finished.report, None, finished.scope, SECTIONS.values()
+    )
     facts, numbers = every_fact(results)
     facts |= dict.fromkeys(("figure", "table", "citep"), lambda *names: f"<{names[0]}>")
-    blocks = Writer(facts, numbers).usual("warming")
+    blocks = Writer(facts, numbers, SECTIONS.values()).usual("warming")
     return results, " ".join(plain_text(b.spans) for b in blocks if isinstance(b, Paragraph))
 
 
@@ -272,14 +276,14 @@ def test_the_section_states_the_loss_where_regions_are_exposed(finished, tmp_pat
     results, text = section(
         finished, tmp_path, view=view, effect=view.effect, interval=view.interval
     )
-    held = results.warming_by_region.query("thresholds == 'held'")
+    held = FullStudy(results.paths).warming_by_region.query("thresholds == 'held'")
     planted = 100 * np.expm1(-2 * 3 * np.linspace(0, 1, 24) / 100)
     np.testing.assert_allclose(held["change"], planted, rtol=0.15)
     assert "extends a short-run response" in text
-    total = f"−${-results.warming.main.total.estimate / 1e6:.3g} million"
+    total = f"−${-FullStudy(results.paths).warming.main.total.estimate / 1e6:.3g} million"
     assert f"it comes to {total}" in text
-    assert warming_table.warming(results).rows[0][-1].startswith(total)
-    assert "(right)" in warming_map.warming(results).caption
+    assert warming_table(results).rows[0][-1].startswith(total)
+    assert "(right)" in warming_figure(results).caption
 
 
 @pytest.mark.parametrize(
@@ -294,8 +298,8 @@ def test_without_evidence_the_section_has_no_headline(finished, tmp_path, change
     results, text = section(finished, tmp_path, significant=False, **changes)
     assert said in text
     assert "would change" not in text
-    assert warming_table.warming(results).data["total"].isna().all()
-    chart = warming_map.warming(results)
+    assert warming_table(results).data["total"].isna().all()
+    chart = warming_figure(results)
     assert chart.caption.startswith(mapped) if mapped else chart is None
 
 

@@ -18,7 +18,7 @@ from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
 from heatwave_econ.report import words
 
 PAPER = {"write_paper"}
-CHARTS = {"draw_charts", "draw_checks", "draw_diagnostics", *PAPER}
+CHARTS = {"draw_charts", *PAPER}
 EXHIBITS = {"draw_maps", *CHARTS}
 ESTIMATES = {"select_and_regress", "assess_uncertainty", *CHARTS}
 FEATURES = {"measure_heatwaves", "join_tiles", "build_panel", *ESTIMATES, *EXHIBITS}
@@ -200,7 +200,7 @@ def test_the_wheel_gives_the_same_bytes_in_tiles_and_after_a_kill(sample, instal
     assert not list(folder.rglob("*.part"))
 
     for file, rules in [
-        ("study/checks/placebo.py", ESTIMATES - {"select_and_regress", "draw_diagnostics"}),
+        ("study/checks/placebo.py", ESTIMATES - {"select_and_regress"}),
         ("study/merge.py", {"build_panel", *ESTIMATES}),
     ]:
         with (library / file).open("a") as code:

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from heatwave_econ.config.analysis import JointExtremes
-from heatwave_econ.config.load import defaults
 from heatwave_econ.core.regions import KEYS, Regions
-from heatwave_econ.sections.joint_extremes.estimate import joint_heat
+from heatwave_econ.sections.joint_extremes.estimate import extremal_dependence
+from heatwave_econ.sections.joint_extremes.settings import JointExtremes
 
-SETTINGS = JointExtremes(**defaults()["joint_extremes"])
+SETTINGS = JointExtremes()
 SIDES_KM = (100, 200, 400, 700, 1000)  # of the parents, so that their pairs differ in distance
 KM_PER_DEGREE = 111.195
 
@@ -74,4 +73,4 @@ def blocs(seed):
 
 
 def explained(regions, maxima, own=None, **settings):
-    return joint_heat(regions, maxima, own, SETTINGS.changed(**settings), 0.05)
+    return extremal_dependence(regions, maxima, own, SETTINGS.changed(**settings), 0.05)

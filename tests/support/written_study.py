@@ -18,6 +18,7 @@ from heatwave_econ.io.files import write_record
 from heatwave_econ.io.panel_file import write_panel
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.registry import SECTIONS, FullSettings
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
@@ -57,7 +58,7 @@ def written_study(
 
     With an exposure, which is a region's `farm_share`, the effect is in proportion to it.
     """
-    settings = parse_settings(merged(merged(defaults(), SMALL), config or {}))
+    settings = parse_settings(merged(merged(defaults(), SMALL), config or {}), schema=FullSettings)
     regions, rng = replace(squares(parents=parents), naming=naming), np.random.default_rng(1)
     years = np.arange(settings.years.first, settings.years.last + 1)
     shape = len(settings.catalogue.features), len(regions), len(years)
@@ -104,4 +105,4 @@ def written_study(
     write_table(
         pd.DataFrame({"region": regions.ids, "degc": 25 + 15 * share}), paths["day_map"], day
     )
-    return Results(paths, settings, settings.report, label, Scope()), panel
+    return Results(paths, settings, settings.report, label, Scope(), SECTIONS.values()), panel

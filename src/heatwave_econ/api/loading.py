@@ -4,10 +4,10 @@ from pathlib import Path
 
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.pipeline.job_records import current_results
-from heatwave_econ.study.load import Study
+from heatwave_econ.sections.load import FullStudy
 
 
-def load(folder: str | Path) -> Study:
+def load(folder: str | Path) -> FullStudy:
     """Open a dataset's results. Each is read when it is first used.
 
     Parameters
@@ -34,4 +34,4 @@ def load(folder: str | Path) -> Study:
             f"{folder} holds no results of this release. Run the workflow, and give a folder such "
             "as results/sample."
         )
-    return Study(paths)
+    return FullStudy(paths)

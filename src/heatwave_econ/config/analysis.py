@@ -64,24 +64,3 @@ class Report(Section):
     hot_degc: float
     map_year: Year
     stata: bool
-
-
-class Warming(Section):
-    degrees: Annotated[list[Annotated[float, Field(ge=-10, le=15)]], *SOME, Field(max_length=10)]
-    add_up: bool
-
-
-class JointExtremes(Section):
-    seed: Seed
-    spans: Annotated[int, Field(ge=2, le=10)]
-    by_parent: bool
-    covariates: Annotated[
-        Annotated[list[Annotated[str, AfterValidator(str.lower)]], *LIST] | None, NULLABLE
-    ]
-
-
-class Methods(Section):
-    seed: Seed
-    folds: Annotated[int, Field(ge=2, le=20)]
-    trees: Annotated[int, Field(ge=8, le=10_000)]
-    climate_regions: Annotated[int, Field(ge=2, le=12)]

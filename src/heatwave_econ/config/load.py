@@ -41,14 +41,17 @@ def layered(own_file: Path, overrides: Mapping[str, Any]) -> Mapped:
     return merged(merged(base, own), overrides)
 
 
-def parse_settings(config: Mapping[str, Any], where: str = "") -> Settings:
+def parse_settings(
+    config: Mapping[str, Any], where: str = "", schema: type[Settings] = Settings
+) -> Settings:
+    """Check a whole configuration. The schema `FullSettings` allows the sections' keys too."""
     config = deepcopy(dict(config))
     fallbacks = config.pop("dataset_defaults", None) or {}
     if isinstance(config.get("datasets"), dict):
         config["datasets"] = {
             name: _completed(name, entry, fallbacks) for name, entry in config["datasets"].items()
         }
-    return parse(Settings, config, where)
+    return parse(schema, config, where)
 
 
 def parse(section: type[SectionType], values: Any, where: str = "") -> SectionType:
@@ -63,7 +66,7 @@ def parse(section: type[SectionType], values: Any, where: str = "") -> SectionTy
 def with_defaults(section: type[SectionType], changes: Mapping[str, Any]) -> SectionType:
     """One section of config.yaml, such as `Heatwaves`, with some values changed."""
     name = section.__name__.lower().removesuffix("settings")
-    return parse(section, {**defaults()[name], **changes}, name)
+    return parse(section, {**defaults().get(name, {}), **changes}, name)
 
 
 def sections_from(keywords: Mapping[str, Any], *sections: type[Section]) -> tuple[Any, ...]:

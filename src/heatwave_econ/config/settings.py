@@ -1,24 +1,23 @@
 """All settings together."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 
 from heatwave_econ.config.analysis import (
     Inference,
-    JointExtremes,
-    Methods,
     PanelSettings,
     Report,
     Selection,
-    Warming,
 )
 from heatwave_econ.config.inputs import ChannelFile, Counties, Income, OutcomeFile, RegionsFile
 from heatwave_econ.config.measures import Aggregation, Measures
 from heatwave_econ.config.weather import Downloads, Weather
+from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.section import LIST, Section
+from heatwave_econ.core.section import LIST, Part, Section
 
 
 def _folder_name(value: str) -> str:
@@ -82,7 +81,6 @@ class Specification(Measures):
     model: Model
     selection: Selection
     inference: Inference
-    methods: Methods
 
 
 class Settings(Specification):
@@ -91,8 +89,6 @@ class Settings(Specification):
     report: Report
     robustness: dict[Name, dict[str, Any] | None]
     compare: Annotated[list[str], *LIST]
-    warming: Warming
-    joint_extremes: JointExtremes
     tiles: Annotated[int, Field(ge=1, le=1000)]
     downloads: Downloads
 
@@ -105,3 +101,13 @@ class Settings(Specification):
         if not 4 <= self.years.last - self.years.first <= 150:
             raise ValueError("years: a study takes 5 to 151 years. Move first or last")
         return self
+
+
+def with_sections(base: type[Part], sections: Iterable[OptionalSection], module: str) -> type[Part]:
+    """Add a key for each section that has settings. `module` keeps the class as `Full<base>`."""
+    fields: dict[str, Any] = {
+        section.name: (section.settings, Field(default_factory=section.settings))
+        for section in sections
+        if section.settings
+    }
+    return create_model(f"Full{base.__name__}", __base__=base, __module__=module, **fields)

@@ -11,10 +11,9 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.config.settings import Dataset, Settings, Specification
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.sections.registry import SECTIONS, FullSettings, FullSpecification
 
-SECTIONS = ("robustness", "compare", "methods", "warming", "channel", "joint_extremes")
-"""The optional parts of the paper. Each is a target, and has a result of its own name."""
-_VARIABLE = [key for key in Specification.model_fields if key not in ("inference", "methods")]
+_VARIABLE = [key for key in Specification.model_fields if key != "inference"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ class Run:
 
     @cached_property
     def specification(self) -> Specification:
-        return self.settings.part(Specification)
+        return self.settings.part(FullSpecification)
 
     @property
     def stored(self) -> Measures:
@@ -93,7 +92,7 @@ class Runs(dict[str, Run]):
         self, config: Mapping[str, Any], targets: Callable[[], Collection[str]] = tuple
     ) -> None:
         self.config, self.targets = config, targets
-        self.settings = settings = parse_settings(config)
+        self.settings = settings = parse_settings(config, schema=FullSettings)
         if "main" in settings.robustness:
             raise InputError("robustness.main: that name is the main specification's. Use another.")
         variants = {name: v for name, v in settings.robustness.items() if v is not None}
@@ -130,4 +129,4 @@ def _changed(config: Mapping[str, Any], changes: Mapping[str, Any], where: str) 
             f"{where}: a variant cannot change {some(others)}. "
             f"It can change {', '.join(_VARIABLE)}; for other data, use compare."
         )
-    return parse_settings(merged(config, changes), where)
+    return parse_settings(merged(config, changes), where, FullSettings)

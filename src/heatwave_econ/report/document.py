@@ -4,9 +4,10 @@ Blocks hold text, never markup, so whatever a name contains stays text in every 
 """
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from heatwave_econ.report.exhibits.table import Table
+if TYPE_CHECKING:
+    from heatwave_econ.report.exhibits.table import Table
 
 SpanKind = Literal["text", "code", "maths", "result", "exhibit", "section", "citation", "url"]
 
@@ -80,7 +81,7 @@ class Tabular:
     kind: ClassVar = "table"
     key: str
     label: str
-    table: Table
+    table: "Table"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from PIL import Image
 
 from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.io.files import atomically
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.document import Document, Line, Picture, plain_text
 from heatwave_econ.report.exhibits.registry import TEMPLATES
@@ -33,15 +32,15 @@ class Embedded(NamedTuple):
     height: int
 
 
-def write_html(
+def as_html(
     doc: Document,
     results: Results,
     outlines: Outlined,
     folder: Path,
     max_bytes: int = MAX_BYTES,
     threads: int = 1,
-) -> None:
-    """Write report.html in `folder`, which holds the exhibits. The map takes what room is left."""
+) -> str:
+    """Make report.html from the exhibits in `folder`. The map takes what room is left."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -85,8 +84,7 @@ def write_html(
     )
     layers = map_layers(results, regions.ids[order], max_bytes - len(page.encode()), threads)
     packed = htmlsafe_json_dumps([dict(layer) for layer in layers], separators=(",", ":"))
-    with atomically(folder / "report.html") as scratch:
-        scratch.write_text(page.replace(_LAYERS_GO_HERE, _LAYERS_GO_HERE + str(packed)), "utf-8")
+    return page.replace(_LAYERS_GO_HERE, _LAYERS_GO_HERE + str(packed))
 
 
 def _without(part: Line, line: Line) -> Line:

@@ -1,11 +1,12 @@
 """Names of columns, errors, variants and methods, in words."""
 
+from collections.abc import Mapping
+
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.side_by_side.result import Brief
 from heatwave_econ.study.results.assessment import ErrorTest
 
 SPELLS = {"heatwave": "heatwave", "cold_spell": "cold spell"}
@@ -16,16 +17,7 @@ _NAMES = {
     "two_way": "By {unit} and year",
     "state_and_year": "By {parent} and year",
     "main": "Main specification",
-    "half_panel_jackknife": "Half-panel jackknife",
-    "state_by_year_effects": "{parent}-by-year effects",
-    "population_weighted_cells": "Population-weighted cells",
-    "population_weighted_counties": "Population-weighted {units}",
-    "county_level_temperature": "{unit}-level temperature",
     "sparse_group_lasso": "Sparse Group LASSO",
-    "double_selection": "Post-double-selection",
-    "double_ml": "Double machine learning",
-    "l2_boosting": "L2 boosting",
-    "plug_in_lasso": "Plug-in LASSO",
     "this_plus_last_year": "This year plus last",
     "lasting_effect": "Sum of this year and the two before",
 }
@@ -37,10 +29,10 @@ _FORMS = {
 }
 
 
-def named(key: str, naming: Naming) -> str:
-    """A variant, a method, or a kind of error."""
-    if key in _NAMES:
-        return capital(_NAMES[key].format(**naming))
+def named(key: str, naming: Naming, names: Mapping[str, str] = _NAMES) -> str:
+    """Put a key in words, by its entry in `names` if it has one."""
+    if key in names:
+        return capital(names[key].format(**naming))
     return capital(key.replace("_", " ").replace("lasso", "LASSO"))
 
 
@@ -59,11 +51,6 @@ def of_column(column: str, results: Results) -> str:
     if column == roles.outcome:
         return form
     return capital(roles.covariates.get(column) or column.replace("_", " "))
-
-
-def of_dataset(name: str, run: Brief) -> str:
-    remark = "synthetic" if run.synthetic else run.release and f"release of {run.release}"
-    return f"{name} ({remark})" if remark else name
 
 
 def group_noun(candidates: Catalogue) -> str:

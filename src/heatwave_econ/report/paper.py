@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
 
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.io.files import write_text
+from heatwave_econ.io.files import atomically
 from heatwave_econ.report import latex, references, typeset, words
+from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.document import (
     Block,
     Bullets,
@@ -23,49 +26,69 @@ from heatwave_econ.report.document import (
     plain_text,
 )
 from heatwave_econ.report.exhibits.drawing import make, saved_caption
-from heatwave_econ.report.exhibits.registry import ALWAYS_DRAWN, EXHIBITS, NEEDS, SECTIONS
+from heatwave_econ.report.exhibits.registry import paper_parts
 from heatwave_econ.report.facts.gathered import every_fact
+from heatwave_econ.report.headline import closing_lines
+from heatwave_econ.report.html import as_html
+from heatwave_econ.report.outlined import outlined
+from heatwave_econ.report.own_text import require_known_parts
 from heatwave_econ.report.prose import Writer, refuse_name
 from heatwave_econ.report.results import Results
 
-_APPENDIX = SECTIONS[SECTIONS.index("references") + 1 :]
-_HOME = {exhibit.key: exhibit.section for exhibit in EXHIBITS}
 
+def write_paper(
+    results: Results, folder: Path, own_text: Mapping[str, Path], threads: int = 1
+) -> Document:
+    """Write `PAPER_FILES`, report.html and answer.txt in `folder`, which holds the exhibits.
 
-def write_paper(results: Results, folder: Path, own_text: Mapping[str, Path]) -> Document:
-    """Write `PAPER_FILES` in `folder`, which holds the exhibits. `own_text` goes by section."""
-    doc = manuscript(results, folder, own_text)
-    cited = [key for block in doc.blocks if isinstance(block, References) for key in block.entries]
-    sources = {
-        "paper.typ": typeset.as_source(doc),
-        "paper.tex": latex.as_latex(doc),
-        "paper.bib": latex.as_bibtex(cited),
-        "numbers.tex": latex.as_macros(doc.numbers),
-    }
-    typeset.write_pdf(sources["paper.typ"], folder, folder / "paper.pdf")
-    for name, source in sources.items():
-        write_text(source, folder / name)
+    `own_text` maps a part of the paper to the author's file. Nothing replaces the last paper until
+    every file has been made.
+    """
+    with ExitStack() as pending:
+
+        def scratch(name: str) -> Path:
+            return pending.enter_context(atomically(folder / name))
+
+        with ThreadPoolExecutor(1) as beside:
+            outlines = beside.submit(outlined, atlas_of(results))
+            doc = manuscript(results, folder, own_text)
+            source = typeset.as_source(doc)
+            typeset.write_pdf(source, folder, scratch("paper.pdf"))
+        cited = [key for b in doc.blocks if isinstance(b, References) for key in b.entries]
+        texts = {
+            "paper.typ": source,
+            "paper.tex": latex.as_latex(doc),
+            "paper.bib": latex.as_bibtex(cited),
+            "numbers.tex": latex.as_macros(doc.numbers),
+            "report.html": as_html(doc, results, outlines.result(), folder, threads=threads),
+            "answer.txt": "\n".join([*closing_lines(results), *_terminal_lines(results)]) + "\n",
+        }
+        for name, text in texts.items():
+            scratch(name).write_text(text, encoding="utf-8")
     return doc
 
 
 def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> Document:
-    for name, path in own_text.items():
-        if name not in SECTIONS:
-            try:
-                refuse_name(name, SECTIONS, "section")
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from None
+    require_known_parts(own_text, results.known_sections)
     exhibits = dict(_exhibits(results, folder))
-    present = [name for name in SECTIONS if name not in NEEDS or results.has(NEEDS[name])]
+    present = paper_parts(results.sections)
     writer, numbers = _writer(results, exhibits, present)
     sections = {name: _text(writer, name, own_text.get(name)) for name in present}
     opening = [block for block in sections.pop("abstract") if not isinstance(block, Heading)]
     abstract = [block for block in opening if isinstance(block, Paragraph)]
     if abstract != opening:
         raise InputError(f"{own_text['abstract']}: an abstract can hold only paragraphs.")
+    if "abstract" not in own_text:
+        for section in filter(lambda section: section.in_abstract, results.sections):
+            added = writer.sentence(f"{section.part}/abstract")
+            abstract[-1] = Paragraph([*abstract[-1].spans, Span(" "), *added])
 
     labels: dict[str, str] = {}
-    placed = {name: list(_placed(name, text, exhibits)) for name, text in sections.items()}
+    home = {exhibit.key: exhibit.part for exhibit in results.exhibits}
+    placed = {
+        name: list(_placed(text, {key: b for key, b in exhibits.items() if home[key] == name}))
+        for name, text in sections.items()
+    }
     blocks = list(_numbered(placed, labels))
     blocks = [_with_labels(block, labels) for block in blocks]
     abstract = [Paragraph(_labelled(paragraph.spans, labels)) for paragraph in abstract]
@@ -85,9 +108,7 @@ def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> 
 
 
 def _exhibits(results: Results, folder: Path) -> Iterator[tuple[str, Picture | Tabular]]:
-    for exhibit in EXHIBITS:
-        if exhibit.group not in ALWAYS_DRAWN and not results.has(exhibit.group):
-            continue
+    for exhibit in results.exhibits:
         if exhibit.kind == "figure" and (caption := saved_caption(exhibit, folder)):
             yield exhibit.key, Picture(exhibit.key, "", caption)
         elif exhibit.kind == "table" and (table := make(exhibit, results)):
@@ -117,13 +138,23 @@ def _writer(
         "figures": made["figure"],
         "tables": made["table"],
         "sections": sections,
+        "announced": [one.part for one in results.sections if one.in_introduction],
         "figure": lambda name: mention("figure", name),
         "table": lambda name: mention("table", name),
         "section": section,
         "cite": references.cite,
         "citep": references.citep,
     }
-    return Writer(facts, numbers), numbers
+    return Writer(facts, numbers, results.sections), numbers
+
+
+def _terminal_lines(results: Results) -> list[str]:
+    """Give the lines that the optional sections add to the answer."""
+    sections = [section for section in results.sections if section.in_terminal]
+    if not sections:
+        return []
+    writer = Writer(*every_fact(results), sections)
+    return [plain_text(writer.sentence(f"{section.part}/terminal")) for section in sections]
 
 
 def _text(writer: Writer, name: str, own: Path | None) -> list[Block]:
@@ -139,8 +170,8 @@ def _text(writer: Writer, name: str, own: Path | None) -> list[Block]:
     return [heading, *text]
 
 
-def _placed(name: str, text: list[Block], exhibits: Mapping[str, Block]) -> Iterator[Block]:
-    waiting = {key: block for key, block in exhibits.items() if _HOME[key] == name}
+def _placed(text: list[Block], exhibits: Mapping[str, Block]) -> Iterator[Block]:
+    waiting = dict(exhibits)
     for block in text:
         yield block
         yield from (waiting.pop(span.target) for span in _spans(block) if span.target in waiting)
@@ -151,8 +182,9 @@ def _numbered(sections: Mapping[str, list[Block]], labels: dict[str, str]) -> It
     """Number headings and exhibits as Typst and LaTeX do, and note each one's label."""
     counts: Counter[tuple[str, bool]] = Counter()
     place, was_appendix = [0, 0, 0], False
+    appendix = list(sections)[list(sections).index("references") + 1 :]
     for name, blocks in sections.items():
-        is_appendix = name in _APPENDIX
+        is_appendix = name in appendix
         if is_appendix and not was_appendix:
             place, was_appendix = [0, 0, 0], True
         for position, block in enumerate(blocks):

@@ -6,7 +6,7 @@ place once the text is parsed, so nothing in a label or a name can become markup
 
 import re
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
@@ -19,7 +19,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pydantic import BaseModel
 
+from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import words
@@ -66,10 +68,23 @@ class Quoted(str):
     name: str
 
 
-class Writer:
-    """`facts` hold plain values and functions only, so a template can reach nothing else."""
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        """Show a typed result's values, and none of the methods that read or write files."""
+        if isinstance(obj, BaseModel) and attr not in ("keys", "values", "items", "get"):
+            return not callable(value) and not attr.startswith(("_", "model_"))
+        return super().is_safe_attribute(obj, attr, value)
 
-    def __init__(self, facts: Mapping[str, Any], numbers: Mapping[str, str]) -> None:
+
+class Writer:
+    """A template can reach only the `facts`, the live `numbers` and the usual texts."""
+
+    def __init__(
+        self,
+        facts: Mapping[str, Any],
+        numbers: Mapping[str, str],
+        sections: Iterable[OptionalSection] = (),
+    ) -> None:
         self._values: list[Line] = []
         quoted = {name: Quoted(text) for name, text in numbers.items()}
         for name, text in quoted.items():
@@ -84,8 +99,11 @@ class Writer:
                     refuse_name(self._undefined_name, sorted(numbers), "result")
                 return str(super()._undefined_message)
 
-        self._jinja = ImmutableSandboxedEnvironment(
-            loader=jinja2.FileSystemLoader(TEMPLATES),
+        texts = {name: text for section in sections for name, text in section.templates.items()}
+        self._jinja = _Sandbox(
+            loader=jinja2.ChoiceLoader(
+                [jinja2.DictLoader(texts), jinja2.FileSystemLoader(TEMPLATES)]
+            ),
             autoescape=True,  # so that what a macro returns is known to be Markdown
             finalize=jinja2.pass_context(lambda _, value: self._marked(value)),
             undefined=Unknown,
@@ -105,6 +123,12 @@ class Writer:
     def usual(self, name: str) -> list[Block]:
         """One of the package's templates."""
         return self._blocks(self._jinja.get_template(f"{name}.md").render())
+
+    def sentence(self, name: str) -> Line:
+        """Fill one of the package's templates that holds a single paragraph."""
+        (paragraph,) = self.usual(name)
+        assert isinstance(paragraph, Paragraph)
+        return paragraph.spans
 
     def phrase(self, name: str) -> Line:
         """One of those in phrases.md."""

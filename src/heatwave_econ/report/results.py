@@ -1,6 +1,6 @@
 """A study's results together with its settings, and the words that follow from both."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -8,12 +8,14 @@ import pandas as pd
 
 from heatwave_econ.config.analysis import Report
 from heatwave_econ.config.settings import Specification
+from heatwave_econ.core.declarations import Exhibit, OptionalSection
 from heatwave_econ.core.features import Catalogue, Feature
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Outcome
 from heatwave_econ.core.regions import KEYS, Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.io.parquet import read_table
+from heatwave_econ.report.exhibits.registry import CHARTS, MAPS
 from heatwave_econ.study.load import Study
 
 _WEATHER = {
@@ -42,9 +44,21 @@ class Results(Study):
         report: Report,
         label: str | None,
         scope: Scope,
+        sections: Iterable[OptionalSection] = (),
     ) -> None:
         super().__init__(paths)
         self.spec, self.report, self.label, self.scope = spec, report, label, scope
+        self.known_sections = tuple(sections)
+
+    @property
+    def sections(self) -> list[OptionalSection]:
+        """List the optional sections whose results this run has."""
+        return [section for section in self.known_sections if self.has(section.name)]
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        """List every exhibit that this run's paper can show."""
+        return [*MAPS, *CHARTS, *(one for section in self.sections for one in section.exhibits)]
 
     @property
     def synthetic(self) -> bool:

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 import pandas as pd
 
+from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.levels import Levels
@@ -15,14 +18,9 @@ from heatwave_econ.core.panel import Loss, Panel, Roles
 from heatwave_econ.core.regions import Naming, Regions
 from heatwave_econ.core.weather_tables import AboutDay, AboutHotDays
 from heatwave_econ.io import stored
-from heatwave_econ.io.files import read_record
+from heatwave_econ.io.files import RecordType, read_record
 from heatwave_econ.io.panel_file import AboutPanel, read_panel
 from heatwave_econ.io.parquet import read_about, read_table
-from heatwave_econ.sections.channel.result import Channel
-from heatwave_econ.sections.joint_extremes.result import JointHeat
-from heatwave_econ.sections.methods.result import Opinions, OtherEffects
-from heatwave_econ.sections.side_by_side.result import SideBySide
-from heatwave_econ.sections.warming.result import Outlook
 from heatwave_econ.study.results.assessment import Assessment
 from heatwave_econ.study.results.published_procedure import Summary
 from heatwave_econ.study.results.ruling import Verdict
@@ -39,6 +37,7 @@ class Study:
 
     def __init__(self, paths: Mapping[str, Path]) -> None:
         self.paths = _Paths(paths)
+        self._records: dict[str, Any] = {}
 
     def __repr__(self) -> str:
         found = self.verdict if self.has("inference") else "No verdict yet."
@@ -46,6 +45,18 @@ class Study:
 
     def has(self, stem: str) -> bool:
         return stem in self.paths
+
+    def record(self, kind: type[RecordType], stem: str) -> RecordType:
+        """Read the JSON result of this stem, such as an optional section's."""
+        if stem not in self._records:
+            self._records[stem] = read_record(kind, self.paths[stem])
+        return self._records[stem]
+
+    def result_of(self, section: OptionalSection, stem: str) -> Any:
+        """Read one of a section's results, as the type that the section declares."""
+        if kind := section.result_classes[stem]:
+            return self.record(resolve_name(kind), stem)
+        return read_table(self.paths[stem])
 
     @cached_property
     def regions(self) -> Regions:
@@ -122,39 +133,6 @@ class Study:
     @property
     def verdict(self) -> Verdict:
         return self.inference.search
-
-    @cached_property
-    def robustness(self) -> SideBySide:
-        return read_record(SideBySide, self.paths["robustness"])
-
-    @cached_property
-    def compare(self) -> SideBySide:
-        return read_record(SideBySide, self.paths["compare"])
-
-    @cached_property
-    def methods(self) -> Opinions:
-        return read_record(Opinions, self.paths["methods"])
-
-    @cached_property
-    def effects(self) -> OtherEffects:
-        return read_record(OtherEffects, self.paths["effects"])
-
-    @cached_property
-    def warming(self) -> Outlook:
-        return read_record(Outlook, self.paths["warming"])
-
-    @cached_property
-    def warming_by_region(self) -> pd.DataFrame:
-        """By scenario: `feature_change`, and the outcome's `change`, `low` and `high`."""
-        return read_table(self.paths["warming_by_region"])
-
-    @cached_property
-    def channel(self) -> Channel:
-        return read_record(Channel, self.paths["channel"])
-
-    @cached_property
-    def joint_extremes(self) -> JointHeat:
-        return read_record(JointHeat, self.paths["joint_extremes"])
 
     @cached_property
     def sources(self) -> Sources:

@@ -7,6 +7,7 @@ from heatwave_econ.report.exhibits.registry import PAPER_FILES
 from heatwave_econ.report.replication.package import build_package
 from heatwave_econ.report.replication.readme import Cost
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.registry import SECTIONS
 
 
 def run(
@@ -31,5 +32,5 @@ def run(
         for log in sorted(job.log.parent.glob("*.log"))
         if (text := log.read_text(encoding="utf-8")).startswith("{") and (cost := json.loads(text))
     ]
-    results = Results(job.inputs, **shown)
+    results = Results(job.inputs, **shown, sections=SECTIONS.values())
     build_package(results, config, made | given, outputs, own_text, costs, job.outputs[1])

@@ -1,42 +1,15 @@
-import numpy as np
-
-from heatwave_econ.config.analysis import Inference, Methods, PanelSettings
+from heatwave_econ.config.analysis import Inference, PanelSettings
 from heatwave_econ.config.inputs import ChannelFile
-from heatwave_econ.config.load import SAMPLE_FILES
-from heatwave_econ.core.regions import REGION
 from heatwave_econ.io.files import write_record
-from heatwave_econ.io.parquet import read_table
 from heatwave_econ.pipeline.job import Job
-from heatwave_econ.sample.crop import EFFECT_ON_YIELD
-from heatwave_econ.sections.channel.two_stage import two_stage
-from heatwave_econ.sections.channel.variation import variation
-from heatwave_econ.sections.methods.heterogeneity import region_traits
-from heatwave_econ.sources.outcomes import read_outcome
-from heatwave_econ.sources.us.cpi import deflated
+from heatwave_econ.sections.channel.estimate import estimate_channel
+from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.transforms import transformed
 
 
 def run(
     job: Job, options: ChannelFile, panel: PanelSettings, inference: Inference, methods: Methods
 ) -> None:
-    study, path = Study(job.inputs), job.files["channel"]
-    # Trimming the channel would drop the very years in which the weather moved it.
-    form = panel.changed(
-        transform=options.transform or panel.transform, lags=0, trim_percentiles=None
-    )
-    span = range(study.levels.years[0] - form.transform.is_differenced, study.levels.years[-1] + 1)
-    observed = read_outcome(path, options, study.regions, span, positive=form.transform.is_logged)
-    if options.deflate:
-        observed = deflated(observed, job.files["cpi"], panel.base_year)
-    history = transformed(observed, study.regions, span, form)
-    found, rows = two_stage(study.panel, history, inference)
-
-    if np.isfinite(found.interval).all():
-        normals = read_table(job.inputs["normals"]).set_index(REGION)
-        traits = region_traits(normals, study.history, study.covariates)
-        found = found.changed(variation=variation(rows, traits, inference, methods))
-    in_percent = form.transform.is_logged and panel.transform.is_logged and not options.deflate
-    if study.levels.planted and path.name == SAMPLE_FILES["channel"] and in_percent:
-        found = found.changed(planted=study.levels.planted.effect / EFFECT_ON_YIELD)
+    files = job.files["channel"], job.files.get("cpi")
+    found = estimate_channel(Study(job.inputs), *files, options, panel, inference, methods)
     write_record(found, job.outputs[0])

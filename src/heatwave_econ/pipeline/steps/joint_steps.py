@@ -2,6 +2,7 @@
 
 from heatwave_econ.pipeline.step import Step, is_main, results
 from heatwave_econ.pipeline.steps.weather_steps import has_weather, restoring, weights
+from heatwave_econ.sections.registry import SECTIONS
 
 STEPS = (
     Step(
@@ -19,7 +20,7 @@ STEPS = (
         writes=results("joint_extremes.json"),
         reads=lambda run: ["regions", "maxima", *["covariates"] * bool(run.dataset.covariates)],
         settings=lambda run: {
-            "settings": run.settings.joint_extremes,
+            "settings": SECTIONS["joint_extremes"].settings_in(run.settings),
             "level": run.settings.inference.level,
             "scope": run.scope,
         },

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from heatwave_econ.config.locations import without_secrets
+from heatwave_econ.core.declarations import declared_files, modules_of, possible_files
 from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE
 from heatwave_econ.pipeline import raw_files
-from heatwave_econ.pipeline.runs import SECTIONS, Run
+from heatwave_econ.pipeline.runs import Run
 from heatwave_econ.pipeline.step import Need, Step, always, is_main, results
 from heatwave_econ.pipeline.steps.recipe import package_config, packaged_inputs, packaged_tables
 from heatwave_econ.report.exhibits import registry
+from heatwave_econ.sections.registry import EXHIBIT_GROUPS, SECTIONS
 
 _MAPPED = ("regions", "heatwaves", "growth", "day_map")
 _SELECTED = (*_MAPPED, "panel", "summary", "hot_days", "correlations", "penalty_path")
 _CHARTED = (*_SELECTED, "inference")
-_ALSO_SHOWN = {"methods": ("effects",), "warming": ("warming_by_region",)}
 
 
 def final_stems(run: Run) -> list[str]:
@@ -35,22 +36,22 @@ def shown(run: Run, *, with_title: bool = False) -> Mapping[str, object]:
 
 
 def _section_results(sections: Iterable[str]) -> list[str]:
-    return [stem for section in sections for stem in (section, *_ALSO_SHOWN.get(section, ()))]
+    return [stem for section in sections for stem in SECTIONS[section].result_classes]
 
 
 def _drawing(group: str, reads: Iterable[str]) -> Step:
     """Its first output lists what it drew, which depends on the data."""
     return Step(
         f"draw_{group}",
-        f"draw the {group}" if group in registry.ALWAYS_DRAWN else f"draw the exhibits of {group}",
-        writes=results(f"drawn/{group}.txt", *registry.declared_files(group)),
-        may_write=results(*registry.possible_files(group)),
+        f"draw the {group}" if group not in SECTIONS else f"draw the exhibits of {group}",
+        writes=results(f"drawn/{group}.txt", *declared_files(EXHIBIT_GROUPS[group])),
+        may_write=results(*possible_files(EXHIBIT_GROUPS[group])),
         reads=always(*reads),
         settings=lambda run: {
             "group": group,
             **(_for_maps(run) if group == "maps" else shown(run)),
         },
-        also_imports=always(*registry.modules_of(group)),
+        also_imports=always(*modules_of(EXHIBIT_GROUPS[group])),
         applies=is_main,
         job="draw_exhibits",
         copies=1,
@@ -59,12 +60,12 @@ def _drawing(group: str, reads: Iterable[str]) -> Step:
 
 def _for_maps(run: Run) -> Mapping[str, object]:
     """Maps come before any estimate, so no setting of one reaches them."""
-    later = dict.fromkeys(("model", "selection", "inference", "methods"))
+    later = dict.fromkeys(("model", "selection", "inference", *SECTIONS))
     return {**shown(run), "spec": run.specification.changed(**later)}
 
 
 def _in_paper(run: Run) -> list[str]:
-    drawn = (f"drawn/{group}" for group in [*registry.ALWAYS_DRAWN, *run.sections])
+    drawn = (f"drawn/{group}" for group in ["maps", "charts", *run.sections])
     return [*_CHARTED, "unmatched", "sources", *_section_results(run.sections), *drawn]
 
 
@@ -77,7 +78,10 @@ def _origins(run: Run) -> dict[str, str]:
     return {role: without_secrets(raw_files.location(run, role) or "") for role in roles}
 
 
-_EXHIBIT_MODULES = sorted({m for e in registry.EXHIBITS for m in registry.modules_of(e.group)})
+_EXHIBIT_MODULES = [
+    *modules_of([*registry.MAPS, *registry.CHARTS]),
+    *(m for s in SECTIONS.values() for m in s.modules),
+]
 
 STEPS = (
     Step(
@@ -91,8 +95,6 @@ STEPS = (
     ),
     _drawing("maps", _MAPPED),
     _drawing("charts", _CHARTED),
-    _drawing("checks", _CHARTED),
-    _drawing("diagnostics", _SELECTED),
     *(_drawing(section, [*_CHARTED, *_section_results([section])]) for section in SECTIONS),
     Step(
         "write_paper",
@@ -102,7 +104,7 @@ STEPS = (
         settings=lambda run: {**shown(run, with_title=True), "own_text": raw_files.own_text()},
         also_reads=lambda run: raw_files.own_text().values(),
         also_imports=always(*_EXHIBIT_MODULES),
-        templates=(registry.TEMPLATES,),
+        templates=(registry.TEMPLATES, *sorted(PACKAGE.glob("sections/*/text.md"))),
         applies=is_main,
         threads=4,
         copies=2,

@@ -5,6 +5,7 @@ from functools import cache
 from heatwave_econ.pipeline import raw_files
 from heatwave_econ.pipeline.runs import Run
 from heatwave_econ.pipeline.step import Need, Step, always, is_main, results, sections
+from heatwave_econ.sections.registry import SECTIONS
 
 PANEL = ("regions", "heatwaves", "panel")
 """What it takes to read a panel back."""
@@ -143,7 +144,7 @@ STEPS = (
             *(["covariates"] if run.dataset.covariates else []),
         ],
         settings=lambda run: {
-            "methods": run.settings.methods,
+            "methods": SECTIONS["methods"].settings_in(run.settings),
             "level": run.settings.inference.level,
         },
         applies=is_main,

@@ -2,6 +2,7 @@
 
 from heatwave_econ.pipeline.step import Step, always, is_main, results, sections
 from heatwave_econ.pipeline.steps.weather_steps import has_weather, restoring, weights
+from heatwave_econ.sections.registry import SECTIONS
 
 STEPS = (
     Step(
@@ -13,7 +14,7 @@ STEPS = (
         settings=lambda run: {
             "measures": run.measures,
             "level": run.settings.aggregation.level,
-            "degrees": run.settings.warming.degrees,
+            "degrees": SECTIONS["warming"].settings_in(run.settings).degrees,
             "scope": run.scope,
         },
         applies=lambda run: is_main(run) and has_weather(run),

@@ -1,15 +1,16 @@
 """Make a group of exhibits and write their files."""
 
 import textwrap
-from importlib import import_module
+from collections.abc import Iterable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PIL import Image
 
+from heatwave_econ.core.declarations import Exhibit
 from heatwave_econ.io.files import atomically, write_text
 from heatwave_econ.report import words
-from heatwave_econ.report.exhibits.registry import EXHIBITS, Exhibit
 from heatwave_econ.report.exhibits.table import Table, write_csv
 from heatwave_econ.report.latex import table_environment
 from heatwave_econ.report.results import Results
@@ -19,18 +20,18 @@ if TYPE_CHECKING:
 
 
 class Chart(NamedTuple):
-    """A figure with its caption, so that the code which draws a mark is what mentions it."""
+    """A figure carries its caption, so that the code which draws a mark is what mentions it."""
 
     figure: "Figure"
     caption: str
 
 
-def draw_group(group: str, results: Results, folder: Path) -> list[Path]:
-    """Write a group's exhibits under `folder`, and remove those that have nothing to show."""
+def draw_exhibits(exhibits: Iterable[Exhibit], results: Results, folder: Path) -> list[Path]:
+    """Write the exhibits under `folder`, and remove those that have nothing to show."""
     from heatwave_econ.plots.style import house_style
 
     written = []
-    for exhibit in (exhibit for exhibit in EXHIBITS if exhibit.group == group):
+    for exhibit in exhibits:
         first, second = (folder / file for file in exhibit.files)
         with house_style():
             made = make(exhibit, results)
@@ -47,12 +48,12 @@ def draw_group(group: str, results: Results, folder: Path) -> list[Path]:
 
 
 def make(exhibit: Exhibit, results: Results) -> Any:
-    """A `Chart`, a `Table`, or None."""
-    return getattr(import_module(f"{__package__}.{exhibit.module}"), exhibit.name)(results)
+    """Return a `Chart`, a `Table`, or None if there is nothing to show."""
+    return resolve_name(exhibit.function)(results)
 
 
 def saved_caption(exhibit: Exhibit, folder: Path) -> str | None:
-    """None if the figure was not drawn."""
+    """Read the caption from the figure's file, or return None if it was not drawn."""
     path = folder / f"{exhibit.key}.png"
     if not path.exists():
         return None
@@ -67,7 +68,7 @@ def _save_chart(chart: Chart, results: Results, pdf: Path, png: Path) -> None:
     mark = words.SYNTHETIC if results.synthetic else source
     stamp(chart.figure, mark, is_warning=results.synthetic)
     about = {"Software": None, "Title": mark, "Description": chart.caption}
-    if layout := chart.figure.get_layout_engine():  # once, for both files
+    if layout := chart.figure.get_layout_engine():  # Lay it out once for both files.
         layout.execute(chart.figure)
         chart.figure.set_layout_engine(None)
     with atomically(png) as scratch:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -144,3 +145,9 @@ def _along(
     nearest = np.searchsorted((wrapped[1:] + wrapped[:-1]) / 2, points)
     is_near = np.abs(wrapped[nearest] - points) <= 0.75 * size
     return place, np.where(is_near, (nearest - 1) % len(axis), -1), len(axis)
+
+
+def lettered(titles: list[str]) -> list[str]:
+    if len(titles) == 1:
+        return [""]
+    return [f"({letter}) {title}" for letter, title in zip(ascii_lowercase, titles, strict=False)]

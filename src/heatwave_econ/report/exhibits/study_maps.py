@@ -1,10 +1,7 @@
-"""Maps of one day's temperature, of features, of the outcome, and of who is hurt."""
-
-from string import ascii_lowercase
+"""Map one day's temperature, the features and the outcome."""
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.colors import ListedColormap
 
 from heatwave_econ.core.features import Feature
@@ -13,14 +10,11 @@ from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.plots.style import HOT, SHADE
-from heatwave_econ.report import words
 from heatwave_econ.report.atlas import Atlas, atlas_of
 from heatwave_econ.report.exhibits.drawing import Chart
-from heatwave_econ.report.exhibits.map_sheet import MapSheet, colour_scale, nearest_cells
+from heatwave_econ.report.exhibits.map_sheet import MapSheet, colour_scale, lettered, nearest_cells
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import (
-    GAIN_OR_LOSS,
-    Legend,
     feature_legend,
     heat_colours,
     outcome_legends,
@@ -88,7 +82,7 @@ def indices(results: Results) -> Chart | None:
     shown = sorted(varied[:_MAX_INDEX_MAPS], key=lambda f: catalogue.names.index(f.name))
     if not shown:
         return None
-    titles = _lettered([feature.group.label for feature in shown])
+    titles = lettered([feature.group.label for feature in shown])
     sheet = MapSheet(atlas_of(results), titles, own_scales=True)
     for axes, feature in zip(sheet.axes, shown, strict=True):
         sheet.scaled([axes], [values[feature.name]], feature_legend(feature))
@@ -117,31 +111,6 @@ def growth(results: Results) -> Chart:
         gaps = sheet.marks("have no value or, in (b), were trimmed")
         return Chart(sheet.figure, f"{caption}, before and after trimming.{gaps}")
     return Chart(sheet.figure, f"{caption}.{sheet.marks()}")
-
-
-def who_is_hurt(results: Results) -> Chart | None:
-    found, naming = results.effects, results.naming
-    effects = pd.Series(found.forest.effects, dtype=float).dropna()
-    n_climates = len(found.regions.usual_degc)
-    has_effects, has_climates = effects.nunique() > 1, n_climates > 1
-    titles = ["Effect by the causal forest"] * has_effects + ["Climates"] * has_climates
-    if not titles:
-        return None
-    sheet, parts = MapSheet(atlas_of(results), _lettered(titles), own_scales=True), []
-    if has_effects:
-        legend = Legend(results.effect_label(found.feature), GAIN_OR_LOSS)
-        sheet.scaled(sheet.axes[:1], [effects], legend)
-        parts.append(f"each {naming.unit}’s effect as the causal forest estimates it")
-    if has_climates:
-        colours = colour_scale(colormaps["viridis"].resampled(n_climates), 0.5, n_climates + 0.5)
-        sheet.regions(sheet.axes[-1], pd.Series(found.regions.of_county), colours)
-        numbers = range(1, n_climates + 1)
-        sheet.key(colours, "Climate, coolest to warmest", sheet.axes[-1:], ticks=numbers)
-        parts.append(f"{naming.units} grouped by their usual temperature in each month")
-    caption = capital(", and ".join(parts)) + "."
-    if has_effects and not words.rejects(found.forest.p, results.level):
-        caption += " The differences between effects may be noise."
-    return Chart(sheet.figure, caption + sheet.marks())
 
 
 def _spell_lengths(results: Results) -> list[int]:
@@ -193,9 +162,3 @@ def _in_map_year(results: Results, features: list[Feature]) -> pd.DataFrame:
     table = read_table(results.paths["heatwaves"], [*KEYS, *names])
     values = table[table[YEAR] == results.map_year].set_index(REGION)[names]
     return values.reindex(atlas_of(results).regions.ids)
-
-
-def _lettered(titles: list[str]) -> list[str]:
-    if len(titles) == 1:
-        return [""]
-    return [f"({letter}) {title}" for letter, title in zip(ascii_lowercase, titles, strict=False)]

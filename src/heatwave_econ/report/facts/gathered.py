@@ -7,11 +7,7 @@ from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.report import labels, published, words
 from heatwave_econ.report.amounts import amount_unit, amounts, in_money, peak_word
 from heatwave_econ.report.facts.answer import Facts, Numbers, about, answer_facts
-from heatwave_econ.report.facts.channel_facts import channel_facts
-from heatwave_econ.report.facts.joint_facts import joint_facts
-from heatwave_econ.report.facts.warming_facts import warming_facts
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.side_by_side.result import Brief
 from heatwave_econ.sources.us.income import BEA
 from heatwave_econ.study.results.assessment import BY_REGION
 
@@ -20,7 +16,7 @@ _CPI_SERIES, _CENSUS = "CPIAUCSL", "census.gov"
 
 def every_fact(results: Results) -> tuple[Facts, Numbers]:
     facts, numbers = answer_facts(results)
-    for part in (_data, _size, _checks, _sections, channel_facts, joint_facts, warming_facts):
+    for part in (_data, _size, _checks, _optional_sections):
         more_facts, more_numbers = part(results)
         facts, numbers = facts | more_facts, numbers | more_numbers
     return facts, numbers
@@ -34,7 +30,7 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
     kinds = {group.kind for group in results.candidates.groups.values()}
     facts = {
         "features": {feature.name: about(feature) for feature in results.catalogue.features},
-        "weather": results.weather.model_dump(),
+        "weather": results.weather,
         "variables": [VARIABLES[name].words for name in spec.variables],
         "weather_years": spec.weather_years,
         "fixed_baseline": spec.fixed_baseline,
@@ -90,7 +86,7 @@ def _hot_days(results: Results) -> Facts:
     rule = described.rules[first]
     alike = [name for name, other in described.rules.items() if other.percentile == rule.percentile]
     rate = float(np.nanmean(table[alike]))
-    return {**rule.model_dump(), "nominal": nominal[first], "rate": rate}
+    return {**rule, "nominal": nominal[first], "rate": rate}
 
 
 def _size(results: Results) -> tuple[Facts, Numbers]:
@@ -124,8 +120,8 @@ def _checks(results: Results) -> tuple[Facts, Numbers]:
     plausible = [results.catalogue.groups[name] for name in found.search.plausible_definitions]
     every = results.candidates.groups.values()
     facts = {
-        "inference": found.model_dump(),
-        "errors": [test.model_dump() for test in errors.values()],
+        "inference": found,
+        "errors": list(errors.values()),
         "error_ratio": errors[largest].std_error / errors[BY_REGION].std_error,
         "correlation": {"median": float(np.median(pairs)), "most": float(pairs.max())}
         if len(pairs)
@@ -146,24 +142,13 @@ def _checks(results: Results) -> tuple[Facts, Numbers]:
     return facts, numbers
 
 
-def _sections(results: Results) -> tuple[Facts, Numbers]:
-    def run(name: str, brief: Brief) -> Facts:
-        added = [f for f in brief.controls if f not in results.roles.controls]
-        return brief.model_dump() | {
-            "name": name,
-            "label": labels.named(name, results.naming),
-            "leading": about(brief.meanings[brief.search.feature]),
-            "effect_unit": words.after_number(brief.outcome.effect_unit),
-            "added": list(dict.fromkeys(brief.meanings[f].group.words for f in added)),
-        }
-
+def _optional_sections(results: Results) -> tuple[Facts, Numbers]:
+    """Give each section's typed results by their stems, and whatever its `text.py` adds."""
     facts: Facts = {}
-    for stem in filter(results.has, ("robustness", "compare")):
-        found = getattr(results, stem)
-        facts[stem] = {
-            "runs": {name: run(name, brief) for name, brief in found.runs.items()},
-            "skipped": [labels.named(name, results.naming).lower() for name in found.skipped],
-        }
-    for stem in filter(results.has, ("methods", "effects")):
-        facts[stem] = getattr(results, stem).model_dump()
-    return facts, {}
+    numbers: Numbers = {}
+    for section in results.sections:
+        stems = [stem for stem, kind in section.result_classes.items() if kind]
+        facts |= {stem: results.result_of(section, stem) for stem in filter(results.has, stems)}
+        own_facts, own_numbers = section.template_names(results)
+        facts, numbers = facts | own_facts, numbers | own_numbers
+    return facts, numbers

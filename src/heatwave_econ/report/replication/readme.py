@@ -21,7 +21,6 @@ from heatwave_econ.report.document import (
     Tabular,
     plain_text,
 )
-from heatwave_econ.report.exhibits.registry import ALWAYS_DRAWN, EXHIBITS
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.facts.answer import answer_facts
 from heatwave_econ.report.prose import Writer
@@ -40,9 +39,8 @@ def readme(
     results: Results, paper: Document, versions: dict[str, str], costs: list[Cost]
 ) -> Document:
     facts, numbers = answer_facts(results)
-    groups = dict.fromkeys(exhibit.group for exhibit in EXHIBITS)
     facts |= {
-        "targets": [name for name in groups if name not in ALWAYS_DRAWN and results.has(name)],
+        "targets": [section.name for section in results.sections],
         "seconds": sum(cost.seconds for cost in costs),
         "peak_mb": max((cost.peak_mb for cost in costs), default=None),
         "machine": f"{platform.system()} {platform.machine()} with {os.cpu_count()} cores",
@@ -52,7 +50,7 @@ def readme(
     tables = {
         "sources": _sources(results),
         "timings": _timings(costs),
-        "exhibits": _exhibits(paper),
+        "exhibits": _exhibits(results, paper),
     }
 
     def blocks() -> Iterator[Block]:
@@ -122,10 +120,10 @@ def _timings(costs: list[Cost]) -> Table:
     return Table.of("The original run’s jobs", pd.DataFrame(costs, columns=Cost._fields), columns)
 
 
-def _exhibits(paper: Document) -> Table:
-    listed = {exhibit.key: exhibit for exhibit in EXHIBITS}
+def _exhibits(results: Results, paper: Document) -> Table:
+    listed = {exhibit.key: exhibit for exhibit in results.exhibits}
     rows = [
-        (shown.label, exhibit.files[0], f"{exhibit.module}.py: {exhibit.name}")
+        (shown.label, exhibit.files[0], exhibit.function.removeprefix("heatwave_econ."))
         for shown in paper.exhibits
         for exhibit in [listed[shown.key]]
     ]

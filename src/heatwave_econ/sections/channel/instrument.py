@@ -12,7 +12,7 @@ _MOST_FITS = 16
 _PENALTIES = np.array([100, 10, 1, 0.1, 0.01])  # of ridge, on features with unit variance
 
 
-def foretold(design: Design, levels: Levels) -> tuple[pd.DataFrame, str]:
+def first_stage_instrument(design: Design, levels: Levels) -> tuple[pd.DataFrame, str]:
     """The instrument by region and year, and the feature most correlated with the channel.
 
     The design's features are the channel, then the weather. A year's weights come from earlier

@@ -18,7 +18,7 @@ class Slope(Record):
     p: Number
 
 
-class Learnt(Record):
+class LearnerResult(Record):
     """One learner's account of how the effect differs between regions."""
 
     lower: Slope
@@ -34,7 +34,7 @@ class Variation(Record):
     traits: list[str]
     regions_without_traits: int
     first_year_tested: int
-    learners: dict[Learner, Learnt]
+    learners: dict[Learner, LearnerResult]
     agreement: Number
     """The rank correlation of the two learners' effects."""
 

@@ -10,7 +10,7 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.outcome import History
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import KEYS, REGION
-from heatwave_econ.sections.channel.instrument import YEARS_TO_LEARN, foretold
+from heatwave_econ.sections.channel.instrument import YEARS_TO_LEARN, first_stage_instrument
 from heatwave_econ.sections.channel.result import Channel, Slope
 from heatwave_econ.stats.ratios import p_of_sum, ratio_interval
 from heatwave_econ.stats.resampling import random_signs
@@ -63,7 +63,7 @@ def two_stage(panel: Panel, history: History, inference: Inference) -> tuple[Cha
             f"channel: the fixed effects leave nothing of {name}, or of the weather where it is. "
             "Give a channel that differs by both region and year."
         )
-    instrument, closest = foretold(design, panel.levels)
+    instrument, closest = first_stage_instrument(design, panel.levels)
     rows = _rows(present, instrument)
     outcome, channel, own = map(rows.scores, (rows.outcome, rows.channel, rows.instrument))
     effect, first_stage = slope(outcome, channel, inference), slope(channel, own, inference)

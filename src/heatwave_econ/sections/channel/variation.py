@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from econml.grf import CausalIVForest
 
-from heatwave_econ.config.analysis import Inference, Methods
+from heatwave_econ.config.analysis import Inference
 from heatwave_econ.sections.channel.deep_iv import deep_iv
-from heatwave_econ.sections.channel.result import Learner, Learnt, Variation
+from heatwave_econ.sections.channel.result import Learner, LearnerResult, Variation
 from heatwave_econ.sections.channel.two_stage import Rows, flips, slope
+from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.stats.ratios import p_of_sum
 
 MIN_YEARS, MIN_REGIONS = 12, 40
@@ -39,7 +40,7 @@ def variation(
             return _forest(seen, region, scaled, methods)
         return deep_iv(seen, region, scaled, methods.seed)
 
-    def learnt(learner: Learner) -> Learnt:
+    def learnt(learner: Learner) -> LearnerResult:
         ranks = effects(learner, earlier).argsort(kind="stable").argsort()
         is_upper = (ranks >= len(ranks) / 2)[traits.index.get_indexer(later.region)]
         lower, upper = (
@@ -50,14 +51,17 @@ def variation(
         below, above = (top - common * bottom for top, bottom in (lower, upper))
         # These weights make the gap's sum the same whatever the common effect is.
         gap = above * lower[1].sum() - below * upper[1].sum()
-        return Learnt(
+        return LearnerResult(
             lower=slope(*lower, inference),
             upper=slope(*upper, inference),
             p=p_of_sum(gap, flips(len(gap), inference)),
             effects=dict(zip(traits.index, effects(learner, rows), strict=True)),
         )
 
-    learners: dict[Learner, Learnt] = {"forest": learnt("forest"), "deep_iv": learnt("deep_iv")}
+    learners: dict[Learner, LearnerResult] = {
+        "forest": learnt("forest"),
+        "deep_iv": learnt("deep_iv"),
+    }
     both = pd.DataFrame({name: found.effects for name, found in learners.items()})
     return Variation(
         traits=list(traits.columns),

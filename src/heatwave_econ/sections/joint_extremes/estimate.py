@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.config.analysis import JointExtremes
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.scope import Scope
+from heatwave_econ.io.parquet import read_table
 from heatwave_econ.sections.joint_extremes.extremal import (
     anomalies,
     log_max,
@@ -16,7 +17,9 @@ from heatwave_econ.sections.joint_extremes.extremal import (
 )
 from heatwave_econ.sections.joint_extremes.invariance import PairedYears
 from heatwave_econ.sections.joint_extremes.pairs import by_distance, distances_km, draw_pairs
-from heatwave_econ.sections.joint_extremes.result import Candidate, JointHeat, SetTested
+from heatwave_econ.sections.joint_extremes.result import Candidate, JointExtremesResult, SetTested
+from heatwave_econ.sections.joint_extremes.settings import JointExtremes
+from heatwave_econ.study.load import Study
 from heatwave_econ.study.roles import COVARIATE
 
 _FEWEST_YEARS, _FEWEST_IN_SPAN, _FEWEST_REGIONS = 8, 4, 8
@@ -32,13 +35,23 @@ class _Trait(NamedTuple):
     """A pair has the mean anomaly of a yearly one, and the difference in any other."""
 
 
-def joint_heat(
+def estimate_joint_extremes(
+    study: Study, settings: JointExtremes, level: float, scope: Scope
+) -> JointExtremesResult:
+    """`study` needs the regions and `maxima`, and any covariates."""
+    maxima = read_table(study.paths["maxima"])
+    return extremal_dependence(
+        scope.within(study.regions), maxima, study.covariates, settings, level
+    )
+
+
+def extremal_dependence(
     regions: Regions,
     maxima: pd.DataFrame,
     covariates: pd.DataFrame | None,
     settings: JointExtremes,
     level: float,
-) -> JointHeat:
+) -> JointExtremesResult:
     """`maxima` is the table of `block_maxima`."""
     rng = np.random.default_rng(settings.seed)
     wide = maxima.pivot(index=REGION, columns=YEAR).reindex(regions.ids)
@@ -63,7 +76,7 @@ def joint_heat(
     accepted = [set(given) for given, p in p_values.items() if p > level]
     labels = {"distance": "distance"} | {name: trait.label for name, trait in traits.items()}
     n_parents = paired.pair_environment.max() + 1
-    return JointHeat(
+    return JointExtremesResult(
         causes=[
             name for name in paired.covariates if accepted and all(name in s for s in accepted)
         ],

@@ -7,9 +7,16 @@ from scipy import sparse
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.overlaps import Overlaps
 from heatwave_econ.core.regions import KEYS
 from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.aggregate import Read, by_block, share_matrix
+from heatwave_econ.measures.shares import region_shares
+
+
+def measure_maxima(store: Store, weights: Overlaps, measures: Measures) -> pd.DataFrame:
+    """Make the table that is saved as maxima.parquet."""
+    return block_maxima(store, region_shares(weights, store.places, store.has_data()), measures)
 
 
 def block_maxima(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.DataFrame:
@@ -24,7 +31,8 @@ def block_maxima(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.D
     days = Days(*measures.weather_years, store.days.calendar)
     ids, matrix = share_matrix(shares, store.n_blocks * BLOCK)
     starts, names = days.month_starts[::12], ["highest", "mean"]
-    names += ["rain"] * ("rain" in measures.variables)
+    if "rain" in measures.variables:
+        names.append("rain")
 
     def highest_and_mean(daily: np.ndarray) -> np.ndarray:
         found = np.full((2, len(starts) - 1, daily.shape[1]), np.nan)

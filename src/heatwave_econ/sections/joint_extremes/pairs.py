@@ -11,7 +11,7 @@ from heatwave_econ.sections.joint_extremes.extremal import (
     through_margins,
     unit_frechet,
 )
-from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS, Band
+from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS, DistanceBin
 
 _EDGES_KM = np.array([0, *25 * 2 ** np.arange(11)])
 _DRAWS, _MOST_IN_BAND, _FEWEST_IN_BAND = 300_000, 3000, 10
@@ -39,7 +39,7 @@ def distances_km(regions: Regions, first: np.ndarray, second: np.ndarray) -> np.
 
 def by_distance(
     regions: Regions, maxima: np.ndarray, level: float, rng: np.random.Generator
-) -> list[Band]:
+) -> list[DistanceBin]:
     """These regions are all that it speaks of, so only the years are a sample."""
     draws = min(_DRAWS, 5 * len(regions) ** 2)
     first, second = draw_pairs(np.zeros(len(regions), int), draws, rng)
@@ -56,7 +56,7 @@ def by_distance(
         used = np.flatnonzero(band == number)
         low, theta, high = _with_interval(values[used].mean(axis=0), level, rng)
         bands.append(
-            Band(
+            DistanceBin(
                 from_km=_EDGES_KM[number],
                 to_km=_EDGES_KM[number + 1],
                 mean_km=km[used].mean(),

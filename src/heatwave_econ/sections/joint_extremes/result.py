@@ -7,7 +7,7 @@ from heatwave_econ.core.records import Interval, Record
 RETURN_YEARS = 10
 
 
-class Band(Record):
+class DistanceBin(Record):
     """The pairs within a range of distances."""
 
     from_km: float
@@ -33,14 +33,14 @@ class SetTested(Record):
     """That, given these, dependence is the same in every environment."""
 
 
-class JointHeat(Record):
+class JointExtremesResult(Record):
     causes: list[str]
     """The candidates that every invariant set holds."""
     rejected: bool
     """Whether no set is invariant: a cause is missing, or the model has the wrong form."""
     candidates: dict[str, Candidate]
     sets: list[SetTested]
-    bands: list[Band]
+    bands: list[DistanceBin]
     years: list[int]
     regions: int
     regions_left_out: int
@@ -54,9 +54,25 @@ class JointHeat(Record):
     parents: int
     """As environments; 0 without `by_parent`, or if fewer than two are large enough."""
 
+    @property
+    def return_years(self) -> int:
+        return RETURN_YEARS
+
+    @property
+    def labels(self) -> list[str]:
+        return [candidate.label for candidate in self.candidates.values()]
+
+    @property
+    def cause_labels(self) -> list[str]:
+        return [self.candidates[name].label for name in self.causes]
+
+    @property
+    def best_p(self) -> float:
+        return max(tested.p for tested in self.sets)
+
     def tidy(self) -> pd.DataFrame:
         """One row a band of distance."""
-        return pd.DataFrame(map(dict, self.bands), columns=list(Band.model_fields))
+        return pd.DataFrame(map(dict, self.bands), columns=list(DistanceBin.model_fields))
 
     def __repr__(self) -> str:
         causes = (

@@ -1,1 +1,24 @@
-"""Second opinions: other selectors, debiased effects, and who is hurt most."""
+"""Try other ways to select a feature, debias its effect, and find where it is largest."""
+
+from heatwave_econ.core.declarations import Exhibit, OptionalSection
+from heatwave_econ.sections.methods.settings import Methods
+
+SECTION = OptionalSection(
+    package=__name__,
+    result=f"{__name__}.result:SelectorResults",
+    other_results={"effects.json": f"{__name__}.result:OtherEffects"},
+    settings=Methods,
+    weather_tables=("normals",),
+    optional_dataset_files=("covariates",),
+    extras={"methods": ("econml", "causallearn")},
+    shows=(
+        Exhibit("table", "methods", always=True),
+        Exhibit("figure", "methods"),
+        Exhibit("figure", "markov_blanket"),
+        Exhibit("table", "debiased_effects"),
+        Exhibit("figure", "who_is_hurt"),
+        Exhibit("table", "climate_regions"),
+    ),
+    part_name="second_opinions",
+    before="departures",
+)

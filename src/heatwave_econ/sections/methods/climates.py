@@ -5,10 +5,10 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import fdtrc
 
-from heatwave_econ.config.analysis import Methods
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.sections.methods.result import Climates
+from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.stats.resampling import sums_by
 from heatwave_econ.study.design import Design, build_design, partial_out
 from heatwave_econ.study.regression import least_squares

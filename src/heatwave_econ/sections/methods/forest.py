@@ -5,8 +5,8 @@ import pandas as pd
 from econml.grf import CausalForest
 from scipy.special import stdtr
 
-from heatwave_econ.config.analysis import Methods
 from heatwave_econ.sections.methods.result import Forest
+from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.stats.sparse_fits import year_folds
 from heatwave_econ.study.design import Design, partial_out
 from heatwave_econ.study.results.assessment import BY_REGION, BY_YEAR

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.config.analysis import Methods
 from heatwave_econ.core.outcome import History
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.sections.methods.climates import effects_by_climate
 from heatwave_econ.sections.methods.forest import causal_forest
-from heatwave_econ.sections.methods.result import WhoIsHurt
+from heatwave_econ.sections.methods.result import HeterogeneousEffects
+from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.study.design import build_design
 
 
@@ -33,13 +33,13 @@ def who_is_hurt(
     traits: pd.DataFrame,
     settings: Methods,
     level: float,
-) -> WhoIsHurt:
+) -> HeterogeneousEffects:
     """`normals` and `traits` are indexed by region. One that lacks any is left out and counted."""
     complete = traits.dropna().index.intersection(normals.dropna().index)
     known = panel.with_candidates({feature: panel.column(feature)})
     known = known.where(known.data[REGION].isin(complete).to_numpy())
     design, ids = build_design(known), panel.regions.ids
-    return WhoIsHurt(
+    return HeterogeneousEffects(
         feature=feature,
         counties_without_traits=panel.n_regions - known.n_regions,
         forest=causal_forest(design, feature, traits.loc[ids[np.unique(design.region)]], settings),

@@ -4,7 +4,7 @@ from heatwave_econ.core.records import Number, Record
 from heatwave_econ.study.results.estimates import Estimate
 
 
-class Picked(Record):
+class SelectorResult(Record):
     definition: str | None
     feature: str | None
     definitions: dict[str, float]
@@ -25,8 +25,8 @@ class Graph(Record):
     edges: list[Edge]
 
 
-class Opinions(Record):
-    picks: dict[str, Picked]
+class SelectorResults(Record):
+    picks: dict[str, SelectorResult]
     blanket: Graph
 
 
@@ -59,12 +59,12 @@ class Climates(Record):
     of_county: dict[str, int]
 
 
-class WhoIsHurt(Record):
+class HeterogeneousEffects(Record):
     feature: str
     counties_without_traits: int
     forest: Forest
     regions: Climates
 
 
-class OtherEffects(WhoIsHurt):
+class OtherEffects(HeterogeneousEffects):
     debiased: Debiased

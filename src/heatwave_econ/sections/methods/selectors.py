@@ -9,13 +9,14 @@ import pandas as pd
 from lightgbm import Booster
 from scipy.special import stdtrit
 
-from heatwave_econ.config.analysis import Inference, Methods, Selection
+from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.sections.methods.acyclic import outcome_links
 from heatwave_econ.sections.methods.blanket import Blanket, find_blanket
 from heatwave_econ.sections.methods.network import network_weights
-from heatwave_econ.sections.methods.result import Picked
+from heatwave_econ.sections.methods.result import SelectorResult
+from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.sections.methods.trees import Trees
 from heatwave_econ.stats import sparse_fits
 from heatwave_econ.stats.resampling import p_value, random_signs, sums_by
@@ -77,12 +78,12 @@ class Pick:
     features: dict[str, float] = field(default_factory=dict)
     definitions: dict[str, float] | None = None
 
-    def summarised(self, catalogue: Catalogue) -> Picked:
+    def summarised(self, catalogue: Catalogue) -> SelectorResult:
         weights = pd.Series(self.features, dtype=float).abs()
         groups = weights.index.map(lambda name: catalogue.by_name[name].group.name)
         totals = pd.Series(self.definitions) if self.definitions else weights.groupby(groups).sum()
         best = totals.idxmax() if len(totals) else None
-        return Picked(
+        return SelectorResult(
             definition=best,
             feature=weights[groups == best].idxmax() if best else None,
             definitions=(totals / totals.sum()).sort_values(ascending=False).to_dict(),

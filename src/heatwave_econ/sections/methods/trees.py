@@ -7,7 +7,7 @@ import lightgbm
 import numpy as np
 from scipy.special import stdtrit
 
-from heatwave_econ.config.analysis import Methods
+from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.stats.sparse_fits import year_folds
 
 _ROWS_A_TREE, _ROWS_SHUFFLED = 5000, 3000

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Brief(Record):
+class RunSummary(Record):
     """A run's winner and effect by the published procedure, and its verdict."""
 
     synthetic: bool
@@ -50,12 +50,12 @@ class Brief(Record):
 class Attempt(Record):
     """brief.json: a run's result, or why its dataset cannot give one."""
 
-    brief: Brief | None = None
+    brief: RunSummary | None = None
     reason: str = ""
 
 
 class SideBySide(Record):
-    runs: dict[str, Brief]
+    runs: dict[str, RunSummary]
     """The main one first, named `main` among variants."""
     skipped: dict[str, str]
     """Each with the reason."""
@@ -69,7 +69,7 @@ class SideBySide(Record):
 
     @property
     def alike(self) -> dict[tuple[str, str], list[str]]:
-        """The runs' names by `Brief.scale`."""
+        """The runs' names by `RunSummary.scale`."""
         names: dict[tuple[str, str], list[str]] = {}
         for name, run in self.runs.items():
             names.setdefault(run.scale, []).append(name)

@@ -5,13 +5,54 @@ import math
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.regions import REGION, YEAR
-from heatwave_econ.sections.warming.result import Implied, Scenario
-from heatwave_econ.sections.warming.scenarios import SCENARIO, THRESHOLDS
+from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.io.parquet import read_about, read_table
+from heatwave_econ.sections.warming.result import ImpliedChange, Scenario, WarmingResult
+from heatwave_econ.sections.warming.scenarios import (
+    GRID,
+    SCENARIO,
+    THRESHOLDS,
+    AboutWarmed,
+    uniform_scenarios,
+)
+from heatwave_econ.sections.warming.settings import Warming
+from heatwave_econ.study.load import Study
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.valuation import Valuation
 
 _EFFECTS_TRIED = 201
+
+
+def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.DataFrame]:
+    """Return warming.json and the table by region. `study` needs the verdict and `warmed`."""
+    about = read_about(AboutWarmed, study.paths["warmed"])
+    feature, prices = study.verdict.feature, Valuation.of(study)
+    warmed = read_table(study.paths["warmed"])
+    uniform = {name: degrees for name, degrees in about.degrees.items() if name != GRID}
+    is_same = (about.feature, uniform) == (feature, uniform_scenarios(warming.degrees))
+    if not (is_same and prices.ids.isin(warmed[REGION].unique()).all()):
+        raise InputError(
+            f"The package has warmer weather only for {about.feature} in its own study's regions, "
+            f"at warming.degrees {list(uniform.values())}; the verdict is now on {feature}. "
+            "More needs the daily weather. Restore the package's settings, or delete "
+            f"warming.json and tables/warming.csv in {study.paths['inference'].parent} "
+            "to go on without this section."
+        )
+    measured = read_table(study.paths["heatwaves"], [*KEYS, feature])
+    usual = measured.pivot(index=REGION, columns=YEAR, values=feature)
+    scenarios, by_region = warming_scenarios(
+        study.verdict, prices, usual, warmed, about.degrees, add_up=warming.add_up
+    )
+    outlook = WarmingResult(
+        feature=feature,
+        significant=study.verdict.significant,
+        usual=usual.loc[prices.ids, prices.years].mean(axis=1).mean(),
+        regions=len(prices.ids),
+        regions_left_out=study.attrition[-1].counties - len(prices.ids),
+        scenarios=scenarios,
+    )
+    return outlook, by_region
 
 
 def warming_scenarios(
@@ -63,7 +104,7 @@ def warming_scenarios(
     return scenarios, pd.concat(by_region, ignore_index=True)
 
 
-def _implied(values: np.ndarray, is_known: bool) -> Implied:
+def _implied(values: np.ndarray, is_known: bool) -> ImpliedChange:
     """The first value is at the verdict's effect, and the others are across its interval."""
     ends = (values[1:].min(), values[1:].max()) if is_known else (-math.inf, math.inf)
-    return Implied(estimate=values[0], interval=ends)
+    return ImpliedChange(estimate=values[0], interval=ends)

@@ -1,6 +1,7 @@
 """One feature measured again in warmer weather."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,25 @@ from heatwave_econ.core.days import Days
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.core.overlaps import Overlaps
 from heatwave_econ.core.quantities import stored_for
-from heatwave_econ.core.regions import REGION
+from heatwave_econ.core.regions import REGION, Regions
+from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.measures.families import families
-from heatwave_econ.sections.warming.scenarios import SCENARIO, THRESHOLDS, Thresholds
+from heatwave_econ.measures.shares import region_shares
+from heatwave_econ.sections.warming.monthly_changes import read_changes
+from heatwave_econ.sections.warming.scenarios import (
+    GRID,
+    SCENARIO,
+    THRESHOLDS,
+    AboutWarmed,
+    Thresholds,
+    uniform_scenarios,
+)
+from heatwave_econ.study.load import Study
 
 Changes = Mapping[str, np.ndarray]
 """By stored variable, in °C: `[month, place]`, with the places of the store."""
@@ -42,6 +55,42 @@ class WarmerStore(Store):
             by_month = self._changes[variable][:, block * BLOCK : (block + 1) * BLOCK]
             values[start:] += by_month[days.month[start:] - 1]
         return values
+
+
+def measure_warming(
+    study: Study,
+    store: Store,
+    weights: Overlaps,
+    grid_path: Path | None,
+    measures: Measures,
+    *,
+    level: str,
+    degrees: list[float],
+    scope: Scope,
+    threads: int | None = None,
+) -> tuple[pd.DataFrame, AboutWarmed]:
+    """Measure the verdict's feature under every scenario, for warmed.parquet.
+
+    `grid_path` names the dataset's grid of monthly changes, and `level` is `aggregation.level`.
+    """
+    feature = measures.catalogue.by_name[study.verdict.feature]
+    # A feature of rain ignores them, but a scenario still has its degrees.
+    variables = temperatures_of(feature, measures) or ["tmax"]
+    shares = region_shares(weights, store.places, store.has_data())
+    shares = shares[shares[REGION].isin(scope.within(study.regions).ids)]
+    shape, about = (12, len(store.places)), uniform_scenarios(degrees)
+    scenarios = {n: dict.fromkeys(variables, np.full(shape, d)) for n, d in about.items()}
+    if grid_path:
+        used = shares.drop_duplicates("column")
+        read = read_changes(grid_path, variables, *_positions(used, weights, study.regions))
+        scenarios[GRID] = {variable: np.zeros(shape) for variable in variables}
+        for variable, changes in read.items():
+            scenarios[GRID][variable][:, used["column"]] = changes
+        about[GRID] = mean_change(scenarios[GRID], shares)
+    warmed = measure_warmer(
+        store, shares, measures, feature, scenarios, level=level, threads=threads
+    )
+    return warmed, AboutWarmed(feature=feature.name, degrees=about)
 
 
 def temperatures_of(feature: Feature, measures: Measures) -> list[str]:
@@ -96,3 +145,15 @@ def mean_change(changes: Changes, shares: pd.DataFrame) -> float:
     """Over variables, months and regions."""
     by_place = np.mean([change.mean(axis=0) for change in changes.values()], axis=0)
     return float(by_place[shares["column"]] @ shares["share"] / shares[REGION].nunique())
+
+
+def _positions(
+    used: pd.DataFrame, weights: Overlaps, regions: Regions
+) -> tuple[np.ndarray, np.ndarray]:
+    """A cell's centre or, for weather by region, that of the region."""
+    if weights.grid is not None:
+        return weights.grid.centres(weights.places[used["column"]])
+    assert regions.latitude is not None
+    assert regions.longitude is not None
+    rows = regions.ids.get_indexer(used[REGION])
+    return regions.latitude[rows], regions.longitude[rows]

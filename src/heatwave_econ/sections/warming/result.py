@@ -6,7 +6,7 @@ from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.sections.warming.scenarios import GRID, Thresholds
 
 
-class Implied(Record):
+class ImpliedChange(Record):
     """A change in the outcome, for a year."""
 
     estimate: Number
@@ -24,11 +24,11 @@ class Scenario(Record):
     """On average over regions and years."""
     beyond_record: float
     """The share of region-years in which the feature leaves the range that its region has seen."""
-    percent: Implied | None
+    percent: ImpliedChange | None
     """If the outcome is logged."""
-    mean: Implied
+    mean: ImpliedChange
     """In the outcome's unit, over regions; over people, if it is per person."""
-    total: Implied | None
+    total: ImpliedChange | None
     """If the outcome is per person, or `warming.add_up` is set."""
 
     @property
@@ -37,7 +37,7 @@ class Scenario(Record):
         return f"By month and place, {degrees} on average" if self.name == GRID else degrees
 
 
-class Outlook(Record):
+class WarmingResult(Record):
     feature: str
     significant: bool
     usual: float
@@ -63,7 +63,7 @@ class Outlook(Record):
         for scenario in self.scenarios:
             row: dict[str, object] = {}
             for key, value in scenario.items():
-                if isinstance(value, Implied):
+                if isinstance(value, ImpliedChange):
                     low, high = value.interval
                     row |= {key: value.estimate, f"{key}_low": low, f"{key}_high": high}
                 elif value is not None:

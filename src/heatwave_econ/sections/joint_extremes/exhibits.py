@@ -9,11 +9,12 @@ from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS
+from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS, JointExtremesResult
 
 
-def joint_extremes(results: Results) -> Table:
-    data = results.joint_extremes.tidy()
+def joint_extremes_table(results: Results) -> Table:
+    found = results.record(JointExtremesResult, "joint_extremes")
+    data = found.tidy()
     columns: dict[str, Column] = {
         "range": ("Distance, km", str),
         "pairs": ("Pairs", words.count),
@@ -24,7 +25,7 @@ def joint_extremes(results: Results) -> Table:
         ),
         "chance": ("Chance\nof both", words.percent),
     }
-    ranges = [f"{band.from_km:,.0f}–{band.to_km:,.0f}" for band in results.joint_extremes.bands]
+    ranges = [f"{band.from_km:,.0f}–{band.to_km:,.0f}" for band in found.bands]
     note = (
         f"The last column is the chance that one {results.naming.unit} passes its level of once in "
         f"{RETURN_YEARS} years, in a year in which the other does; {1 / RETURN_YEARS:.0%} if they "
@@ -34,8 +35,8 @@ def joint_extremes(results: Results) -> Table:
     return Table.of(caption, data, columns, note, shown=data.assign(range=ranges))
 
 
-def extremal_coefficient(results: Results) -> Chart | None:
-    bands = results.joint_extremes.tidy()
+def extremal_coefficient_figure(results: Results) -> Chart | None:
+    bands = results.record(JointExtremesResult, "joint_extremes").tidy()
     if len(bands) < 2:
         return None
     figure = new_figure(2.4)
@@ -54,8 +55,8 @@ def extremal_coefficient(results: Results) -> Chart | None:
     )
 
 
-def joint_causes(results: Results) -> Table | None:
-    found = results.joint_extremes
+def joint_causes_table(results: Results) -> Table | None:
+    found = results.record(JointExtremesResult, "joint_extremes")
     if found.rejected or not found.candidates:
         return None
     data = pd.DataFrame(

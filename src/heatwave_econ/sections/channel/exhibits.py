@@ -7,13 +7,16 @@ from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.map_sheet import MapSheet
 from heatwave_econ.report.exhibits.table import Column, Table
-from heatwave_econ.report.facts.channel_facts import LEARNERS, one_more
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import GAIN_OR_LOSS, Legend
+from heatwave_econ.sections.channel.result import Channel
+from heatwave_econ.sections.channel.text import one_more
+
+LEARNERS = {"forest": "Instrumented forest", "deep_iv": "DeepIV"}
 
 
-def channel(results: Results) -> Table:
-    found, units = results.channel, results.naming.units
+def channel_table(results: Results) -> Table:
+    found, units = results.record(Channel, "channel"), results.naming.units
     name, data = found.channel.name, found.tidy()
     labels = {
         "two_stage": f"The outcome on {name}, by two stages",
@@ -33,8 +36,9 @@ def channel(results: Results) -> Table:
     )
 
 
-def channel_halves(results: Results) -> Table | None:
-    if not (variation := results.channel.variation):
+def channel_halves_table(results: Results) -> Table | None:
+    found = results.record(Channel, "channel")
+    if not (variation := found.variation):
         return None
     data = pd.DataFrame(
         {"learner": LEARNERS[name], "half": half, **learnt[half], "p_equal": learnt.p}
@@ -43,7 +47,7 @@ def channel_halves(results: Results) -> Table | None:
     )
     is_first = data["half"] == "lower"
     return Table.of(
-        f"The effect of {one_more(results.channel)} from {variation.first_year_tested} on, in "
+        f"The effect of {one_more(found)} from {variation.first_year_tested} on, in "
         f"{results.naming.units} ranked on the years before",
         data,
         {
@@ -58,17 +62,18 @@ def channel_halves(results: Results) -> Table | None:
     )
 
 
-def channel_map(results: Results) -> Chart | None:
-    if not (variation := results.channel.variation):
+def channel_map_figure(results: Results) -> Chart | None:
+    found = results.record(Channel, "channel")
+    if not (variation := found.variation):
         return None
     sheet = MapSheet(atlas_of(results), [LEARNERS[name] for name in variation.learners])
-    label = f"Effect of {one_more(results.channel)} on {results.outcome.name}"
+    label = f"Effect of {one_more(found)} on {results.outcome.name}"
     sheet.scaled(
         sheet.axes,
         [pd.Series(learnt.effects) for learnt in variation.learners.values()],
         Legend(f"{label} ({results.effect_unit})", GAIN_OR_LOSS),
     )
-    gaps = sheet.marks(f"lack {results.channel.channel.name} or a trait")
+    gaps = sheet.marks(f"lack {found.channel.name} or a trait")
     caption = f"Each {results.naming.unit}’s effect, as two learners predict it from its traits."
     return Chart(sheet.figure, caption + gaps)
 

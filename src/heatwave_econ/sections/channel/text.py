@@ -1,4 +1,4 @@
-"""What the section on the channel can state."""
+"""Give text.md its live numbers, and what it needs beyond the result."""
 
 import numpy as np
 
@@ -7,21 +7,18 @@ from heatwave_econ.report.facts.answer import Facts, Numbers
 from heatwave_econ.report.results import Results, as_modelled
 from heatwave_econ.sections.channel.result import Channel
 
-LEARNERS = {"forest": "Instrumented forest", "deep_iv": "DeepIV"}
-
 
 def one_more(found: Channel) -> str:
-    """What the effect is of, such as “1% more corn yield”."""
+    """Say what the effect is of, such as “1% more corn yield”."""
     channel = found.channel
     if channel.transform.is_logged:
         return f"1% more {channel.name}"
-    return f"one more unit of {channel.name}" + f" ({channel.unit})" * bool(channel.unit)
+    unit = f" ({channel.unit})" if channel.unit else ""
+    return f"one more unit of {channel.name}{unit}"
 
 
-def channel_facts(results: Results) -> tuple[Facts, Numbers]:
-    if not results.has("channel"):
-        return {}, {}
-    found = results.channel
+def template_names(results: Results) -> tuple[Facts, Numbers]:
+    found = results.record(Channel, "channel")
     numbers = {
         "channel_effect": words.number(found.effect),
         "channel_interval": words.interval(found.interval),
@@ -30,7 +27,7 @@ def channel_facts(results: Results) -> tuple[Facts, Numbers]:
     }
     learners = found.variation.learners if found.variation else {}
     facts = {
-        **found.model_dump(),
+        **found,
         "name": found.channel.name,
         "modelled": as_modelled(found.channel),
         "one_more": one_more(found),

@@ -1,18 +1,18 @@
-"""What the section on warming can state."""
+"""Give text.md its live numbers, and what it needs beyond the result."""
 
 from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.amounts import amount_unit, in_money
 from heatwave_econ.report.facts.answer import Facts, Numbers
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.warming.result import WarmingResult
 from heatwave_econ.sections.warming.scenarios import GRID
 
 
-def warming_facts(results: Results) -> tuple[Facts, Numbers]:
+def template_names(results: Results) -> tuple[Facts, Numbers]:
     """The numbers are of the main scenario: `warming_total`, `warming_moved_total` and so on."""
-    if not results.has("warming"):
-        return {}, {}
-    outlook, main = results.warming, results.warming.main
+    outlook = results.record(WarmingResult, "warming")
+    main = outlook.main
     feature = results.feature(outlook.feature)
     cases = {s.thresholds: s for s in outlook.scenarios if s.name == main.name}
     numbers = {
@@ -33,8 +33,8 @@ def warming_facts(results: Results) -> tuple[Facts, Numbers]:
                 numbers[f"{prefix}_{key}"] = estimate
     quantity = QUANTITIES.get(feature.group.variable)
     facts = {
-        **outlook.model_dump(),
-        "cases": {thresholds: case.model_dump() for thresholds, case in cases.items()},
+        **outlook,
+        "cases": cases,
         "uniform": [scenario.degrees for scenario in outlook.held if scenario.name != GRID],
         "has_grid": main.name == GRID,
         "is_bounded": words.is_bounded(main.mean.interval),

@@ -1,0 +1,19 @@
+"""These settings stand under `joint_extremes` in config.yaml."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from heatwave_econ.core.section import LIST, NULLABLE, Section, Seed
+
+Columns = Annotated[list[Annotated[str, AfterValidator(str.lower)]], *LIST]
+
+
+class JointExtremes(Section):
+    seed: Seed = 1
+    spans: Annotated[int, Field(ge=2, le=10)] = 3
+    """The years are cut into so many environments."""
+    by_parent: bool = True
+    """Parents are environments too."""
+    covariates: Annotated[Columns | None, NULLABLE] = None
+    """Name up to five columns of the dataset's covariates. None takes them all."""

@@ -1,0 +1,80 @@
+"""Show several runs in one table, one figure or one text."""
+
+import textwrap
+from collections.abc import Mapping
+
+from heatwave_econ.core.sentences import capital
+from heatwave_econ.plots.intervals import Row, is_cut
+from heatwave_econ.report import labels, words
+from heatwave_econ.report.exhibits.drawing import Chart
+from heatwave_econ.report.exhibits.effect_charts import ARROW
+from heatwave_econ.report.exhibits.table import Column
+from heatwave_econ.report.facts.answer import Facts, about
+from heatwave_econ.report.results import Results
+from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
+
+_MOST_SCALES, _MOST_RUNS = 7, 22
+
+
+_MOST_SCALES, _MOST_RUNS = 7, 22
+_KEPT = (
+    *("release", "n_obs", "definition", "feature", "coefficient", "std_error", "interval"),
+    *("search_adjusted_p", "search_adjusted_interval"),
+)
+VERDICT_COLUMNS: dict[str, Column] = {
+    "leading": ("Leading feature", str),
+    "effect": ("Effect", words.number),
+    "search_adjusted_p": ("p", words.p_value),
+}
+
+
+def table_row(run: RunSummary) -> dict[str, object]:
+    return {
+        "outcome": run.outcome.name,
+        **{key: run[key] for key in _KEPT},
+        "verdict_feature": run.search.feature,
+        "leading": capital(run.meanings[run.search.feature].label),
+        "effect": run.search.effect,
+        **{
+            f"{which}_{key}": run[which] and run[which][key]
+            for which in ("main_feature", "paper_feature")
+            for key in ("coefficient", "std_error")
+        },
+    }
+
+
+def interval_figure(every: SideBySide, names: dict[str, str], noun: str) -> Chart:
+    fitting = [name for alike in list(every.alike.values())[:_MOST_SCALES] for name in alike]
+    shown = every.changed(runs={name: every.runs[name] for name in fitting[:_MOST_RUNS]})
+    figure = shown.plot({name: textwrap.fill(text[:80], 40) for name, text in names.items()})
+    caption = (
+        f"The effect of each {noun}’s own leading feature, with the interval and p of our test."
+    )
+    if len(shown.alike) > 1:
+        caption += " Effects in different units have an axis each, and cannot be compared."
+    verdicts = [[shown.runs[name].search for name in alike] for alike in shown.alike.values()]
+    if any(is_cut([Row("", v.effect, v.interval) for v in alike]) for alike in verdicts):
+        caption += ARROW
+    if left := len(every.runs) - len(shown.runs):
+        caption += f" The table has {words.several(left, f'more {noun}')}."
+    return Chart(figure, caption)
+
+
+def in_words(found: SideBySide, results: Results, names: Mapping[str, str]) -> Facts:
+    """Add to each run the words that a text needs. `names` give some runs their labels."""
+
+    def described(name: str, run: RunSummary) -> Facts:
+        added = [feature for feature in run.controls if feature not in results.roles.controls]
+        return {
+            **run,
+            "name": name,
+            "label": labels.named(name, results.naming, names),
+            "leading": about(run.meanings[run.search.feature]),
+            "effect_unit": words.after_number(run.outcome.effect_unit),
+            "added": list(dict.fromkeys(run.meanings[feature].group.words for feature in added)),
+        }
+
+    return {
+        "runs": {name: described(name, run) for name, run in found.runs.items()},
+        "skipped": [labels.named(name, results.naming, names).lower() for name in found.skipped],
+    }

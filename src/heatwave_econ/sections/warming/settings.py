@@ -1,0 +1,16 @@
+"""These settings stand under `warming` in config.yaml."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from heatwave_econ.core.section import SOME, Section
+
+Degrees = Annotated[float, Field(ge=-10, le=15)]
+
+
+class Warming(Section):
+    degrees: Annotated[list[Degrees], *SOME, Field(max_length=10)] = [1.0, 2.0, 3.0]
+    """Each scenario adds one of these to every day, in °C."""
+    add_up: bool = False
+    """Set this to total an outcome that is a count, such as deaths, over the regions."""
