@@ -14,6 +14,7 @@ from support.server import Server
 from heatwave_econ.config.weather import Downloads, NclimgridWeather
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.download import NotData, download
+from heatwave_econ.sources.provenance import describe_files
 from heatwave_econ.sources.us import nclimgrid
 
 CSV = b"DATE,CPIAUCSL\n" + b"2019-01-01,250\n" * 50
@@ -40,11 +41,12 @@ def test_a_passing_fault_is_retried_and_the_file_never_fetched_again(
 @pytest.mark.parametrize(
     ("name", "fault", "requests", "reason"),
     [
-        ("cpi.csv", 403, 1, "answered 403"),
+        ("cpi.csv", 403, 1, "answered 403. The site may block this network"),
         ("gone.csv", None, 1, "answered 404. Check the address"),
         ("cpi.csv", 500, 3, "answered 500. Run again later"),
         ("cpi.csv", "html", 3, "error page"),
         ("cpi.csv", "cut", 3, "connection failed"),
+        ("cpi.csv", "stall", 3, "no answer within timeout_seconds, 0.3. The site may block"),
         ("a.zip", None, 3, "not a whole zip"),
     ],
 )
@@ -59,6 +61,25 @@ def test_a_lasting_fault_keeps_nothing_and_says_where_to_put_the_file(
         download(url, tmp_path / name, QUICK)
     assert len(server.seen) == requests and not list(tmp_path.iterdir())
     assert SECRET not in str(error.value)
+
+
+@pytest.mark.parametrize(("has_answered", "requests"), [(False, 2), (True, 4)])
+def test_a_silent_site_is_given_up_within_the_minute(
+    server, tmp_path, no_waiting, monkeypatch, has_answered, requests
+):
+    # A timeout of 21 seconds and the minute are both made a hundred times shorter.
+    monkeypatch.setattr("heatwave_econ.io.download.GIVE_UP_SECONDS", 0.6)
+    server.faults, options = ["stall"] * 9, Downloads(timeout_seconds=0.21, retries=3)
+    with pytest.raises(InputError, match="may block this network"):
+        download(f"{server.url}/cpi.csv", tmp_path / "cpi.csv", options, has_answered=has_answered)
+    assert len(server.seen) == requests
+
+
+def test_the_record_of_a_source_has_no_secret(tmp_path):
+    (tmp_path / "cpi.csv").write_bytes(CSV)
+    url = f"https://me:{SECRET}@example.org/cpi.csv?key={SECRET}"
+    [record] = describe_files("cpi", url, [tmp_path / "cpi.csv"])
+    assert (record.origin, record.bytes) == ("https://example.org/cpi.csv?key=...", len(CSV))
 
 
 def test_a_server_that_asks_for_a_wait_gets_it(server, tmp_path, no_waiting, monkeypatch):
@@ -154,6 +175,8 @@ def test_nclimgrid_refuses_what_it_cannot_give_after_one_request(noaa, fetch, ch
     ("spoil", "message"),
     [
         (lambda data: data[: data.index(b"cty,11001")], r"lacks counties .*\(17001\)"),
+        (lambda data: data.replace(b"cty,11001", b"cty,11003"), "lacks counties"),
+        (lambda data: data.replace(b"cty,", b"div,"), "of the kind div, not counties"),
         (lambda data: data[:-40], "not a whole nClimGrid file"),
         (lambda data: data[:-4], "not a whole nClimGrid file"),
         (lambda data: data.replace(b" 9.00", b"99.00"), "impossible value 99"),

@@ -28,7 +28,7 @@ def atomically(path: AnyPath) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield scratch
-        with scratch.open("rb") as written:
+        with scratch.open("r+b") as written:  # Windows syncs only a file that can be written.
             os.fsync(written.fileno())
         scratch.replace(path)
     finally:
@@ -45,7 +45,7 @@ def require_version(found: object, path: AnyPath, wanted: int = FORMAT_VERSION) 
 
 def write_text(text: str, path: AnyPath) -> None:
     with atomically(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8", newline="")
 
 
 def write_record(record: Record, path: AnyPath) -> None:

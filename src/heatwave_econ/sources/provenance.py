@@ -4,7 +4,7 @@ import datetime
 import hashlib
 from pathlib import Path
 
-from heatwave_econ.config.locations import contents, is_url
+from heatwave_econ.config.locations import contents, is_url, without_secrets
 from heatwave_econ.core.origin import SourceFile
 
 
@@ -16,16 +16,19 @@ def describe_files(
     for file in (file for path in paths for file in contents(path)):
         with file.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        saved = datetime.datetime.fromtimestamp(file.stat().st_mtime, datetime.UTC)
         records.append(
             SourceFile(
                 role=role,
                 file=file.name,
-                origin=origin if is_url(origin) else "local file",
+                origin=without_secrets(origin) if is_url(origin) else "local file",
                 release=release,
-                date=str(saved.date()),
+                date=str(date_saved(file)),
                 bytes=file.stat().st_size,
                 sha256=digest,
             )
         )
     return records
+
+
+def date_saved(file: Path) -> datetime.date:
+    return datetime.datetime.fromtimestamp(file.stat().st_mtime, datetime.UTC).date()

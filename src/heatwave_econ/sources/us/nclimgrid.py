@@ -1,6 +1,7 @@
 """NOAA's nClimGrid-Daily county averages: fetch the monthly files and make a county table."""
 
 import re
+from functools import partial, reduce
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -55,7 +56,7 @@ def fetch(
     }
     months = list(dict.fromkeys(month for of_year in years.values() for month in of_year))
     latest = max(months, key=lambda month: month[1])  # the likeliest to be unpublished
-    _download(options, [latest])
+    _download(options, [latest], has_answered=False)
     counties = _read_kept(latest).columns
     own = [*regions.ids, *(part for parts in regions.parts.values() for part in parts)]
     if not np.isin(regions.recognise(counties), own).any():
@@ -63,7 +64,7 @@ def fetch(
             "nClimGrid has the counties of the contiguous US, by FIPS code, and none of "
             f"{some(regions.ids, 3)} is one. Use the weather source era5_open."
         )
-    _download(options, months)
+    _download(options, months, has_answered=True)
 
     files: dict[str, list[str]] = {variable: [] for variable in variables}
     for (variable, year), of_year in years.items():
@@ -102,6 +103,8 @@ def read_month(
     found = {f"{v} of {y}-{m:02}".lower() for v, y, m in rows[[5, 3, 4]].drop_duplicates().values}
     if others := found - {f"{name} of {month}"}:
         raise NotData(f"it holds {min(others)}, not {name} of {month}")
+    if kinds := set(rows[0].astype(str).str.strip()) - {"cty"}:
+        raise NotData(f"its regions are of the kind {min(kinds)}, not counties")
 
     codes = rows[1].str.zfill(5)
     fips = (codes.str[:2].map(STATE_FIPS) + codes.str[2:]).mask(
@@ -131,12 +134,13 @@ def _read_kept(month: Month) -> pd.DataFrame:
         raise InputError(f"{_path(month)}: {error}. Delete it, to fetch it again.") from None
 
 
-def _download(options: NclimgridWeather, months: list[Month]) -> None:
+def _download(options: NclimgridWeather, months: list[Month], *, has_answered: bool) -> None:
     def download_month(month: Month) -> None:
         root, path = urlsplit(options.url), _path(month)
         url = root._replace(path=f"{root.path.rstrip('/')}/{month[1].year}/{path.name}").geturl()
         remedy = "If NOAA still calls that month preliminary, lower years.last; else check the url"
-        download(url, path, options, lambda scratch: _read(scratch, month), remedy)
+        check = partial(_read, month=month)
+        download(url, path, options, check, remedy, has_answered=has_answered)
 
     if absent := [month for month in months if not _path(month).exists()]:
         with sole_writer(DOWNLOADS / "nclimgrid"):
@@ -145,10 +149,10 @@ def _download(options: NclimgridWeather, months: list[Month]) -> None:
 
 def _require_same_counties(months: list[Month], tables: list[pd.DataFrame]) -> None:
     """A file that was cut off after a whole row would leave the last states without weather."""
-    fullest = max(tables, key=lambda table: table.shape[1]).columns
+    counties = reduce(pd.Index.union, (table.columns for table in tables))
     for month, table in zip(months, tables, strict=True):
-        if table.shape[1] < len(fullest):
+        if len(absent := counties.difference(table.columns)):
             raise InputError(
-                f"{_path(month)} lacks counties that other months have "
-                f"({some(fullest.difference(table.columns), 3)}). Delete it, to fetch it again."
+                f"{_path(month)} lacks counties that other months have ({some(absent, 3)}). "
+                "Delete it, to fetch it again."
             )
