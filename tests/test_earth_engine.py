@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -148,6 +149,30 @@ def test_rain_and_dew_point_come_from_days_and_hours(service, grid, fetch, colle
     assert [piece.units for piece in loaded(receipt).values()] == ["mm", "K"]
 
 
+@pytest.mark.parametrize("variable", ["rain", "dew_point", "tmax"])
+def test_a_masked_hour_never_shortens_a_day(service, fetch, variable):
+    service.missing = [(DAILY, "2012-05-05")]
+    service.masked_hours = {pd.Timestamp("2012-05-05 01:00"): (6, 12)}
+    message = f"masked cell for {variable} on 2012-05-05 at latitude 38, longitude -100. A day made"
+    with pytest.raises(InputError, match=message):
+        fetch(variables=[variable])
+    assert not kept()
+
+
+def test_an_image_without_the_band_does_not_count(service, grid, fetch):
+    service.missing = [(DAILY, "2012-05-05")]
+    service.without_rain.add(pd.Timestamp("2012-05-05 03:00"))
+    with pytest.raises(InputError, match="lacks rain at 2012-05-05 03:00 UTC, and has 23 of the"):
+        fetch(variables=["rain"])
+    assert_is(fetch(variables=["dew_point"]), grid, within=1e-4)
+
+
+def test_the_receipt_has_the_year_of_the_download(fetch):
+    (path,) = fetch().raw_files
+    os.utime(path, (0, pd.Timestamp("2024-06-01").timestamp()))
+    assert fetch().origin.download_year == 2024
+
+
 def test_local_days_come_from_hours_which_need_no_shift(service, grid, fetch):
     # Six hours east of Greenwich, 21:00 UTC is in the next day, and 10:00 UTC in the same.
     service.disagreement = 0
@@ -284,6 +309,14 @@ def test_a_token_server_in_trouble_is_not_a_missing_sign_in(
     with pytest.raises(InputError, match=message) as error:
         fetch(key_file=None)
     assert REFRESH_TOKEN not in str(error.value)
+
+
+@pytest.mark.parametrize("status", [403, 404, 500])
+def test_a_password_in_the_address_reaches_no_message(service, fetch, status):
+    service.faulty, service.faults = "discovery", [status] * 9
+    with pytest.raises(InputError, match="could not sign in") as error:
+        fetch(url=service.url.replace("//", "//me:hunter2@"))
+    assert "hunter2" not in str(error.value)
 
 
 def test_celsius_is_not_kept_as_kelvin(service, fetch):

@@ -220,6 +220,17 @@ def test_what_the_store_lacks_is_refused(bucket, fetch):
     assert "hunter2" not in str(error.value) and not list(Path("data").rglob("*.nc"))
 
 
+@pytest.mark.parametrize("fill", [np.nan, 0, -9999])
+def test_an_hour_that_was_never_written_spoils_its_day(fetch, patches, tmp_path, fill):
+    holed = patches[1][["t2m"]].copy(deep=True)
+    holed["t2m"].loc["2011-07-01 15:00", 51.5, 0.5] = fill
+    write_store(tmp_path / "holed", [holed], chunks=CHUNKS, fill=fill)
+    message = "masked cell for tmax on 2011-07-01 at latitude 51.5, longitude 0.5"
+    with Bucket(tmp_path / "holed") as bucket, pytest.raises(InputError, match=message):
+        fetch(url=bucket.address)
+    assert not list(Path("data").rglob("*.nc"))
+
+
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="Icechunk 2 reads it")
 def test_a_store_of_format_2_says_which_python_it_needs(bucket, fetch):
     (bucket.folder / "repo").write_bytes(b"the file that only format 2 has")

@@ -95,6 +95,9 @@ class EarthEngine(Interpreter, Server):
         self.true_corner = (-180 - self.step / 2, 90 + self.step / 2)
         self.daily_corner = (-180, 90)
         self.missing, self.masked, self.sea = [], {}, None
+        self.masked_hours = {}
+        # Like ERA5's own, the first hours have no band of rain.
+        self.without_rain = {*pd.date_range(self.days[0], periods=7, freq="h")}
         self.disagreement, self.error_in_means = 0.05, 0
         self.max_values, self.when_heavy, self.refused = np.inf, REFUSALS["memory"], 0
         self.slots, self.when_crowded = threading.Semaphore(40), REFUSALS["crowded"]
@@ -186,6 +189,9 @@ class EarthEngine(Interpreter, Server):
 
         def read(variable, stamp, rows, columns):
             whole = (self._hour if is_hourly else self._day)(variable, stamp)
+            if is_hourly and stamp in self.masked_hours:
+                whole = whole.copy()
+                whole[self.masked_hours[stamp]] = np.nan
             if is_land and self.sea is not None:
                 whole = np.where(self.sea, np.nan, whole)
             (height, width), around = whole.shape, round(360 / self.step)
@@ -197,6 +203,8 @@ class EarthEngine(Interpreter, Server):
 
         def image(stamp):
             bands = {band: partial(read, variable, stamp) for band, variable in BANDS[name].items()}
+            if stamp in self.without_rain:
+                bands = {band: bands[band] for band in bands if "precipitation" not in band}
             corner = self.true_corner if is_hourly or is_land else self.daily_corner
             return Image(bands, corner, f"{stamp.year}{stamp.month:02}{stamp.day:02}")
 

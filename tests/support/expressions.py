@@ -8,6 +8,15 @@ import shapely
 
 from support.server import Refusal
 
+# Each skips masked values, as the service's do, and is given the count of the others.
+REDUCERS = {
+    "reduce.max": lambda hours, _: np.fmax.reduce(hours),
+    "reduce.min": lambda hours, _: np.fmin.reduce(hours),
+    "reduce.sum": lambda hours, _: np.nansum(hours, axis=0),
+    "reduce.mean": lambda hours, count: np.nansum(hours, axis=0) / count,
+    "reduce.count": lambda _, count: count,
+}
+
 
 @dataclass
 class Image:
@@ -63,6 +72,12 @@ class Interpreter:
                 return pd.Timestamp(a["start"]), pd.Timestamp(a["end"])
             case "Filter.dateRangeContains":
                 return a["leftValue"]
+            case "Filter.listContains":
+                assert a["leftField"] == "system:band_names"
+                return a["rightValue"]
+            case "Collection.filter" if isinstance(a["filter"], str):
+                has_band = [a["filter"] in one.bands for one in collection]
+                return Collection(collection.times[np.array(has_band, bool)], collection.image)
             case "Collection.filter":
                 start, end = collection.times.searchsorted(a["filter"])
                 return Collection(collection.times[start:end], collection.image)
@@ -72,8 +87,6 @@ class Interpreter:
                 )
             case "Collection.first":
                 return next(iter(collection))
-            case "Collection.size":
-                return len(collection.times)
             case "AggregateFeatureCollection.array":
                 return collection.times.as_unit("ms").asi8.tolist()
             case "ImageCollection.toBands":
@@ -82,14 +95,23 @@ class Interpreter:
                     f"{one.id}_{band}": read for one in images for band, read in one.bands.items()
                 }
                 return Image(bands, images[0].corner)
-            case "reduce.max" | "reduce.min" | "reduce.mean" | "reduce.sum":
-                images, of_hours = list(collection), getattr(np, name.removeprefix("reduce."))
+            case "reduce.max" | "reduce.min" | "reduce.mean" | "reduce.sum" | "reduce.count":
+                images, of_hours = list(collection), REDUCERS[name]
                 (band,) = images[0].bands
 
                 def reduced(*cells):
-                    return of_hours([one.bands[band](*cells) for one in images], axis=0)
+                    hours = np.array([one.bands[band](*cells) for one in images])
+                    count = (~np.isnan(hours)).sum(axis=0)
+                    return np.where(count, of_hours(hours, np.maximum(count, 1)), np.nan)
 
                 return Image({band: reduced}, images[0].corner)
+            case "Image.eq":
+                ((band, read),) = a["image1"].bands.items()
+                return Image({band: lambda *cells: read(*cells) == a["image2"]}, a["image1"].corner)
+            case "Image.updateMask":
+                ((band, read),), (keeps,) = image.bands.items(), a["mask"].bands.values()
+                masked = {band: lambda *cells: np.where(keeps(*cells), read(*cells), np.nan)}
+                return Image(masked, image.corner)
             case "Image.select":
                 if absent := set(a["bandSelectors"]) - set(image.bands):
                     raise Refusal(f"Pattern {absent} did not match any bands.")

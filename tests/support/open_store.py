@@ -18,7 +18,7 @@ GROUP, AXES = "single/temporal", ("valid_time", "latitude", "longitude")
 UNITS = {"t2m": "K", "d2m": "K", "tp": "m"}
 
 
-def write_store(folder, hourly, step=0.25, chunks=(8736, 12, 12)):
+def write_store(folder, hourly, step=0.25, chunks=(8736, 12, 12), fill=np.nan):
     """A global store, empty but for `hourly`: datasets of whole tiles, on the store's axes."""
     warnings.filterwarnings("ignore", "Numcodecs codecs")
     icechunk.set_logs_filter("error")
@@ -40,7 +40,7 @@ def write_store(folder, hourly, step=0.25, chunks=(8736, 12, 12)):
             shape=tuple(map(len, axes.values())),
             chunks=chunks,
             dtype="f4",
-            fill_value=np.nan,
+            fill_value=fill,
             serializer=PCodec(level=1),
             compressors=None,
             dimension_names=AXES,

@@ -28,6 +28,8 @@ class WeatherOrigin(Record):
     collection: str | None = None
     """`era5` or `era5_land`, only if it was fetched from one of their publishers."""
     snapshot: str | None = None
+    download_year: int | None = None
+    """Copernicus' notice carries the year in which the last file was fetched."""
     utc_offset_hours: int | None = None
     survey: Survey | None = None
     shift_degrees: tuple[float, float] = (0, 0)

@@ -275,6 +275,11 @@ era5:
   journal: Quarterly Journal of the Royal Meteorological Society
   volume: 146
   pages: 1999–2049
+era5_data:
+  authors: Hersbach, H. and Bell, B. and Berrisford, P. and others
+  year: 2023
+  title: ERA5 hourly data on single levels from 1940 to present
+  note: Data set, Copernicus Climate Change Service (C3S) Climate Data Store, doi:10.24381/cds.adbb2d47
 era5_land:
   authors: Muñoz-Sabater, J. and Dutra, E. and Agustí-Panareda, A. and others
   year: 2021
@@ -282,6 +287,11 @@ era5_land:
   journal: Earth System Science Data
   volume: 13
   pages: 4349–4383
+era5_land_data:
+  authors: Muñoz-Sabater, J.
+  year: 2019
+  title: ERA5-Land hourly data from 1950 to present
+  note: Data set, Copernicus Climate Change Service (C3S) Climate Data Store, doi:10.24381/cds.e2161bac
 earthengine:
   authors: Gorelick, N. and Hancher, M. and Dixon, M. and Ilyushchenko, S. and Thau, D. and Moore, R.
   year: 2017

@@ -21,6 +21,7 @@ from heatwave_econ.core.origin import Receipt, Survey, WeatherOrigin
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.units import ZERO_DEGC
 from heatwave_econ.io.download import read_kept, sole_writer
+from heatwave_econ.sources.provenance import date_saved
 from heatwave_econ.sources.weather.lattice import Box
 from heatwave_econ.sources.weather.pieces import absent, is_stored, pieces_in, receipt_of
 
@@ -49,16 +50,18 @@ def fetch(
     assert survey
     # Local days come from the hourly collection, which draws its cells where they belong.
     is_shifted = options.cell_positions == "as_published" and not options.utc_offset_hours
+    pieces = pieces_in(kept, variables, years)
     origin = WeatherOrigin(
         source=options.source,
         described_as="ERA5-Land" if options.collection == "era5_land" else "ERA5",
         origin=without_secrets(options.url),
         collection=options.collection,
+        download_year=max(map(date_saved, pieces.values())).year,
         utc_offset_hours=options.utc_offset_hours,
         survey=survey,
         shift_degrees=survey.drawn_off_by_degrees if is_shifted else (0, 0),
     )
-    return receipt_of(pieces_in(kept, variables, years), origin)
+    return receipt_of(pieces, origin)
 
 
 def global_day(

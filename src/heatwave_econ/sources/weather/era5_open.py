@@ -22,6 +22,7 @@ from heatwave_econ.core.origin import Receipt, WeatherOrigin
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.io.download import fetch_all, read_kept, sole_writer
 from heatwave_econ.io.files import write_record
+from heatwave_econ.sources.provenance import date_saved
 from heatwave_econ.sources.weather.earthmover.chunks import TILES_FILE, Shelf, Tiles
 from heatwave_econ.sources.weather.earthmover.layout import FIELDS, Layout, Tile
 from heatwave_econ.sources.weather.pieces import Pieces, absent, pieces_in, receipt_of
@@ -55,6 +56,7 @@ def fetch(
         origin=without_secrets(options.url),
         collection="era5",
         snapshot=layout.snapshot,
+        download_year=max(map(date_saved, pieces.values())).year,
         utc_offset_hours=options.utc_offset_hours,
     )
     return receipt_of(pieces, origin).changed(is_patchy=True)

@@ -38,7 +38,7 @@ def download_years(
         write_record(survey, survey_path)
 
     def fetch(key: tuple[str, int]) -> None:
-        _save(service, key[0], days[key], daily, window, survey, absent[key])
+        _save(service, key[0], days[key], daily[key[0]], window, survey, absent[key])
 
     at_once = min(options.parallel_requests, _CELLS_IN_MEMORY // (window.width * window.height))
     fetch_all(fetch, list(absent), max(1, at_once), "Fetching ERA5")
@@ -49,18 +49,26 @@ def download_globe(
 ) -> None:
     service, days = Service(options), pd.DatetimeIndex([day])
     window = Window.covering(service.transform(service.hourly, variable), GLOBE)
-    _save(service, variable, days, _plan(service, [(variable, days)]), window, survey, path)
+    daily = _plan(service, [(variable, days)])[variable]
+    _save(service, variable, days, daily, window, survey, path)
 
 
-def _plan(service: Service, wanted: list[tuple[str, pd.DatetimeIndex]]) -> pd.DatetimeIndex:
-    """The days that the daily collection can give, once the first and last prove to exist."""
-    if not wanted:
-        return pd.DatetimeIndex([])
-    days = pd.date_range(min(span[0] for _, span in wanted), max(span[-1] for _, span in wanted))
-    # The daily collection has UTC days only.
-    daily = days[:0] if service.options.utc_offset_hours else service.daily_dates(days)
-    for variable, span in wanted:
-        for end in span.intersection(days[[0, -1]]).difference(daily):
+def _plan(
+    service: Service, wanted: list[tuple[str, pd.DatetimeIndex]]
+) -> dict[str, pd.DatetimeIndex]:
+    """Find the days of each variable that the daily collection can give.
+
+    The first and last day must exist in one collection, so that wrong years fail at once.
+    """
+    daily = {}
+    for variable in dict.fromkeys(variable for variable, _ in wanted):
+        spans = [span for of_variable, span in wanted if of_variable == variable]
+        days = pd.date_range(min(span[0] for span in spans), max(span[-1] for span in spans))
+        if service.options.utc_offset_hours:  # The daily collection has UTC days only.
+            daily[variable] = days[:0]
+        else:
+            daily[variable] = service.stamps(service.daily, variable, days[0], len(days))
+        for end in days[[0, -1]].difference(daily[variable]):
             service.require_hours(variable, pd.DatetimeIndex([end]))
     return daily
 
@@ -88,8 +96,9 @@ def _save(
     is_sea = np.isnan(values).all(axis=0)
     is_sea &= service.options.collection == "era5_land" and not is_sea.all()
     if fault := pieces.fault_in(piece, may_be_empty=is_sea):
+        hours = "" if is_daily.all() else " A day made from hours is masked if any of them is."
         raise InputError(
-            f"Earth Engine sent {fault}. Nothing of that year was kept; run again, and report it "
-            "to the catalogue if it lasts."
+            f"Earth Engine sent {fault}.{hours} Nothing of that year was kept. Run again; if it "
+            "lasts, study other years or use the dataset era5_open."
         )
     pieces.write_piece(piece.assign_attrs(days_from_hourly=int((~is_daily).sum())), path)

@@ -12,12 +12,11 @@ import shapely
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.origin import Survey
 from heatwave_econ.core.regions import Regions
-from heatwave_econ.sources.weather.earthengine.service import Service
+from heatwave_econ.sources.weather.earthengine.service import CHECK_DAY, Service
 from heatwave_econ.sources.weather.lattice import Box, Window
 from heatwave_econ.sources.weather.matching import grid_overlaps
 from heatwave_econ.sources.weather.pieces import require_size
 
-CHECK_DAY = pd.DatetimeIndex(["2012-07-04"])
 MAX_MEAN_GAP_KELVIN = 0.25
 _CLEAR_MARGIN = 2  # times better than any other alignment
 _ROCKIES = Box(-112, 35, -100, 43)  # where neighbouring cells differ by degrees

@@ -4,6 +4,7 @@ import io
 import math
 import re
 import threading
+from typing import NamedTuple
 
 import ee
 import numpy as np
@@ -13,11 +14,12 @@ from heatwave_econ.config.weather import EarthEngineWeather
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.io.download import NotData
-from heatwave_econ.sources.weather.earthengine.bands import PRODUCTS, Collection
 from heatwave_econ.sources.weather.earthengine.connection import Connection, TooHeavy
 from heatwave_econ.sources.weather.lattice import Window
 from heatwave_econ.sources.weather.pieces import first_stamp
 
+CHECK_DAY = pd.DatetimeIndex(["2012-07-04"])
+"""Every band should exist on this day. The first hours of a collection have no rain."""
 MAX_REQUEST_VALUES = 48 * 2**20 // 5  # each costs a float32 and a mask byte
 _REGROWTH = 1.02  # of a request's size at each success, so that a passing refusal wears off
 _MASKED = -9999
@@ -27,6 +29,54 @@ Block = tuple[range, range, range]
 """Days, rows and columns."""
 
 
+class Collection(NamedTuple):
+    name: str
+    bands: dict[str, str]
+    """The keys are the study's variables."""
+
+
+class Product(NamedTuple):
+    daily: Collection
+    hourly: Collection
+
+
+_HOURLY_BANDS = {
+    "tmax": "temperature_2m",
+    "tmin": "temperature_2m",
+    "dew_point": "dewpoint_temperature_2m",
+}
+
+PRODUCTS = {
+    "era5": Product(
+        Collection(
+            "ECMWF/ERA5/DAILY",
+            {
+                "tmax": "maximum_2m_air_temperature",
+                "tmin": "minimum_2m_air_temperature",
+                "dew_point": "dewpoint_2m_temperature",
+                "rain": "total_precipitation",
+            },
+        ),
+        Collection("ECMWF/ERA5/HOURLY", {**_HOURLY_BANDS, "rain": "total_precipitation"}),
+    ),
+    "era5_land": Product(
+        Collection(
+            "ECMWF/ERA5_LAND/DAILY_AGGR",
+            {
+                "tmax": "temperature_2m_max",
+                "tmin": "temperature_2m_min",
+                "dew_point": "dewpoint_temperature_2m",
+                "rain": "total_precipitation_sum",
+            },
+        ),
+        # Its total_precipitation is a running total since midnight.
+        Collection(
+            "ECMWF/ERA5_LAND/HOURLY", {**_HOURLY_BANDS, "rain": "total_precipitation_hourly"}
+        ),
+    ),
+}
+
+
 class Service(Connection):
     def __init__(self, options: EarthEngineWeather) -> None:
         super().__init__(options)
@@ -34,8 +84,9 @@ class Service(Connection):
         self._values_that_fit = {self.daily.name: math.inf, self.hourly.name: math.inf}
 
     def transform(self, collection: Collection, variable: str) -> list[float]:
+        """Read the affine transform of the band's grid."""
         name, band = collection.name, collection.bands[variable]
-        image = ee.ImageCollection(name).first()
+        image = _between(collection, CHECK_DAY[0], 1).first()
         bands = self.ask(f"list the bands of {name}", image.bandNames().getInfo)
         if band not in bands:
             raise InputError(f"{name} no longer has the band {band}; it has {some(bands)}.")
@@ -45,34 +96,43 @@ class Service(Connection):
             raise InputError(f"{name} is no longer a grid of square degrees: {grid}.")
         return transform
 
-    def daily_dates(self, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
-        starts = _from(self.daily, days[0], len(days)).aggregate_array("system:time_start")
-        return pd.to_datetime(self.ask(f"list {self.daily.name}", starts.getInfo), unit="ms")
+    def stamps(
+        self, collection: Collection, variable: str, start: pd.Timestamp, n_days: int
+    ) -> pd.DatetimeIndex:
+        """List the times of the images that have the variable's band."""
+        has_band = ee.Filter.listContains("system:band_names", collection.bands[variable])
+        images = _between(collection, start, n_days).filter(has_band)
+        starts = images.aggregate_array("system:time_start")
+        return pd.to_datetime(self.ask(f"list {collection.name}", starts.getInfo), unit="ms")
 
     def require_hours(self, variable: str, days: pd.DatetimeIndex) -> None:
-        """Refuse consecutive days that lack an hour, whose values would be wrong."""
+        """Refuse consecutive days on which an hour lacks the band. `image` finds masked values."""
         start = first_stamp(variable, days[0], self.options.utc_offset_hours)
-        size = _from(self.hourly, start, len(days)).size()
-        if (found := self.ask(f"count {self.hourly.name}", size.getInfo)) != 24 * len(days):
+        wanted = pd.date_range(start, periods=24 * len(days), freq="h")
+        absent = wanted.difference(self.stamps(self.hourly, variable, start, len(days)))
+        if len(absent):
             raise InputError(
-                f"{self.hourly.name} has {found:,} of the {24 * len(days):,} hours of "
-                f"{_span(days)}. Change years.first, years.last or heatwaves.baseline_years."
+                f"{self.hourly.name} lacks {variable} at {absent[0]:%Y-%m-%d %H:%M} UTC, and has "
+                f"{len(wanted) - len(absent):,} of the {len(wanted):,} hours of {_span(days)}. "
+                "Change years.first, years.last or heatwaves.baseline_years, or use the dataset "
+                "era5_open."
             )
 
     def image(
         self, collection: Collection, variable: str, days: pd.DatetimeIndex, offset_hours: int = 0
     ) -> ee.Image:
-        """One band for each of the consecutive days, with the date in its name."""
+        """Make one band for each of the consecutive days, with the date in its name."""
         band = collection.bands[variable]
         if collection is self.daily:
-            return _from(collection, days[0], len(days)).select(band).toBands()
-        of_hours = getattr(ee.ImageCollection, VARIABLES[variable].from_hours)
-        starts = (first_stamp(variable, day, offset_hours) for day in days)
-        maps = [
-            of_hours(_from(collection, start, 1).select(band)).rename(f"d{day:%Y%m%d}")
-            for day, start in zip(days, starts, strict=True)
-        ]
-        return ee.ImageCollection(maps).toBands()
+            return _between(collection, days[0], len(days)).select(band).toBands()
+        reduce = getattr(ee.ImageCollection, VARIABLES[variable].from_hours)
+
+        def from_hours(day: pd.Timestamp) -> ee.Image:
+            hours = _between(collection, first_stamp(variable, day, offset_hours), 1).select(band)
+            # Reducers skip masked values, so a cell without all 24 would get a short sum.
+            return reduce(hours).updateMask(hours.count().eq(24)).rename(f"d{day:%Y%m%d}")
+
+        return ee.ImageCollection([from_hours(day) for day in days]).toBands()
 
     def read(
         self,
@@ -151,7 +211,7 @@ def _split(block: Block, limit: int) -> tuple[Block, Block]:
     return (days, rows, columns[: len(columns) // 2]), (days, rows, columns[len(columns) // 2 :])
 
 
-def _from(collection: Collection, start: pd.Timestamp, n_days: int) -> ee.ImageCollection:
+def _between(collection: Collection, start: pd.Timestamp, n_days: int) -> ee.ImageCollection:
     end = start + pd.Timedelta(days=n_days)
     return ee.ImageCollection(collection.name).filterDate(start.isoformat(), end.isoformat())
 

@@ -51,8 +51,11 @@ class Bucket:
         ranges = self.layout.hours_of(chunk), *self.layout.cells_of(tile)
         where = tuple(slice(part.start, part.stop) for part in ranges)
         values = self._ask(f"read {field} from", lambda: array.getitem(where))
-        is_unwritten = (values == array.metadata.fill_value).all()
-        return np.full_like(values, np.nan) if is_unwritten else values
+        is_fill = values == array.metadata.fill_value
+        # If the fill value is zero, an hour without rain has it too.
+        if field == "tp" and array.metadata.fill_value == 0 and not is_fill.all():
+            return values
+        return np.where(is_fill, np.nan, values)
 
     def require_sound(self, field: str, hours: range) -> None:
         """The publisher flags each hour that it could not fill."""
@@ -104,7 +107,7 @@ class Bucket:
                     f"{self.newest}; all years are then fetched again."
                 )
             elif "v2 format" in reason:
-                remedy = "That needs Python 3.12 or 3.13: install heatwave-econ again with one."
+                remedy = "That needs Python 3.12 or later: install heatwave-econ again with one."
             else:
                 remedy = "Check weather.url and weather.region."
             raise InputError(f"Could not {what} {self._address} ({reason}). {remedy}") from None

@@ -1,0 +1,23 @@
+"""The paper credits Copernicus as its licence asks."""
+
+import pytest
+from support.project import says
+from support.written_study import written_study
+
+from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.report.document import Paragraph, References, plain_text
+from heatwave_econ.report.paper import manuscript
+from heatwave_econ.report.results import Results
+
+
+@pytest.mark.parametrize(("collection", "doi"), [("era5", "adbb2d47"), ("era5_land", "e2161bac")])
+def test_the_notice_has_its_year_and_the_data_set_its_doi(tmp_path, monkeypatch, collection, doi):
+    results, _ = written_study(tmp_path)
+    origin = WeatherOrigin(source="earthengine", collection=collection, download_year=2025)
+    monkeypatch.setattr(Results, "weather", origin.changed(cell_degrees=(1, 1)))
+    monkeypatch.setattr("heatwave_econ.report.paper.saved_caption", lambda *_: "A figure.")
+    blocks = manuscript(results, tmp_path, {}).blocks
+    text = " ".join(plain_text(block.spans) for block in blocks if isinstance(block, Paragraph))
+    assert says(text, "modified Copernicus Climate Change Service information 2025")
+    [references] = (block for block in blocks if isinstance(block, References))
+    assert f"doi:10.24381/cds.{doi}" in plain_text(references.entries[f"{collection}_data"])
