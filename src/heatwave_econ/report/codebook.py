@@ -1,9 +1,13 @@
 """What each column of a table holds, and the panel for Stata."""
 
 import datetime
+import re
+from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
+from pandas.io.stata import StataParser
 
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
@@ -31,16 +35,34 @@ def codebook(columns: list[str], results: Results, *, differenced: bool) -> pd.D
         change = "Change in: " if differenced and name in results.catalogue.by_name else ""
         return meanings.get(name) or change + labels.of_column(name, results)
 
-    short = pd.Series(columns).str.replace("_moving", "_mov").str.replace("_fixed", "_fix")
-    short = short.str.replace(r"[^A-Za-z0-9_]", "_", regex=True).str[:_NAME_LENGTH]
-    numbered = short.str[: _NAME_LENGTH - 6] + "_" + short.index.astype(str)
     return pd.DataFrame(
-        {
-            "column": columns,
-            "stata_name": short.mask(short.duplicated(keep=False), numbered),
-            "meaning": map(meaning, columns),
-        }
+        {"column": columns, "stata_name": stata_names(columns), "meaning": map(meaning, columns)}
     )
+
+
+def stata_names(columns: list[str]) -> list[str]:
+    """Make distinct names that Stata takes as they are, so that pandas has none to rename.
+
+    >>> stata_names(["2019_pop", "class", "rain (mm)", "rain [mm]"])
+    ['_2019_pop', '_class', 'rain__mm__2', 'rain__mm__3']
+    """
+    reserved = StataParser().RESERVED_WORDS
+
+    def valid(column: str) -> str:
+        name = column.replace("_moving", "_mov").replace("_fixed", "_fix")
+        name = re.sub(r"[^A-Za-z0-9_]", "_", name)
+        while name in reserved or re.fullmatch(r"|\d.*|str\d+", name):
+            name = f"_{name}"
+        return name[:_NAME_LENGTH]
+
+    names = [valid(column) for column in columns]
+    uses, taken = Counter(names), set(names)
+    for position, name in enumerate(names):
+        if uses[name] > 1:
+            numbered = (f"{name[: _NAME_LENGTH - 6]}_{number}" for number in count(position))
+            names[position] = next(other for other in numbered if other not in taken)
+            taken.add(names[position])
+    return names
 
 
 def write_stata(results: Results, path: Path, codebook_path: Path) -> None:
