@@ -1,7 +1,7 @@
 # Income over 1970-2019, with an effect that may run through farms. Needs no account.
 # Make farm_share.csv first (it downloads BEA's table CAINC4, or takes the path of a copy):
 #   python farm_share.py
-#   heatwave-econ --cores 8 --configfile long_study.yaml
+#   heatwave-econ run --cores 8 --configfile long_study.yaml
 dataset: long
 datasets:
   long:

@@ -1,12 +1,22 @@
 """The example studies, on made-up files under the names that they give."""
 
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from zipfile import ZipFile
+
 import geopandas
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
 import xarray as xr
+import yaml
 from support.project import Project, says
+from support.server import Server
 
 from heatwave_econ.config.load import defaults, merged, parse_settings, read_yaml
 from heatwave_econ.installation import PIPELINE
@@ -66,16 +76,66 @@ def write_islands(folder):
     return yields
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.name)
-def test_each_example_is_valid(path):
-    settings = parse_settings(merged(defaults(), read_yaml(path)))
-    assert settings.dataset not in defaults()["datasets"]
+def run_its_command(example, folder, changes, *more):
+    """Run the command in the example's heading, on a copy with `changes`."""
+    [command] = re.findall(r"^#   heatwave-econ (.*)", example.read_text("utf-8"), re.M)
+    settings = yaml.safe_dump(merged(read_yaml(example), changes), sort_keys=False)
+    (folder / example.name).write_text(settings, "utf-8")
+    program = shutil.which("heatwave-econ", path=sysconfig.get_path("scripts"))
+    arguments = [program, *shlex.split(command), *more]
+    done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.name)
+def test_each_example_is_valid_and_its_command_plans_the_study(example, tmp_path):
+    name = parse_settings(merged(defaults(), read_yaml(example))).dataset
+    assert name not in defaults()["datasets"]
+    if name == "india":
+        return  # Another test runs its command in full.
+    with Server() as server:
+        dataset = {}
+        for role, entry in read_yaml(example)["datasets"][name].items():
+            location = entry.get("path") if isinstance(entry, dict) else entry
+            if location is None:
+                dataset[role] = {"url": server.url}
+            elif location.startswith("https://"):
+                dataset[role] = re.sub("https://[^/]+", server.url, location)
+            elif role != "label":
+                (tmp_path / location).parent.mkdir(exist_ok=True)
+                (tmp_path / location.replace("*", "1980")).touch()
+        printed = run_its_command(example, tmp_path, {"datasets": {name: dataset}}, "--dry-run")
+    assert "write_paper" in printed
+
+
+@pytest.mark.parametrize("layouts", [["all"], ["states"], ["all", "states"]], ids="+".join)
+def test_farm_shares_come_from_either_layout_of_the_archive(layouts, tmp_path, monkeypatch):
+    header, note = "GeoFIPS,GeoName,LineCode,1969,1970,1971\n", '"Note: It is made up."\n'
+    iowa = ' "19000",Iowa,10,9,9,9\n "19000",Iowa,12,1,1,1\n'
+    iowa += ' "19001",Adair,10,100,200,400\n "19001",Adair,12,10,40,120\n'
+    new_mexico = ' "35013",Doña Ana,10,50,50,50\n "35013",Doña Ana,12,-5,-5,-5\n'
+    new_mexico += ' "35006",Cibola,10,(NA),(NA),(NA)\n "35006",Cibola,12,(NA),(NA),(NA)\n'
+    members = {
+        "all": {"_ALL_AREAS": iowa + new_mexico},
+        "states": {"IA": iowa, "NM": new_mexico},
+    }
+    monkeypatch.chdir(tmp_path)
+    with ZipFile("copy.zip", "w") as archive:
+        for layout in layouts:
+            for area, rows in members[layout].items():
+                text = header + rows + note
+                archive.writestr(f"CAINC4_{area}_1969_2024.csv", text.encode("latin-1"))
+    monkeypatch.setattr("sys.argv", ["farm_share.py", "copy.zip"])
+    runpy.run_path(str(EXAMPLES / "farm_share.py"))
+    shares = pd.read_csv("farm_share.csv", index_col="fips")["farm_share"]
+    assert shares.to_dict() == {19001: 0.2, 35013: 0}
 
 
 def test_indian_rice_runs_to_the_paper_even_across_the_date_line(tmp_path):
     yields = write_islands(tmp_path)
-    project = Project(tmp_path, merged(read_yaml(EXAMPLES / "india_rice.yaml"), QUICK))
-    project.run()
+    run_its_command(EXAMPLES / "india_rice.yaml", tmp_path, QUICK)
+    project = Project(tmp_path, {"dataset": "india"})
 
     panel, verdict = project.table("panel.parquet"), project.json("inference.json")
     np.testing.assert_allclose(np.sort(panel["outcome"]), np.sort(100 * np.log(yields[2:])))
