@@ -24,6 +24,7 @@ def test_every_spells_name_is_read_back_as_its_feature():
         ({"measures": "days_summer"}, "season 'summer' is unknown"),
         ({"baseline_period": [2010, 1981]}, "first and last"),
         ({"baseline_period": [1981, 2010], "baselines": "moving"}, "Add fixed"),
+        ({"baseline_period": [1981, 2010], "percentiles": [], "above": {"tmax": 30}}, "only perc"),
     ],
     ids=str,
 )

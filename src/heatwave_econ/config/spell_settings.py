@@ -96,6 +96,8 @@ class Heatwaves(Section):
             raise ValueError("no spell is defined. List percentiles, or set heatwaves to null")
         if self.baseline_period and "fixed" not in self.baselines:
             raise ValueError("baseline_period pins the fixed baseline. Add fixed to baselines")
+        if self.baseline_period and not self.has_percentiles:
+            raise ValueError("only percentiles have a baseline. Set baseline_period to null")
         return self
 
     @property
