@@ -4,22 +4,48 @@ permissions:
   contents: read
 jobs:
   test:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.12", "3.13"]
-        target: [test]
         include:
-          - {python: "3.11", target: lowest}
+          - {os: ubuntu-latest, python: "3.11", target: test}
+          - {os: ubuntu-latest, python: "3.12", target: test}
+          - {os: ubuntu-latest, python: "3.13", target: test}
+          - {os: ubuntu-latest, python: "3.14", target: test}
+          - {os: ubuntu-latest, python: "3.11", target: lowest}
+          - {os: macos-latest, python: "3.13", target: test}
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-          fetch-depth: 0 # a test runs each released commit
+          fetch-depth: 0 # A test runs each released commit.
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended
+      - if: runner.os == 'macOS'
+        run: brew install libomp # LightGBM needs it.
       - run: make ${{ matrix.target }}
+
+  # The Makefile and the tests that kill jobs need POSIX, so this job does what a new user does.
+  install-and-run:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --constraint constraints.txt .
+      - run: heatwave-econ init study
+      - run: heatwave-econ run
+        working-directory: study
