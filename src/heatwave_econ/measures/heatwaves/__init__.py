@@ -1,1 +1,11 @@
-"""Spells of days beyond a threshold."""
+"""Measure heatwaves and cold spells, which are runs of days beyond a threshold.
+
+Start with `engine`, for percentile thresholds, or `absolute`, for fixed ones. The steps are these:
+
+1. `baseline` keeps each calendar day's values in the baseline years sorted.
+2. `quantiles` finds which two of those order statistics a percentile lies between.
+3. `exceedance` marks each day as hot, cool or missing.
+4. `spell_statistics` turns the marks into runs, and the runs into features.
+
+`simd` lets each step work on many places at once.
+"""

@@ -1,4 +1,4 @@
-"""Spells of one quantity beyond fixed thresholds, all above or all below."""
+"""Measure the spells of one quantity beyond fixed thresholds, all above or all below."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -9,10 +9,9 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.spell_definitions import ThresholdSpell
 from heatwave_econ.measures.family import Block, Measured
-from heatwave_econ.measures.heatwaves.counting import SpellCounter
-from heatwave_econ.measures.heatwaves.lanes import LANES
-from heatwave_econ.measures.heatwaves.thresholds import mark_by_threshold
-from heatwave_econ.measures.heatwaves.tiling import in_tiles
+from heatwave_econ.measures.heatwaves.exceedance import mark_by_threshold
+from heatwave_econ.measures.heatwaves.simd import LANES, in_tiles
+from heatwave_econ.measures.heatwaves.spell_statistics import SpellCounter
 
 
 class ThresholdSpells:
@@ -35,10 +34,10 @@ class ThresholdSpells:
         return Measured.without_rules(found.features)
 
     def _measure(self, tile: np.ndarray, _: np.ndarray) -> Iterator[Measured]:
-        # In the weather's own precision, so that a stored 30.1 is not above 30.1.
+        # Thresholds take the weather's precision, so that a stored 30.1 is not above 30.1.
         degc = np.array(self._thresholds, tile.dtype).astype(float) * (-1 if self._is_cold else 1)
-        judged, room = tile[self._judged], self._counter.room(len(degc))
+        judged, buffers = tile[self._judged], self._counter.buffers(len(degc))
         every_day_alike = np.zeros(len(judged), int)
         thresholds = degc.repeat(LANES).reshape(1, -1, LANES)
-        mark_by_threshold(judged, every_day_alike, (0, len(judged)), thresholds, *room)
-        yield self._counter.count(*room)
+        mark_by_threshold(judged, every_day_alike, (0, len(judged)), thresholds, *buffers)
+        yield self._counter.count(*buffers)

@@ -1,4 +1,4 @@
-"""Spells of one quantity beyond its percentiles, all hot or all cold, in tiles of places."""
+"""Measure the spells of one quantity beyond its percentiles, all hot or all cold."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,25 +11,27 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.spell_definitions import PercentileSpell
 from heatwave_econ.measures.family import Block, Measured
-from heatwave_econ.measures.heatwaves.baselines import baseline_of
-from heatwave_econ.measures.heatwaves.counting import SpellCounter
-from heatwave_econ.measures.heatwaves.ordered import Change, Sample
+from heatwave_econ.measures.heatwaves.baseline import BaselineChange, SortedBaseline, baseline_of
+from heatwave_econ.measures.heatwaves.exceedance import (
+    find_thresholds,
+    mark_by_rank,
+    mark_by_threshold,
+)
 from heatwave_econ.measures.heatwaves.quantiles import Quantiles, locate, quantile_positions
-from heatwave_econ.measures.heatwaves.ranks import mark_by_rank
-from heatwave_econ.measures.heatwaves.thresholds import find_thresholds, mark_by_threshold
-from heatwave_econ.measures.heatwaves.tiling import in_tiles
+from heatwave_econ.measures.heatwaves.simd import in_tiles
+from heatwave_econ.measures.heatwaves.spell_statistics import SpellCounter
 
 
-class _Stretch(NamedTuple):
-    """Successive years that are judged against one baseline."""
+class _BaselinePeriod(NamedTuple):
+    """These successive years are judged against one baseline."""
 
     span: tuple[int, int]
-    change: Change
+    change: BaselineChange
     has_thresholds: bool
 
 
 class PercentileSpells:
-    """Every combination of the choices that `spells` make."""
+    """This family measures every combination of the choices that `spells` make."""
 
     def __init__(self, spells: list[PercentileSpell], measures: Measures, days: Days) -> None:
         assert measures.heatwaves
@@ -69,17 +71,17 @@ class PercentileSpells:
         # Finding thresholds costs as much as ranking a few years, and more the deeper they lie.
         depth = max(p if first.is_cold else 100 - p for p in percentiles) / 100
         held: set[int] = set()
-        self._stretches: list[list[_Stretch]] = [[] for _ in kinds]
-        for kind, stretches in zip(kinds, self._stretches, strict=True):
+        self._periods: list[list[_BaselinePeriod]] = [[] for _ in kinds]
+        for kind, periods in zip(kinds, self._periods, strict=True):
             for baseline, alike in groupby(
                 years, partial(baseline_of, kind=kind, measures=measures)
             ):
                 served, positions = [*alike], {year - days.first_year for year in baseline}
                 span = counter.days.of_years(served[0], served[-1])
                 pays = counter.needs_excess or len(served) > 3 * depth * len(baseline)
-                change, held = Change.between(held, positions, rows), positions
-                stretches.append(_Stretch((span.start, span.stop), change, pays))
-        longest = max(len(s.change.held) for of_kind in self._stretches for s in of_kind)
+                change, held = BaselineChange.between(held, positions, rows), positions
+                periods.append(_BaselinePeriod((span.start, span.stop), change, pays))
+        longest = max(len(s.change.held) for of_kind in self._periods for s in of_kind)
         self._lower, self._weights = quantile_positions(
             tuple(percentiles), windows[-1] * longest, settings.quantile_type, first.is_cold
         )
@@ -88,10 +90,10 @@ class PercentileSpells:
         return in_tiles(block, self.quantities[0], self._is_cold, self._measure)
 
     def _measure(self, tile: np.ndarray, base: np.ndarray) -> Iterator[Measured]:
-        judged, sample = tile[self._judged], Sample(base, self._n_padded)
+        judged, sample = tile[self._judged], SortedBaseline(base, self._n_padded)
         compared = np.empty(judged.shape) if self._removes_cycle else judged
-        marks, beyond = self._counter.room(len(self._windows) * len(self._weights))
-        for of_kind in self._stretches:
+        marks, beyond = self._counter.buffers(len(self._windows) * len(self._weights))
+        for of_kind in self._periods:
             for span, change, has_thresholds in of_kind:
                 sample.apply(change)
                 quantiles, values = self._quantiles(sample), sample.values
@@ -108,7 +110,7 @@ class PercentileSpells:
                     mark_by_rank(*given, values, self._windows, quantiles, marks)
             yield self._counter.count(marks, beyond)
 
-    def _quantiles(self, sample: Sample) -> Quantiles:
+    def _quantiles(self, sample: SortedBaseline) -> Quantiles:
         present = sample.present if sample.is_uneven else sample.present[: self._windows[-1]]
         found = locate(present, sample.values.shape[1], self._windows, self._lower)
         return Quantiles(*found, self._weights)

@@ -1,4 +1,4 @@
-"""Where each quantile lies among a window's values, however many of them are present."""
+"""Find where each quantile lies among a window's values, however many of them are present."""
 
 from functools import cache
 from typing import NamedTuple
@@ -6,35 +6,38 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from heatwave_econ.measures.heatwaves.lanes import LANES, full, put, row
+from heatwave_econ.measures.heatwaves.simd import LANES, full, put, row
 
 MIN_SAMPLE_PERCENT = 80
 NO_THRESHOLD = -1
 
 
 class Quantiles(NamedTuple):
-    """By calendar day, or for just one if all are alike."""
+    """The positions are by calendar day, or for just one day if all are alike."""
 
     limits: np.ndarray
-    """`[calendar day, window, percentile, lane]`: how many values lie above the lower order
-    statistic. A day is hot if fewer than that reach it, and cool if more do."""
+    """This counts the values above the lower order statistic.
+
+    The axes are `[calendar day, window, percentile, lane]`. A day is hot if fewer values than that
+    reach it, and cool if more do.
+    """
     sizes: np.ndarray
-    """`[calendar day, window, lane]`"""
+    """The sizes of the samples are by `[calendar day, window, lane]`."""
     upper_weight: np.ndarray
-    """`[percentile, size]`"""
+    """The upper order statistic's weight is by `[percentile, size]`."""
 
 
 @cache
 def quantile_positions(
     percentiles: tuple[float, ...], largest_sample: int, quantile_type: int, mirrored: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By percentile and sample size: the lower order statistic's index, and the upper's weight.
+    """Give the lower order statistic's index and the upper's weight, by percentile and size.
 
     `mirrored` gives the same quantiles' places in the negated sample, where cold days are hot.
     """
     n = np.arange(largest_sample + 1)
     q = np.array(percentiles)[:, None] / 100
-    # Written as NumPy writes them, so that rounding agrees too.
+    # These are written as NumPy writes them, so that rounding agrees too.
     position = (n - 1) * q if quantile_type == 7 else n * q + (1 / 3 + q * (1 - 1 / 3 - 1 / 3)) - 1
     position = position.clip(0, np.maximum(n - 1, 0))
     lower = np.floor(position)
@@ -48,7 +51,7 @@ def quantile_positions(
 def locate(
     present: np.ndarray, n_years: int, windows: np.ndarray, lower: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`limits` and `sizes`, from a `Sample`'s `present`, padded by half the last window."""
+    """Find `limits` and `sizes` from the counts `present`, padded by half the last window."""
     n_days = len(present) - windows[-1] + 1
     limits = np.empty((n_days, len(windows), len(lower), LANES), np.int32)
     sizes = np.empty((n_days, len(windows), LANES), np.int32)
@@ -70,7 +73,7 @@ def locate(
 
 
 @njit(inline="always")
-def between(low: float, high: float, upper_weight: float) -> float:
-    """NumPy's two formulas, in 64 bits, so that rounding agrees."""
+def interpolate(low: float, high: float, upper_weight: float) -> float:
+    """Interpolate by NumPy's two formulas, in 64 bits, so that rounding agrees."""
     gap = np.float64(high) - np.float64(low) if upper_weight else 0.0
     return low + gap * upper_weight if upper_weight < 0.5 else high - gap * (1 - upper_weight)

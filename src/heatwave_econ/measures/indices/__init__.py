@@ -1,1 +1,1 @@
-"""Sums over the days of a season: degree days, bins, days beyond a threshold, totals."""
+"""An index is a sum over a season's days: degree days, bins, days past a threshold or totals."""

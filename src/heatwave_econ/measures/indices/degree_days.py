@@ -1,4 +1,4 @@
-"""Degree days under a sine wave between each day's low and high.
+"""Compute degree days under a single sine wave between each day's low and high.
 
 With m the middle, a the half-range and θ = arccos((b − m)/a), a day has ((m − b)θ + a sin θ)/π
 above b. That is max(m − b, 0) + a g(u), where u = 1 − |b − m|/a if that is positive, and g(u) is
@@ -13,7 +13,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from heatwave_econ.config.index_kinds import DegreeDays
 
-# The series of arccos(1 − u), integrated; then the shortest polynomial that is as good on [0, 1].
+# Integrate the series of arccos(1 − u), and find the shortest polynomial as good on [0, 1].
 _SERIES = Polynomial([comb(2 * k, k) / 8**k / (2 * k + 1) / (k + 1.5) for k in range(50)])
 _FITTED = Chebyshev.interpolate(_SERIES * np.sqrt(2) / np.pi, 11, domain=[0, 1])
 _COEFFICIENTS = tuple(_FITTED.convert(kind=Polynomial).coef[::-1].tolist())

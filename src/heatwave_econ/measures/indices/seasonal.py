@@ -1,4 +1,4 @@
-"""One index as a family: its kind's arithmetic over each year's season, with gaps allowed for."""
+"""Measure one index over each year's season, by its kind's arithmetic, allowing for gaps."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Counts and sums of one quantity. A comparison with NaN is false, so a gap is never counted."""
+"""Count and sum one quantity. A comparison with NaN is false, so a gap is never counted."""
 
 import numpy as np
 from numba import njit
@@ -12,7 +12,7 @@ def bins(index: Bins, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def days_beyond(index: DaysBeyond, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
-    # In the weather's own precision, so that a stored 30.1 is not above 30.1.
+    # Thresholds take the weather's precision, so that a stored 30.1 is not above 30.1.
     thresholds = np.array(index.thresholds, values.dtype)
     return _count_under(values, spans, thresholds, index.side == "above")
 
@@ -27,7 +27,7 @@ def mean(index: Polynomial, spans: np.ndarray, values: np.ndarray) -> np.ndarray
 
 @njit(nogil=True, cache=True)
 def days_missing(daily: tuple[np.ndarray, ...], spans: np.ndarray) -> np.ndarray:
-    """`[year, place]`: days that lack any of the quantities."""
+    """Count the days that lack any of the quantities, by `[year, place]`."""
     counts = np.zeros((len(spans), daily[0].shape[1]), np.int32)
     together = np.empty_like(daily[0][0])
     for year, count in enumerate(counts):

@@ -1,4 +1,4 @@
-"""One value for each of `LANES` places, as a type that compiled code keeps in vector registers.
+"""The kernels hold one value for each of `LANES` places in a vector register (SIMD).
 
 Left to itself, the compiler does short loops over places one at a time, or through memory. The
 functions on lanes work only inside compiled code, on C-contiguous arrays whose last axis is `LANES`
@@ -7,6 +7,7 @@ long. Rows are counted over all the other axes, and are not checked.
 
 import math
 import operator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,14 @@ from numba import njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, overload, register_model
 
+from heatwave_econ.measures.family import Block, Measured
+
 LANES = 32
 lowest_bit: Any = trailing_zeros
 
 
 def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """An empty array that starts on a cache line: a vector load across two costs double."""
+    """Allocate an array that starts on a cache line, since a load across two costs double."""
     size = math.prod(shape) * dtype.itemsize
     raw = np.empty(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
@@ -84,7 +87,7 @@ def put(_: Any, array: Any, index: Any, values: Any) -> Any:
 
 @_compiled
 def full(_: Any, like: Any, value: Any) -> Any:
-    """`value` in every lane, in the type of an array or of other lanes."""
+    """Put `value` in every lane, in the type of an array or of other lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         empty = context.get_value_type(signature.return_type)(ir.Undefined)
@@ -96,7 +99,7 @@ def full(_: Any, like: Any, value: Any) -> Any:
 
 @_compiled
 def widened(_: Any, values: Any) -> Any:
-    """As 64-bit floats."""
+    """Convert the lanes to 64-bit floats."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _cast(context, builder, args[0], values.dtype, types.float64)
@@ -121,7 +124,7 @@ def smaller(one: Any, other: Any) -> Any:
 
 @_compiled
 def ones(_: Any, mask: Any) -> Any:
-    """A mask as 32-bit ones and zeros."""
+    """Convert a mask to 32-bit ones and zeros."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.zext(args[0], context.get_value_type(signature.return_type))
@@ -131,7 +134,7 @@ def ones(_: Any, mask: Any) -> Any:
 
 @_compiled
 def bits(_: Any, mask: Any) -> Any:
-    """A mask as a number, with the first lane in its lowest bit."""
+    """Convert a mask to a number, with the first lane in its lowest bit."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(64))
@@ -147,7 +150,7 @@ def _define(function: Any, instruction: str) -> None:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             is_float = isinstance(one.dtype, types.Float)
             if instruction.isidentifier():
-                return getattr(builder, "f" * is_float + instruction)(*args)
+                return getattr(builder, f"f{instruction}" if is_float else instruction)(*args)
             if is_float:
                 return builder.fcmp_ordered(instruction, *args)
             compare = builder.icmp_signed if one.dtype.signed else builder.icmp_unsigned
@@ -156,7 +159,7 @@ def _define(function: Any, instruction: str) -> None:
         return (one if instruction.isidentifier() else Lanes(types.boolean))(one, one), emit
 
     @overload(function)
-    def for_lanes(one, other):  # type: ignore[no-untyped-def]  # numba compares the signatures
+    def for_lanes(one, other):  # type: ignore[no-untyped-def]  # numba compares signatures.
         return (lambda one, other: apply(one, other)) if isinstance(one, Lanes) else None
 
 
@@ -167,3 +170,40 @@ _define(operator.and_, "and_")
 _define(operator.lt, "<")
 _define(operator.le, "<=")
 _define(operator.eq, "==")
+
+
+def in_tiles(
+    block: Block,
+    quantity: str,
+    is_cold: bool,
+    measure: Callable[[np.ndarray, np.ndarray], Iterable[Measured]],
+) -> Measured:
+    """Measure a block in tiles of `LANES` places. Cold days are negated, and so become hot.
+
+    `measure` gets one `[day, lane]` to judge and one to draw baselines from, and yields its results
+    in parts.
+    """
+
+    def tile_of(source: Block, start: int) -> np.ndarray:
+        values = source[quantity]
+        tile = aligned((len(values), LANES), values.dtype)
+        _fill(tile, values, start, values.dtype.type(-1 if is_cold else 1))
+        return tile
+
+    n_places, tiles = block[quantity].shape[1], []
+    for start in range(0, n_places, LANES):
+        tile = tile_of(block, start)
+        parts = measure(tile, tile_of(block.reference, start) if block.reference else tile)
+        tiles.append([np.concatenate(each) for each in zip(*parts, strict=True)])
+    joined = (np.concatenate(each, axis=-1) for each in zip(*tiles, strict=True))
+    return Measured(*(values[..., :n_places] for values in joined))
+
+
+@njit(nogil=True, cache=True)
+def _fill(tile: np.ndarray, values: np.ndarray, start: int, sign: float) -> None:
+    width = min(LANES, values.shape[1] - start)
+    if width < LANES:
+        tile[:] = 0
+    for day in range(len(tile)):
+        for lane in range(width):
+            tile[day, lane] = sign * values[day, np.uint64(start + lane)]

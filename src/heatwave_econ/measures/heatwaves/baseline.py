@@ -1,11 +1,12 @@
-"""A baseline's values for each calendar day, kept in falling order as its years change."""
+"""Choose each year's baseline, and keep its values in falling order as its years change."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from heatwave_econ.measures.heatwaves.lanes import (
+from heatwave_econ.config.measures import Measures
+from heatwave_econ.measures.heatwaves.simd import (
     LANES,
     aligned,
     bits,
@@ -20,42 +21,57 @@ from heatwave_econ.measures.heatwaves.lanes import (
 )
 
 
-class Change(NamedTuple):
-    """From one baseline to the next. Each is `[year, calendar day]`, and points to days."""
+def baseline_of(year: int, kind: str, measures: Measures) -> set[int]:
+    """List the years that `year` is judged against.
+
+    No year is in its own baseline: one inside a fixed baseline gets the other years of it.
+
+    Judged against a sample that holds its own days, it would have too few hot days, and their
+    number would jump where the baseline ends.
+    """
+    assert measures.heatwaves
+    if kind == "moving":
+        return set(range(year - measures.heatwaves.baseline_years, year))
+    first, last = measures.fixed_baseline
+    return set(range(first, last + 1)) - {year}
+
+
+class BaselineChange(NamedTuple):
+    """This leads from one baseline to the next. Each array has days by `[year, calendar day]`."""
 
     leaving: np.ndarray
-    """One year, or none if the next is made afresh."""
+    """One year leaves, or none does if the next baseline is made afresh."""
     entering: np.ndarray
     held: np.ndarray
 
     @classmethod
-    def between(cls, old: set[int], new: set[int], rows: np.ndarray) -> "Change":
+    def between(cls, old: set[int], new: set[int], rows: np.ndarray) -> "BaselineChange":
         leaving, entering = [*old - new], [*new - old]
         if not len(leaving) == len(entering) <= 1:
             leaving, entering = [], [*new]
         return cls(rows[leaving], rows[entering], rows[sorted(new)])
 
 
-class Sample:
-    """Drawn from `tile[day, lane]`."""
+class SortedBaseline:
+    """This holds a baseline's values, which it draws from `tile[day, lane]`."""
 
     def __init__(self, tile: np.ndarray, n_calendar_days: int) -> None:
         self._tile = tile
         self.values = self._left = np.empty((0, 0, LANES), tile.dtype)
-        """`[calendar day, rank, lane]`. Gaps come last, as −∞."""
+        """The axes are `[calendar day, rank, lane]`. Gaps come last, as −∞."""
         self.present = np.empty((n_calendar_days, LANES), np.int32)
-        """How many of each calendar day's values are no gaps."""
+        """This counts each calendar day's values that are not gaps."""
         self.is_uneven = False
-        """Whether that differs between the days of any lane."""
+        """This is true if that count differs between the days of any lane."""
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: BaselineChange) -> None:
         if len(change.held) != self.values.shape[1]:
             self.values = aligned((len(self.present), len(change.held), LANES), self._tile.dtype)
         if len(change.entering):
             self.is_uneven = _exchange(self._tile, *change[:2], self.values, self.present)
 
     def anomalies(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each calendar day's mean, and `values` less that, which leaves them in order."""
+        """Return each calendar day's mean, and `values` less that, which stay in order."""
         if self._left.shape != self.values.shape:
             self._left = aligned(self.values.shape, np.dtype(float))
         return _subtract_means(self._tile, held, self.values, self.present, self._left), self._left
