@@ -1,4 +1,4 @@
-"""Plain downloads, and nClimGrid."""
+"""Test plain downloads and nClimGrid against servers on loopback."""
 
 from pathlib import Path
 
@@ -147,7 +147,7 @@ def test_nclimgrid_codes_fill_values_and_day_shift(noaa, fetch, shift):
             receipt.files.values(), ["tmax_c", "tmin_c", "rain_mm"], strict=True
         )
     )
-    assert set(tmax) == {"06001", "11001", "17001"}  # California, DC, Illinois
+    assert set(tmax) == {"06001", "11001", "17001"}  # These are in California, DC and Illinois.
     assert len(tmax) == 366 and tmin.isna().sum().tolist() == [1, 1, 1]
     late = 1 if shift else 31
     assert [table["06001"]["2000-12-31"] for table in (tmax, tmin, rain)] == [late, 31, late]
@@ -198,6 +198,6 @@ def test_the_real_layout_of_nclimgrid(real):
         "GEOID"
     ]
     contiguous = counties[(counties < "57") & ~counties.str[:2].isin(["02", "15"])]
-    assert set(contiguous) ^ set(table) == {"51678"}  # Lexington alone has no row
+    assert set(contiguous) ^ set(table) == {"51678"}  # Lexington alone has no row.
     with pytest.raises(NotData, match="holds tavg of 2021-02, not tmax"):
         nclimgrid.read_month(path, "tmax", month, (-95, 65))

@@ -1,4 +1,4 @@
-"""The unmodified client, over HTTP, against the stand-in."""
+"""The unmodified client talks to the stand-in over HTTP."""
 
 import datetime
 import json
@@ -33,8 +33,8 @@ from heatwave_econ.sources.weather import era5
 DAILY, HOURLY = "ECMWF/ERA5/DAILY", "ECMWF/ERA5/HOURLY"
 HIGH, LOW = list(BANDS[DAILY])[:2]
 PLAINS = [shapely.box(-103.8 + 2 * i, 33.2 + i, -102.3 + 2 * i, 34.9 + i) for i in range(6)]
-CELLS = 13 * 8  # in their box
-PREFLIGHT = [None] * 5  # its requests for pixels
+CELLS = 13 * 8  # Their box has this many.
+PREFLIGHT = [None] * 5  # The preflight makes this many requests for pixels.
 LINK = "https://console.example.org/apis/api/earthengine/overview?project=1234567890"
 
 
@@ -184,7 +184,7 @@ def test_local_days_come_from_hours_which_need_no_shift(service, grid, fetch):
 
 def test_era5_land_may_mask_the_sea(service, grid, fetch):
     service.sea = np.zeros(grid[HIGH].shape[1:], bool)
-    service.sea[-6:, 10:14] = True  # with a whole region in it
+    service.sea[-6:, 10:14] = True  # A whole region lies in it.
     assert_is(fetch(collection="era5_land"), grid.where(~service.sea))
 
 
@@ -197,8 +197,9 @@ def test_regions_anywhere_get_a_box_of_their_own(service, options, fetch):
     )
     for outline, longitudes in [
         (fiji, [178, 179, -180, -179]),
-        (shapely.box(7.41, 43.72, 7.412, 43.722), [7, 8]),  # smaller than the server's pixels
-        (shapely.box(20, -90, 50, -70), range(20, 51)),  # too large for the server's mean
+        # This is smaller than the server's pixels.
+        (shapely.box(7.41, 43.72, 7.412, 43.722), [7, 8]),
+        (shapely.box(20, -90, 50, -70), range(20, 51)),  # This is too large for the server's mean.
     ]:
         receipt = fetch(outlines=[outline])
         found = loaded(receipt)["tmax"]
@@ -206,7 +207,7 @@ def test_regions_anywhere_get_a_box_of_their_own(service, options, fetch):
         np.testing.assert_array_equal(found[9], day[HIGH][0].sel(found[9].drop_vars("time").coords))
     assert max(service.widths) == 31
 
-    service.max_values = 20_000  # a third of one day's map
+    service.max_values = 20_000  # This is a third of one day's map.
     globe = era5.global_day(options, "tmax", datetime.date(2012, 6, 21), receipt.origin)
     np.testing.assert_array_equal(globe, day[HIGH][0, 1:-1] - np.float32(273.15))
 
@@ -224,7 +225,7 @@ def test_a_heavy_request_is_split_as_often_as_it_takes(service, grid, fetch, ref
     service.max_values, service.when_heavy = 50 * CELLS, REFUSALS.get(refusal)
     timeout = 60 if refusal else 0.7
     assert_is(fetch(2012, 2013, retries=0, parallel_requests=1, timeout_seconds=timeout), grid)
-    assert 3 <= service.refused <= 4  # the second year starts from what the first has found
+    assert 3 <= service.refused <= 4  # The second year starts from what the first has found.
 
 
 @pytest.mark.parametrize("refusal", ["restricted", "crowded"])
@@ -304,7 +305,8 @@ def test_a_token_server_in_trouble_is_not_a_missing_sign_in(
     service, fetch, tmp_path, monkeypatch, fault, message
 ):
     monkeypatch.setattr("ee.oauth.TOKEN_URI", service.sign_in_user(tmp_path)["STAND_IN_TOKEN_URI"])
-    monkeypatch.setattr("time.sleep", lambda _: None)  # between Google's own retries
+    # Google's client sleeps between its own retries.
+    monkeypatch.setattr("time.sleep", lambda _: None)
     service.faulty, service.faults = "token", [fault] * 99
     with pytest.raises(InputError, match=message) as error:
         fetch(key_file=None)

@@ -183,7 +183,7 @@ def test_thresholds_agree_with_xclim(quantile_type, alpha):
 
 
 def flat(hot_days, first=2004, last=2005, **settings):
-    """Features of constant weather with some days raised."""
+    """Measure constant weather with some days raised."""
     dates = pd.date_range(f"{first - 3}-01-01", f"{last}-12-31")
     values = pd.Series(10.0, dates)
     for span, value in hot_days.items():

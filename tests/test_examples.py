@@ -1,4 +1,4 @@
-"""The example studies, on made-up files under the names that they give."""
+"""The example studies run on made-up files under the names that they give."""
 
 import re
 import runpy
@@ -25,7 +25,7 @@ EXAMPLES = PIPELINE / "examples"
 YEARS = range(1986, 2018)
 LATITUDE, LONGITUDE = np.arange(-19.5, -15), np.arange(177.5, 183)
 PERCENT_A_DAY = -2
-# Only what makes the run shorter.
+# These settings only make the run shorter.
 QUICK = {
     "heatwaves": {
         "percentiles": [95],
@@ -38,7 +38,7 @@ QUICK = {
 
 
 def write_islands(folder):
-    """Thirty districts astride the date line, whose rice suffers from each day of one hot spell."""
+    """Write thirty districts astride the date line, whose rice suffers from one hot spell."""
     rng = np.random.default_rng(0)
     north, east = (axis.ravel() for axis in np.meshgrid(LATITUDE, LONGITUDE, indexing="ij"))
     codes = np.arange(len(east)) + 1

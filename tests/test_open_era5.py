@@ -1,4 +1,4 @@
-"""The unmodified Icechunk client, over HTTP, against a store of Earthmover's layout."""
+"""The unmodified Icechunk client reads a store of Earthmover's layout over HTTP."""
 
 import shutil
 import sys
@@ -25,8 +25,8 @@ HOURS = pd.date_range("2010-12-30", "2013-01-02", freq="h")
 pytestmark = pytest.mark.filterwarnings("ignore:Numcodecs codecs")
 
 ALL = ["tmax", "tmin", "rain", "dew_point"]
-CHUNKS = (8736, 4, 4)  # tiles of 1°, to keep the store small
-AXIS_CHUNKS = 3  # read before any weather
+CHUNKS = (8736, 4, 4)  # Tiles of 1° keep the store small.
+AXIS_CHUNKS = 3  # These are read before any weather.
 LONDON, KENT = shapely.box(-0.6, 51.3, 0.3, 51.7), shapely.box(0.4, 51.2, 0.8, 51.4)
 FIJI = shapely.MultiPolygon(
     [shapely.box(179.5, -16.8, 180, -16.2), shapely.box(-180, -16.8, -179.6, -16.2)]
@@ -131,7 +131,7 @@ def test_no_chunk_is_fetched_twice_whatever_is_added(bucket, fetch, patches):
     assert_right(receipt, patches[0])
     assert_right(receipt, patches[1])
     assert len(weather_chunks(bucket)) == len(set(weather_chunks(bucket))) == 2 * 2 * 2
-    assert not list(Path("data").rglob("t2m_1_*.npy"))  # all its days are in pieces
+    assert not list(Path("data").rglob("t2m_1_*.npy"))  # All its days are in pieces.
     bucket.seen.clear()
     assert_right(fetch(2012, variables=["rain", "tmin"]), patches[1])
     assert not bucket.seen

@@ -1,4 +1,4 @@
-"""A stand-in for Earth Engine: it evaluates the client's expressions on a grid of known weather."""
+"""A stand-in for Earth Engine evaluates the client's expressions on a grid of known weather."""
 
 import io
 import json
@@ -44,7 +44,7 @@ BANDS = {
         "total_precipitation_hourly": "rain",
     },
 }
-# As users report them.
+# The refusals are worded as users report them.
 REFUSALS = {
     "memory": ("User memory limit exceeded.", 400),
     "time": ("Computation timed out.", 400),
@@ -63,7 +63,7 @@ REFUSALS = {
 
 
 def daily_weather(high, low):
-    """Every variable, in kelvin or metres, from the day's extremes."""
+    """Derive every variable, in kelvin or metres, from the day's extremes."""
     return {"tmax": high, "tmin": low, "dew_point": low - 8, "rain": abs(high - low - 12) / 500}
 
 
@@ -101,7 +101,7 @@ class EarthEngine(Interpreter, Server):
         self.disagreement, self.error_in_means = 0.05, 0
         self.max_values, self.when_heavy, self.refused = np.inf, REFUSALS["memory"], 0
         self.slots, self.when_crowded = threading.Semaphore(40), REFUSALS["crowded"]
-        self.delay = 0  # seconds, of a request for many days
+        self.delay = 0  # A request for many days takes this many seconds.
         self.pixel_requests, self.widths = [], []
         self.faulty = "computePixels"
 
@@ -113,7 +113,7 @@ class EarthEngine(Interpreter, Server):
         return str(path)
 
     def sign_in_user(self, home):
-        """What `earthengine authenticate` leaves. Returns the environment that uses it."""
+        """Write what `earthengine authenticate` leaves, and return the environment that uses it."""
         (home / ".config/earthengine").mkdir(parents=True)
         (home / ".config/earthengine/credentials").write_text(
             json.dumps({"refresh_token": REFRESH_TOKEN})
@@ -232,7 +232,7 @@ class EarthEngine(Interpreter, Server):
         return whole + self.disagreement * (np.sin(whole * 1000) - 0.5)
 
     def _sample(self, image, read, longitude, latitude):
-        """Nearest neighbour, as the service resamples. There is nothing past the map's edge."""
+        """Take the nearest neighbour, as the service does. Nothing lies past the map's edge."""
         rows = np.floor((image.corner[1] - latitude) / self.step).astype(int)
         values = read(rows, np.floor((longitude - image.corner[0]) / self.step).astype(int))
         return np.where(np.abs(longitude) > 180, np.nan, values)

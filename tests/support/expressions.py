@@ -1,4 +1,4 @@
-"""Evaluates the expressions that Earth Engine's client sends, as far as the study uses them."""
+"""Evaluate the expressions that Earth Engine's client sends, as far as the study uses them."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ REDUCERS = {
 @dataclass
 class Image:
     bands: dict
-    """Functions from rows and columns of the global grid to values, NaN where masked."""
+    """Each band maps rows and columns of the global grid to values, with NaN where masked."""
     corner: tuple = (0, 0)
     id: str = ""
 
@@ -30,14 +30,14 @@ class Image:
 class Collection:
     times: pd.Index
     image: object
-    """From one of `times` to its Image."""
+    """This maps one of `times` to its Image."""
 
     def __iter__(self):
         return map(self.image, self.times)
 
 
 class Interpreter:
-    """Needs `step`, `load(collection's name)` and `reduce(image, outline, ...)`."""
+    """A subclass gives `step`, `load(collection's name)` and `reduce(image, outline, ...)`."""
 
     def evaluate(self, expression):
         def value(node, scope):

@@ -1,4 +1,4 @@
-"""Monthly files as nClimGrid's are laid out."""
+"""Make monthly files in nClimGrid's layout."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""An Icechunk store laid out as Earthmover's ERA5 is, and an S3 bucket of it on loopback."""
+"""Write an Icechunk store laid out as Earthmover's ERA5 is, and serve it as S3 on loopback."""
 
 import re
 import warnings
@@ -19,7 +19,7 @@ UNITS = {"t2m": "K", "d2m": "K", "tp": "m"}
 
 
 def write_store(folder, hourly, step=0.25, chunks=(8736, 12, 12), fill=np.nan):
-    """A global store, empty but for `hourly`: datasets of whole tiles, on the store's axes."""
+    """Write a global store that holds only `hourly`, which are datasets of whole tiles."""
     warnings.filterwarnings("ignore", "Numcodecs codecs")
     icechunk.set_logs_filter("error")
     repository = icechunk.Repository.create(icechunk.local_filesystem_storage(str(folder)))
@@ -52,7 +52,7 @@ def write_store(folder, hourly, step=0.25, chunks=(8736, 12, 12), fill=np.nan):
                 np.flatnonzero(axes[axis] == patch[axis].item(0))[0] for axis in AXES[1:]
             )
             values, (_, height, width) = patch[field].to_numpy(), chunks
-            # Tile by tile: older Zarr hands the codec views, which it refuses.
+            # Write tile by tile, because older Zarr hands the codec views, which it refuses.
             for y, x in product(
                 range(0, values.shape[1], height), range(0, values.shape[2], width)
             ):
@@ -70,7 +70,7 @@ def change_store(folder, change):
 
 
 class Bucket(Server):
-    """As much of S3 as an anonymous reader uses."""
+    """Serve as much of S3 as an anonymous reader uses."""
 
     def __init__(self, folder):
         super().__init__()

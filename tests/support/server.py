@@ -1,4 +1,4 @@
-"""A loopback web server that can be told to fail."""
+"""This web server on loopback can be told to fail."""
 
 import json
 import threading
@@ -23,7 +23,7 @@ class Reply(NamedTuple):
 
 
 class Server(ThreadingHTTPServer):
-    """Serves `files` by path. Each of `faults` spoils one request whose path holds `faulty`.
+    """Serve `files` by path. Each of `faults` spoils one request whose path holds `faulty`.
 
     A fault is an HTTP status, a `Refusal`, "stall", "cut", "html", or None for a sound reply.
     """

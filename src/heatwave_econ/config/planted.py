@@ -1,11 +1,11 @@
-"""Which feature the sample's outcome is built to respond to."""
+"""Choose the feature that the sample's outcome is built to respond to."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from heatwave_econ.config.measures import Measures
 
-# The published feature.
+# These choices make the published feature.
 _PAPERS: dict[str, str | int] = {
     "variables": "tmax",
     "percentiles": 95,
@@ -18,7 +18,7 @@ _PAPERS: dict[str, str | int] = {
 
 
 def planted_measures(measures: Measures) -> Measures:
-    """Just enough to measure the planted feature, so that no other setting moves the sample.
+    """Keep only what measures the planted feature, so that no other setting moves the sample.
 
     It is the paper's feature, with the nearest listed value for any choice that is absent; or,
     without heatwaves, one of the first index.
@@ -43,7 +43,7 @@ def planted_measures(measures: Measures) -> Measures:
 
 
 def planted_feature(measures: Measures) -> str:
-    """Of several ranges or thresholds, the last."""
+    """Name the planted feature. Of several ranges or thresholds, it is the last."""
     features = planted_measures(measures).catalogue.features
     return [feature.name for feature in features if feature.power == 1][-1]
 

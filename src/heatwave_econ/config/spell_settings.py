@@ -1,4 +1,4 @@
-"""The `heatwaves` settings: which runs of hot or cold days are counted, and how."""
+"""The `heatwaves` settings say which runs of hot or cold days are counted, and how."""
 
 from itertools import product
 from typing import Annotated, Literal, Self
@@ -106,7 +106,7 @@ class Heatwaves(Section):
 
     @property
     def n_features(self) -> int:
-        """Counted without listing them, so that too many are refused at once."""
+        """Count the features without listing them, so that too many are refused at once."""
         ranks = len(self.percentiles) + len(self.cold_percentiles)
         rules = len(self.variables) * ranks * len(self.window_days) * len(self.baselines)
         rules += sum(map(len, [*self.above.values(), *self.below.values()]))

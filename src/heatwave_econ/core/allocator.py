@@ -1,11 +1,11 @@
-"""A hint to the C library about memory."""
+"""Give the C library's allocator a hint, which does no harm where that is not glibc."""
 
 from functools import cache
 
 
 @cache
 def reuse_freed_memory() -> None:
-    """Else glibc returns freed arrays to the system, and the next ones must be paged in again.
+    """Keep glibc from returning freed arrays to the system, which must then page them in again.
 
     It keeps twice as much as the largest block yet freed, of those under 32 MiB: see mallopt(3).
     """

@@ -1,11 +1,11 @@
-"""The one error that users are meant to see."""
+"""Users are meant to see only `InputError`. Any other exception is a bug."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
 
 
 class InputError(ValueError):
-    """A fault in settings or data. The message names the place and the remedy."""
+    """The settings or the data have a fault. The message names the place and the remedy."""
 
 
 class Unavailable(InputError):

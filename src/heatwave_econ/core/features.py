@@ -1,4 +1,4 @@
-"""What each measure of weather means. Nothing else reads meaning from a feature's name."""
+"""A catalogue says what each feature of the weather means, so that no code parses its name."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -10,38 +10,37 @@ PAPER_FEATURE = "tmax_p95_w15_d6_moving_count"
 
 
 class Choice(Record):
-    """One of the decisions that make a definition, such as its percentile."""
+    """A choice is one of the decisions that make a definition, such as its percentile."""
 
     value: str | int | float
     label: str
 
 
 class Group(Record):
-    """Features that enter selection together: one definition's measures, or one index."""
+    """A group's features enter selection together: one definition's measures, or one index."""
 
     name: str
     kind: str
-    """`heatwave`, `cold_spell`, an index's kind, or `own` for a user's column."""
+    """This is `heatwave`, `cold_spell`, an index's kind, or `own` for a user's column."""
     variable: str = ""
     label: str
-    """A short form for tables and axes."""
+    """Tables and axes use this short form."""
     words: str
-    """A noun phrase for prose."""
+    """Prose uses this noun phrase."""
     choices: dict[str, Choice] = {}
-    """Those that apply to a spell: variable, percentile, window_days, min_days, baseline, or a
-    fixed threshold."""
+    """A spell has a variable, min_days, and a threshold or a percentile, window and baseline."""
 
 
 class Feature(Record):
     name: str
     group: Group
     measure: str
-    """What tells it from the rest of its group. Groups of one kind share their measures."""
+    """This tells it from the rest of its group. Groups of one kind share their measures."""
     measure_words: str
     unit: str
-    """What there is one more of when it rises by one."""
+    """There is one more of this when the feature rises by one."""
     span: Interval | None = None
-    """The values of its variable that a bin or a range of degree days covers."""
+    """A bin or a range of degree days covers these values of its variable."""
     power: int = 1
 
     @property
@@ -53,13 +52,13 @@ class Feature(Record):
 
     @classmethod
     def own(cls, name: str) -> "Feature":
-        """A user's column, of which only the name is known: a group by itself."""
+        """Describe a user's column, of which only the name is known, as a group by itself."""
         group = Group(name=name, kind="own", label=name, words=name)
         return cls(name=name, group=group, measure="", measure_words=name, unit=f"unit of {name}")
 
 
 class Catalogue(Record):
-    """The features of a table, in the order of its columns, with each group's together."""
+    """This lists a table's features in the order of its columns, with each group's together."""
 
     features: list[Feature]
 
@@ -79,8 +78,10 @@ class Catalogue(Record):
         return [feature for feature in self.features if feature.group.name == group]
 
     def named(self, name: str) -> list[str]:
-        """The features that a feature's or a group's name stands for; none for any other name."""
-        return [f.name for f in self.members(name)] or [name] * (name in self.by_name)
+        """List the features that a feature's or a group's name stands for, if any."""
+        if members := self.members(name):
+            return [feature.name for feature in members]
+        return [name] if name in self.by_name else []
 
     def only(self, names: Iterable[str]) -> "Catalogue":
         wanted = set(names)

@@ -1,14 +1,14 @@
-"""Where a study's data came from. These records travel with the tables made from them."""
+"""These records say where a study's data came from, and travel with the tables made of them."""
 
 from heatwave_econ.core.records import Number, Record
 
 
 class Survey(Record):
-    """What the checks before an Earth Engine download found."""
+    """The checks before an Earth Engine download found this about its grid."""
 
     window: dict[str, float | int]
     drawn_off_by_degrees: tuple[float, float]
-    """North and east."""
+    """The daily cells are drawn this far north and east of their true points."""
     alignment_is_clear: bool
     alignment_gap_kelvin: Number
     county_mean_gap_kelvin: Number | None = None
@@ -18,15 +18,15 @@ class WeatherOrigin(Record):
     source: str = "file"
     synthetic: bool = False
     described_as: str = ""
-    """What the files say of themselves."""
+    """The files say this of themselves."""
     places: int = 0
-    """Cells, or regions of a table, that have data."""
+    """This many cells, or regions of a table, have data."""
     cell_degrees: tuple[float, float] | None = None
-    """A grid's height and width of a cell; None for a table by region."""
+    """A grid's cells have this height and width. A table by region has None."""
     origin: str | None = None
-    """The address of a download."""
+    """A download came from this address."""
     collection: str | None = None
-    """`era5` or `era5_land`, only if it was fetched from one of their publishers."""
+    """This is `era5` or `era5_land` only if it was fetched from one of their publishers."""
     snapshot: str | None = None
     download_year: int | None = None
     """Copernicus' notice carries the year in which the last file was fetched."""
@@ -36,25 +36,25 @@ class WeatherOrigin(Record):
     tmax_moved_back_a_day: bool = False
     rows_in_other_years: int = 0
     counties_without_outline: list[str] = []
-    """Ids in a table of weather that are no region's."""
+    """These ids in a table of weather are no region's."""
     counties_left_on_area_weights: list[str] = []
-    """Regions in which the population file places nobody."""
+    """The population file places nobody in these regions."""
 
 
 class Receipt(Record):
-    """What a download of weather left on disk."""
+    """A receipt lists what a download of weather left on disk."""
 
     files: dict[str, list[str]]
-    """By variable: grids or tables, to be read as a user's own are."""
+    """Each variable has grids or tables, which are read as a user's own are."""
     raw_files: list[str]
-    """As they arrived, for the checksums."""
+    """These are the files as they arrived, for the checksums."""
     origin: WeatherOrigin
     is_patchy: bool = False
-    """Whether the grids' empty cells were not fetched, rather than being sea."""
+    """This is true if the grids' empty cells were not fetched, and false if they are sea."""
 
 
 class Planted(Record):
-    """The effect that the sample was built with."""
+    """The sample was built with this effect."""
 
     feature: str
     effect: float

@@ -1,4 +1,4 @@
-"""Runs of whole months. One that crosses New Year belongs to the year in which it ends."""
+"""A season is a run of whole months. One that crosses New Year belongs to its last year."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Season(NamedTuple):
 
     @property
     def offset(self) -> int:
-        """Months from the January of its year to its start.
+        """Count the months from the January of the season's year to its start.
 
         >>> Season(4, 9).offset, Season(12, 2).offset
         (3, -1)
@@ -31,7 +31,7 @@ class Season(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        """What a phrase ends with to say when.
+        """Give the words with which a phrase ends to say when.
 
         >>> [season.suffix for season in (Season(12, 2), Season(7, 7), WHOLE_YEAR)]
         [' in December–February', ' in July', '']

@@ -1,4 +1,4 @@
-"""Wording that every layer needs."""
+"""Every layer needs these few pieces of wording."""
 
 
 def capital(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Definitions of heatwaves and cold spells: their names, and what they mean in words."""
+"""Define heatwaves and cold spells, with their names and their meaning in words."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,7 @@ from heatwave_econ.core.quantities import QUANTITIES, in_name
 from heatwave_econ.core.seasons import BUILT_IN, Season
 from heatwave_econ.core.sentences import ordinal
 
-# Each statistic in words, and what there is one more of when it rises by one.
+# Each statistic has its words, and the thing of which there is one more when it rises by one.
 STATISTICS = {
     "days": ("{} days", "{} day"),
     "longest": ("length of the longest {}", "day of the longest {}"),
@@ -32,7 +32,7 @@ class SpellMeasure(NamedTuple):
     statistic: str
     season: Season
     is_built_in: bool
-    """Of the year or a quarter, and not of a season that the user named."""
+    """This is true for the year or a quarter, and false for a season that the user named."""
 
     @classmethod
     def named(cls, name: str, seasons: Mapping[str, Season]) -> "SpellMeasure":
@@ -41,7 +41,7 @@ class SpellMeasure(NamedTuple):
 
 
 class PercentileSpell(NamedTuple):
-    """Days in a row beyond what is usual for the place and the time of year."""
+    """The days in a row lie beyond what is usual for the place and the time of year."""
 
     variable: str
     percentile: float
@@ -50,12 +50,13 @@ class PercentileSpell(NamedTuple):
     baseline: str
     is_cold: bool = False
     period: tuple[int, int] | None = None
-    """The years that fixed baselines are pinned to."""
+    """Fixed baselines are pinned to these years."""
 
     @property
     def name(self) -> str:
+        cold = "cold_" if self.is_cold else ""
         return (
-            f"{self.variable}_{'cold_' * self.is_cold}p{self.percentile:.12g}"
+            f"{self.variable}_{cold}p{self.percentile:.12g}"
             f"_w{self.window_days}_d{self.min_days}_{self.baseline}"
         )
 
@@ -64,8 +65,9 @@ class PercentileSpell(NamedTuple):
         rank, window = ordinal(self.percentile), f"{self.window_days}-day window"
         pinned = self.period if self.baseline == "fixed" else None
         years = f" of {pinned[0]}–{pinned[1]}" if pinned else ""
+        side = "below " if self.is_cold else ""
         choices = {
-            "percentile": Choice(value=self.percentile, label="below " * self.is_cold + rank),
+            "percentile": Choice(value=self.percentile, label=side + rank),
             "window_days": Choice(value=self.window_days, label=window),
             "min_days": Choice(value=self.min_days, label=f"{self.min_days}+ days"),
             "baseline": Choice(value=self.baseline, label=self.baseline),
@@ -75,7 +77,7 @@ class PercentileSpell(NamedTuple):
 
 
 class ThresholdSpell(NamedTuple):
-    """Days in a row beyond one temperature, the same everywhere and all year."""
+    """The days in a row lie beyond one temperature, which is the same everywhere and all year."""
 
     variable: str
     degc: float
@@ -118,7 +120,7 @@ def spell_features(spell: Spell, measures: Iterable[SpellMeasure]) -> list[Featu
 
 
 def feature_named(name: object, seasons: Mapping[str, Season] | None = None) -> Feature | None:
-    """The spell's feature that a column of a user's table is named after, if it is.
+    """Find the spell's feature that has this name, if there is one.
 
     >>> feature_named("tmin_p92.5_w5_d3_fixed_days_q1").label
     'Night, 92.5th, 5-day window, 3+ days, fixed: heatwave days in January–March'

@@ -1,4 +1,4 @@
-"""Fetch a public file whole, and keep it only if it is data. And what all downloads share."""
+"""Fetch a public file whole, and keep it only if it is data. All downloads share the retries."""
 
 import zipfile
 from collections.abc import Callable, Sequence
@@ -34,7 +34,7 @@ Item = TypeVar("Item")
 
 
 class NotData(Exception):
-    """A reply that claims success but is something else, such as a maintenance page."""
+    """The reply claims success but is something else, such as a maintenance page."""
 
 
 class _NoAnswer(requests.RequestException):
@@ -69,7 +69,7 @@ def fetch_all(
 
 
 def read_kept(kind: type[RecordType], path: Path) -> RecordType | None:
-    """A record that lies among the downloads, if it does."""
+    """Read a record that lies among the downloads, or return None if it is absent."""
     try:
         return read_record(kind, path) if path.exists() else None
     except InputError:
@@ -181,7 +181,7 @@ def _remedy(error: Exception, if_not_found: str) -> str:
 
 
 def _reason(error: Exception) -> str:
-    """Requests' own messages quote the whole URL, which may hold a key."""
+    """Say what went wrong in our own words, because Requests' quote the URL with any key in it."""
     if status := _status(error):
         return f"the server answered {status}"
     if isinstance(error, InputError | NotData | _NoAnswer):

@@ -1,4 +1,4 @@
-"""Tables for spreadsheets."""
+"""Write tables for spreadsheets."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Stored files: written whole or not at all, and marked with their format's version."""
+"""Stored files are written whole or not at all, and are marked with their format's version."""
 
 import glob
 import json
@@ -12,7 +12,7 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.records import Record
 
 FORMAT_VERSION = 1
-"""Of downloads, and of all else that has no version of its own."""
+"""Downloads have this version, as does all else that has none of its own."""
 
 AnyPath = str | Path
 RecordType = TypeVar("RecordType", bound=Record)
@@ -49,7 +49,7 @@ def write_text(text: str, path: AnyPath) -> None:
 
 
 def write_record(record: Record, path: AnyPath) -> None:
-    """As strict JSON: what is not finite becomes null."""
+    """Write strict JSON, in which what is not finite becomes null."""
     values = {"format_version": FORMAT_VERSION, **json.loads(record.model_dump_json())}
     write_text(json.dumps(values, indent=2) + "\n", path)
 

@@ -1,4 +1,4 @@
-"""Parquet tables, each stored with the record that says what it holds."""
+"""Each Parquet table is stored with the record that says what it holds."""
 
 import json
 from collections.abc import Callable
@@ -40,19 +40,19 @@ def read_table(path: AnyPath, columns: list[str] | None = None) -> pd.DataFrame:
     stored = columns and [id_column if name == REGION else name for name in columns]
     with pq.ParquetFile(path) as file:
         table = file.read(stored).to_pandas()
-    pa.default_memory_pool().release_unused()  # else Arrow keeps twice the table's size
+    pa.default_memory_pool().release_unused()  # Arrow would keep twice the table's size.
     return table.rename(columns={id_column: REGION})
 
 
 def column_reader(path: AnyPath) -> Callable[[str], np.ndarray]:
-    """Reads one column of numbers at a time, from the file as it is now."""
+    """Make a function that reads one column of numbers at a time, from the file as it is now."""
     file = pq.ParquetFile(path)
     position = {name: i for i, name in enumerate(file.schema.names)}
     return lambda name: file.reader.read_column(position[name]).to_numpy()
 
 
 def read_about(kind: type[RecordType], path: AnyPath) -> RecordType:
-    """The record that a table was written with."""
+    """Read the record that a table was written with."""
     return kind.model_validate_json(_label(path)["about"])
 
 

@@ -1,4 +1,4 @@
-"""What each column of a table holds, and the panel for Stata."""
+"""Write the codebook, which says what each column holds, and the panel for Stata."""
 
 import datetime
 import re
@@ -21,7 +21,7 @@ _NAME_LENGTH, _LABEL_LENGTH = 32, 80
 
 
 def codebook(columns: list[str], results: Results, *, differenced: bool) -> pd.DataFrame:
-    """`column`, its `stata_name` of at most 32 plain characters, and its `meaning`."""
+    """List each `column`, its `stata_name` of at most 32 plain characters, and its `meaning`."""
     naming, roles, transform = results.naming, results.roles, results.outcome.transform
     meanings: dict[str | None, str] = {
         naming.id_column: f"The {naming.unit}'s id",
@@ -74,7 +74,8 @@ def write_stata(results: Results, path: Path, codebook_path: Path) -> None:
             scratch,
             write_index=False,
             version=118,
-            time_stamp=datetime.datetime(2000, 1, 1),  # fixed, so that two runs give the same bytes
+            # A fixed date makes two runs give the same bytes.
+            time_stamp=datetime.datetime(2000, 1, 1),
             data_label=described[:_LABEL_LENGTH],
             variable_labels=dict(
                 zip(book["stata_name"], book["meaning"].str[:_LABEL_LENGTH], strict=True)

@@ -1,1 +1,1 @@
-"""The synthetic sample, written as raw files in the real formats."""
+"""The synthetic sample is written as raw files in the real formats."""

@@ -27,7 +27,7 @@ def write_weather(
     path: AnyPath,
     variables: Collection[str] = ("tmax", "tmin"),
 ) -> None:
-    """In kelvin and metres, as ERA5's: seasons, warming, and persistence in space and time.
+    """Write kelvin and metres, as ERA5 does, with seasons, warming and autocorrelation.
 
     Each variable is the same whichever others are asked for. Hot spells tend to be dry.
     """

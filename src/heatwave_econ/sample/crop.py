@@ -8,7 +8,10 @@ import pandas as pd
 from heatwave_econ.core.regions import REGION, YEAR
 
 EFFECT_ON_YIELD = -5.0
-"""Percent for each unit of the planted feature. Income's effect over this is the crop's on it."""
+"""This is in percent a unit of the planted feature.
+
+The effect on income, divided by this, is the crop's effect on income.
+"""
 
 
 def write_crop(heat: pd.DataFrame, seed: int, path: Path) -> None:

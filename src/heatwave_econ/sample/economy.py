@@ -24,12 +24,12 @@ from heatwave_econ.sources.weather.matching import grid_overlaps
 
 LATE_STARTER = "20007"
 LAG_COEFFICIENTS = (-0.1, -0.03)
-YEARS_BEFORE_STUDY = 12  # enough for the most lags that a setting allows
+YEARS_BEFORE_STUDY = 12  # This covers the most lags that a setting allows.
 SHOCK_RANGE_KM = 200
 
 
 def planted_heat(weather: AnyPath, regions: Regions, planted: Measures) -> pd.DataFrame:
-    """The planted feature by county and year. `planted` comes from `planted_measures`."""
+    """Measure the planted feature by county and year. `planted` comes from `planted_measures`."""
     feature, days = (
         planted.catalogue.by_name[planted_feature(planted)],
         Days(*planted.weather_years),
@@ -52,7 +52,7 @@ def planted_heat(weather: AnyPath, regions: Regions, planted: Measures) -> pd.Da
 def write_income(
     regions: Regions, heat: pd.DataFrame, effect: float, seed: int, path: AnyPath
 ) -> None:
-    """As BEA's CAINC1. Shocks are shared by neighbours and by years, and a few are extreme."""
+    """Write BEA's CAINC1. Shocks are shared by neighbours and years, and a few are extreme."""
     rng = np.random.default_rng([seed, 5])
     years = np.arange(heat.columns[0] - YEARS_BEFORE_STUDY, heat.columns[-1] + 1)
     change = heat.diff(axis=1).reindex(index=regions.ids, columns=years).fillna(0).to_numpy()
@@ -93,7 +93,7 @@ def write_income(
 
 
 def write_covariates(heat: pd.DataFrame, seed: int, path: AnyPath) -> None:
-    """Rainfall, which is lower in hot years and has no effect of its own."""
+    """Write rainfall, which is lower in hot years and has no effect of its own."""
     rng = np.random.default_rng([seed, 6])
     rain = rng.normal(900, 100, heat.shape) - 20 * heat / (heat.stack().std() or 1)
     by_row = rain.rename_axis(index=COUNTIES.id_column, columns=YEAR).stack()

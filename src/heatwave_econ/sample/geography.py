@@ -12,15 +12,15 @@ from heatwave_econ.io.files import AnyPath, atomically
 
 WEST, SOUTH, EAST, NORTH = -104.0, 32.0, -84.0, 44.0
 STATES = ["20", "29", "17", "18", "40", "05", "47", "51", "31", "19", "21", "48"]
-SMALL_CITY, ITS_COUNTY = "51540", "51003"  # BEA combines them
+SMALL_CITY, ITS_COUNTY = "51540", "51003"  # BEA combines them.
 OUTLYING = {"02020": (-150.0, 61.0), "15003": (-158.0, 21.5), "11001": (-77.0, 38.9)}
 
 
 def invent_counties(seed: int) -> dict[str, shapely.Geometry]:
-    """Irregular counties in rectangular states, a city smaller than a cell, and AK, HI and DC."""
+    """Draw irregular counties in rectangular states, a city smaller than a cell, AK, HI and DC."""
     rng = np.random.default_rng([seed, 1])
     width, height = (EAST - WEST) / 4, (NORTH - SOUTH) / 3
-    # Odd codes, but none that BEA would combine with a city that is not here.
+    # The codes are odd, and BEA would combine none with a city that is not here.
     numbers = [1, 3, 7, 9, 11, 13, 17, 19, 21, 23, 25, 27, 29, 33, 37]
     counties: dict[str, shapely.Geometry] = {}
     for index, state in enumerate(STATES):
@@ -36,7 +36,7 @@ def invent_counties(seed: int) -> dict[str, shapely.Geometry]:
 
 
 def write_counties(counties: dict[str, shapely.Geometry], path: AnyPath) -> None:
-    """A zipped shapefile, as the Census Bureau's."""
+    """Write a zipped shapefile, as the Census Bureau does."""
     import geopandas
 
     table = geopandas.GeoDataFrame(

@@ -13,5 +13,5 @@ def price_index(first_year: int, last_year: int) -> pd.Series:
 
 
 def write_prices(path: AnyPath) -> None:
-    """As FRED's CSV, for any year that settings may name."""
+    """Write a CSV as FRED does, for any year that settings may name."""
     price_index(1780, 2300).rename("CPIAUCSL").to_csv(path, index_label="observation_date")

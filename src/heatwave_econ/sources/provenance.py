@@ -1,4 +1,4 @@
-"""The record of which files a study read."""
+"""Record which files a study read."""
 
 import datetime
 import hashlib
@@ -11,7 +11,7 @@ from heatwave_econ.core.origin import SourceFile
 def describe_files(
     role: str, origin: str, paths: list[Path], release: str | None = None
 ) -> list[SourceFile]:
-    """Size, SHA-256 and date of each file. A download's date is when it was fetched."""
+    """Give each file's size, SHA-256 and date. A download's date is when it was fetched."""
     records = []
     for file in (file for path in paths for file in contents(path)):
         with file.open("rb") as stream:

@@ -1,4 +1,4 @@
-"""NOAA's nClimGrid-Daily county averages: fetch the monthly files and make a county table."""
+"""Fetch the monthly files of NOAA's nClimGrid-Daily county averages, and make tables of them."""
 
 import re
 from functools import partial, reduce
@@ -25,13 +25,13 @@ _COLUMNS = {"tmax": "tmax_c", "tmin": "tmin_c", "rain": "rain_mm"}
 _DATED_LATE = ("tmax", "rain")
 _FILL_VALUE = np.float32(-999.99)
 _PARALLEL_REQUESTS = 4
-_DISTRICT_OF_COLUMBIA = "18511"  # filed under Maryland
+_DISTRICT_OF_COLUMBIA = "18511"  # NOAA files it under Maryland.
 # NCEI numbers the 48 contiguous states alphabetically, which is the order of their FIPS codes.
 _CONTIGUOUS = [fips for fips in STATE_POSTAL if fips <= "56" and fips not in ("02", "11", "15")]
 STATE_FIPS = {f"{number:02d}": fips for number, fips in enumerate(_CONTIGUOUS, start=1)}
 
 Month = tuple[str, pd.Period]
-"""Of one variable."""
+"""A file holds one month of one variable."""
 
 
 def fetch(
@@ -55,7 +55,8 @@ def fetch(
         for year in range(first_year, last_year + 1)
     }
     months = list(dict.fromkeys(month for of_year in years.values() for month in of_year))
-    latest = max(months, key=lambda month: month[1])  # the likeliest to be unpublished
+    # The last month is the likeliest to be unpublished.
+    latest = max(months, key=lambda month: month[1])
     _download(options, [latest], has_answered=False)
     counties = _read_kept(latest).columns
     own = [*regions.ids, *(part for parts in regions.parts.values() for part in parts)]
@@ -90,7 +91,7 @@ def fetch(
 def read_month(
     path: Path, name: str, month: pd.Period, bounds: tuple[float, float]
 ) -> pd.DataFrame:
-    """Values by NOAA's own date and by county. `name` is NOAA's for the variable."""
+    """Read values by NOAA's own date and by county. `name` is NOAA's for the variable."""
     try:
         rows = pd.read_csv(path, header=None, dtype={1: str}, encoding="latin-1")
         values = rows.iloc[:, 6:].to_numpy(np.float32)

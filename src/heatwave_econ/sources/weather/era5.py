@@ -1,4 +1,4 @@
-"""ERA5 from Earth Engine: from disk where it was fetched before, with no sign-in, else fetched.
+"""Fetch ERA5 from Earth Engine. What was fetched before is read from disk, with no sign-in.
 
 data/downloads/earthengine/<collection>_utc<offset>/<west>_<south>_<east>_<north>/
     grid.json        where the service draws its cells, and where they belong
@@ -67,7 +67,7 @@ def fetch(
 def global_day(
     options: EarthEngineWeather, variable: str, day: datetime.date, origin: WeatherOrigin
 ) -> xr.DataArray:
-    """One day over the globe, in °C or, for rain, millimetres."""
+    """Return one day over the globe, in °C or, for rain, millimetres."""
     path = _collection_folder(options) / "globe" / f"{variable}_{day}.nc"
     if not is_stored(path):
         with sole_writer(path.parent):
@@ -83,7 +83,7 @@ def _collection_folder(options: EarthEngineWeather) -> Path:
 def _folder_for(
     options: EarthEngineWeather, outlines: np.ndarray, variables: list[str], years: range
 ) -> Path:
-    """Of the earlier downloads that hold the outlines, the one that lacks least; or a new one."""
+    """Choose the earlier download that holds the outlines and lacks least, or else a new folder."""
 
     def lacks(folder: Path) -> int:
         return sum(not path.exists() for path in pieces_in(folder, variables, years).values())

@@ -1,4 +1,4 @@
-"""ERA5 from a public store, with no account: from disk where it was fetched before, else fetched.
+"""Fetch ERA5 from a public store, with no account. What was fetched before is read from disk.
 
 data/downloads/era5_open/
     first.json, <snapshot>.json       the layout of the first snapshot read, and of each
@@ -23,7 +23,7 @@ from heatwave_econ.core.regions import Regions
 from heatwave_econ.io.download import fetch_all, read_kept, sole_writer
 from heatwave_econ.io.files import write_record
 from heatwave_econ.sources.provenance import date_saved
-from heatwave_econ.sources.weather.earthmover.chunks import TILES_FILE, Shelf, Tiles
+from heatwave_econ.sources.weather.earthmover.chunks import TILES_FILE, ChunkCache, Tiles
 from heatwave_econ.sources.weather.earthmover.layout import FIELDS, Layout, Tile
 from heatwave_econ.sources.weather.pieces import Pieces, absent, pieces_in, receipt_of
 
@@ -66,18 +66,18 @@ def _kept_layout(options: OpenEra5Weather) -> Layout | None:
     return read_kept(Layout, ROOT / f"{options.snapshot or 'first'}.json")
 
 
-def _shelf(options: OpenEra5Weather, layout: Layout) -> Shelf:
+def _cache(options: OpenEra5Weather, layout: Layout) -> ChunkCache:
     offset = options.utc_offset_hours
-    return Shelf(ROOT / f"{layout.snapshot}_utc{offset:+d}", layout, offset)
+    return ChunkCache(ROOT / f"{layout.snapshot}_utc{offset:+d}", layout, offset)
 
 
 def _stored(
     options: OpenEra5Weather, outlines: np.ndarray, variables: list[str], years: range
 ) -> Pieces | None:
-    """The pieces of an earlier download that has all that is wanted."""
+    """Find the pieces of an earlier download that has all that is wanted."""
     if layout := _kept_layout(options):
         tiles = set(layout.tiles_touching(outlines))
-        for folder, held in _shelf(options, layout).folders().items():
+        for folder, held in _cache(options, layout).folders().items():
             if tiles <= set(held) and not absent(pieces := pieces_in(folder, variables, years)):
                 return pieces
     return None
@@ -97,30 +97,30 @@ def _download(
             f"The open ERA5 store cuts {', '.join(fields)} into other chunks than what is in "
             f"{ROOT}. Use the dataset era5 for it."
         )
-    shelf = _shelf(options, bucket.layout)
-    _require_years(bucket, shelf, fields, years)
+    cache = _cache(options, bucket.layout)
+    _require_years(bucket, cache, fields, years)
     for name in ("first", bucket.layout.snapshot):
         if not (ROOT / f"{name}.json").exists():
             write_record(bucket.layout, ROOT / f"{name}.json")
 
     tiles = bucket.layout.tiles_touching(outlines)
-    folder = shelf.folder_of(tiles)
+    folder = cache.folder_of(tiles)
     write_record(Tiles(tiles=tiles), folder / TILES_FILE)
     wanted = [(f, y) for y in years for f in fields if absent(pieces_in(folder, FIELDS[f], [y]))]
-    tqdm.write(_size(shelf, wanted, tiles), file=sys.stderr)
-    keep = partial(shelf.keep, read=bucket.read)
+    tqdm.write(_size(cache, wanted, tiles), file=sys.stderr)
+    keep = partial(cache.keep, read=bucket.read)
     for field, year in tqdm(wanted, "Fetching ERA5", delay=2, leave=False):
-        parts = shelf.absent_parts(field, year, tiles)
+        parts = cache.absent_parts(field, year, tiles)
         fetch_all(keep, parts, options.parallel_requests, f"{field} of {year}")
-        shelf.write_year(field, year, tiles)
+        cache.write_year(field, year, tiles)
     return pieces_in(folder, variables, years)
 
 
-def _require_years(bucket: "Bucket", shelf: Shelf, fields: list[str], years: range) -> None:
+def _require_years(bucket: "Bucket", cache: ChunkCache, fields: list[str], years: range) -> None:
     layout = bucket.layout
     start, end = layout.stamp(0), layout.stamp(layout.hours - 1)
     for field in fields:
-        hours = range(shelf.hours_of(field, years[0]).start, shelf.hours_of(field, years[-1]).stop)
+        hours = range(cache.hours_of(field, years[0]).start, cache.hours_of(field, years[-1]).stop)
         if hours.start < 0 or hours.stop > layout.hours:
             newer = f", or set weather.snapshot to the newest, {bucket.newest}, and fetch all again"
             has_newer = hours.stop > layout.hours and bucket.newest != layout.snapshot
@@ -133,9 +133,9 @@ def _require_years(bucket: "Bucket", shelf: Shelf, fields: list[str], years: ran
         bucket.require_sound(field, hours)
 
 
-def _size(shelf: Shelf, wanted: list[tuple[str, int]], tiles: list[Tile]) -> str:
-    layout, window = shelf.layout, shelf.layout.window_of(tiles)
-    chunks = len({part for key in wanted for part in shelf.absent_parts(*key, tiles)})
+def _size(cache: ChunkCache, wanted: list[tuple[str, int]], tiles: list[Tile]) -> str:
+    layout, window = cache.layout, cache.layout.window_of(tiles)
+    chunks = len({part for key in wanted for part in cache.absent_parts(*key, tiles)})
     sent = 4 * chunks * layout.chunk_hours * layout.chunk_rows * layout.chunk_columns
     kept = 4 * 366 * window.width * window.height * sum(len(FIELDS[field]) for field, _ in wanted)
     sent_text, kept_text = (tqdm.format_sizeof(size, "B") for size in (sent, kept))

@@ -1,1 +1,1 @@
-"""ERA5 from Google Earth Engine. Only the modules in here import its client."""
+"""These modules fetch ERA5 from Google Earth Engine, and no others import its client."""

@@ -1,4 +1,4 @@
-"""A signed-in connection to Earth Engine that retries, slows down, and explains what lasts."""
+"""A connection to Earth Engine signs in, retries, slows down, and explains faults that last."""
 
 import os
 import re
@@ -42,7 +42,7 @@ class TooHeavy(Exception):
 
 
 class _NoAnswer(OSError):
-    """Names the host alone: requests' own messages quote the whole address."""
+    """The message names only the host, because Requests' own quote the whole address."""
 
 
 class _Stalled(_NoAnswer):
@@ -57,8 +57,9 @@ class Connection:
         self._is_restricted = False
         self._credentials: Any = None
         self._project: str | None = None
-        socket.setdefaulttimeout(options.timeout_seconds)  # the client's look-up of old assets
-        ee.data.setMaxRetries(0)  # `ask` retries, by one policy for every kind of fault
+        # The client's look-up of deprecated assets has no timeout of its own.
+        socket.setdefaulttimeout(options.timeout_seconds)
+        ee.data.setMaxRetries(0)  # `ask` retries, by one policy for every kind of fault.
         self.ask("sign in", self._sign_in)
 
     def ask(
@@ -86,7 +87,7 @@ class Connection:
     def request(
         self, uri: str, method: str = "GET", body: Any = None, headers: Any = None, **_: Any
     ) -> tuple[httplib2.Response, bytes]:
-        """The client's transport. Its own has no timeout until after it has signed in."""
+        """Act as the client's transport, since its own has no timeout until it has signed in."""
         timeout, host = self.options.timeout_seconds, urlsplit(uri).netloc.rpartition("@")[2]
         try:
             reply = requests.request(method, uri, data=body, headers=headers, timeout=timeout)
@@ -96,7 +97,7 @@ class Connection:
             raise _NoAnswer(f"the connection to {host} failed: {type(error).__name__}") from None
         if reply.ok and reply.content.lstrip().startswith(b"<"):
             raise NotData(f"{host} sent a web page, not data")
-        # Left out, because the client would warn of it again.
+        # The header is left out, because the client would warn of it again.
         kept = {k: v for k, v in reply.headers.items() if "parallelism_restricted=true" not in v}
         if len(kept) < len(reply.headers):
             self._restrict()
@@ -174,8 +175,8 @@ class Connection:
         )
 
     def _reason(self, error: Exception) -> str:
-        """The service's words, whole, less any credential that they quote."""
-        if isinstance(error, GoogleAuthError):  # can quote the token server's reply
+        """Give the service's words in full, less any credential that they quote."""
+        if isinstance(error, GoogleAuthError):  # It can quote the token server's reply.
             is_down = _is_passing(error)
             return "the token server did not answer" if is_down else "the sign-in was refused"
         reason = " ".join(str(getattr(error, "reason", error)).split()).rstrip(".")
@@ -186,7 +187,7 @@ class Connection:
 
 
 def _find_credentials(key_file: str | None) -> Any:
-    """A key if one is named, else the stored sign-in, else Google's default. None ever prompts."""
+    """Use a named key, else the stored sign-in, else Google's default. None ever prompts."""
     try:
         if key_file:
             return ee.ServiceAccountCredentials(key_file=str(Path(key_file).expanduser()))

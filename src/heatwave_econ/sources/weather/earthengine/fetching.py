@@ -16,7 +16,7 @@ from heatwave_econ.sources.weather.earthengine.preflight import survey_grid
 from heatwave_econ.sources.weather.earthengine.service import Service
 from heatwave_econ.sources.weather.lattice import GLOBE, Box, Window
 
-_CELLS_IN_MEMORY = 1_000_000  # with a year of values each
+_CELLS_IN_MEMORY = 1_000_000  # Each cell has a year of values.
 
 
 def download_years(

@@ -1,4 +1,4 @@
-"""A few small requests that prove the bands, grid and weights before the long download."""
+"""A few small requests prove the bands, grid and weights before the long download."""
 
 import math
 from dataclasses import asdict, replace
@@ -18,18 +18,18 @@ from heatwave_econ.sources.weather.matching import grid_overlaps
 from heatwave_econ.sources.weather.pieces import require_size
 
 MAX_MEAN_GAP_KELVIN = 0.25
-_CLEAR_MARGIN = 2  # times better than any other alignment
-_ROCKIES = Box(-112, 35, -100, 43)  # where neighbouring cells differ by degrees
+_CLEAR_MARGIN = 2  # The best alignment must be this many times better than any other.
+_ROCKIES = Box(-112, 35, -100, 43)  # Neighbouring cells differ by degrees there.
 _REGIONS_CHECKED = 5
 _METRES_A_DEGREE = 111_320
-_SERVER_SCALE_METRES = 500  # left unset, geemap would work at ten times the cell size
+_SERVER_SCALE_METRES = 500  # Without it, geemap would work at ten times the cell size.
 _SERVER_PIXELS_ACROSS = 400
 
 
 class Alignment(NamedTuple):
     rows: int
     columns: int
-    """How much further on a true cell stands in the daily collection."""
+    """A true cell stands this many rows and columns further on in the daily collection."""
     gap_kelvin: float
     is_clear: bool
 
@@ -106,7 +106,7 @@ def _transform(service: Service, variables: set[str], is_daily: bool) -> list[fl
 def _check_weights(
     service: Service, transform: list[float], drawn_off_by: tuple[float, float], regions: Regions
 ) -> float:
-    """Compare our means over some regions with the server's, through geemap: the largest gap."""
+    """Return the largest gap between our means over some regions and the server's, by geemap."""
     import geemap
 
     patches, scale_metres = _patches(regions)
@@ -148,7 +148,7 @@ def _check_weights(
 
 
 def _patches(regions: Regions) -> tuple[Regions, float]:
-    """Some of the larger regions, cut to a size that the server averages quickly, and its scale."""
+    """Cut some of the larger regions to a size that the server averages quickly, with a scale."""
     assert regions.outlines is not None
     areas = shapely.area(regions.outlines)
     larger = np.flatnonzero(areas >= np.median(areas))

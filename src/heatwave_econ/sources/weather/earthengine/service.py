@@ -1,4 +1,4 @@
-"""The few requests that a study makes of Earth Engine, split as often as the service needs."""
+"""Make the few requests that a study needs, and split them as often as Earth Engine asks."""
 
 import io
 import math
@@ -20,13 +20,13 @@ from heatwave_econ.sources.weather.pieces import first_stamp
 
 CHECK_DAY = pd.DatetimeIndex(["2012-07-04"])
 """Every band should exist on this day. The first hours of a collection have no rain."""
-MAX_REQUEST_VALUES = 48 * 2**20 // 5  # each costs a float32 and a mask byte
-_REGROWTH = 1.02  # of a request's size at each success, so that a passing refusal wears off
+MAX_REQUEST_VALUES = 48 * 2**20 // 5  # Each value costs a float32 and a mask byte.
+_REGROWTH = 1.02  # Requests grow by this at each success, so that a passing refusal wears off.
 _MASKED = -9999
-_parsing = threading.Lock()  # NumPy reads a header with `ast`, which two threads can crash
+_parsing = threading.Lock()  # NumPy reads a header with `ast`, which two threads can crash.
 
 Block = tuple[range, range, range]
-"""Days, rows and columns."""
+"""A request covers these days, rows and columns."""
 
 
 class Collection(NamedTuple):
@@ -143,7 +143,7 @@ class Service(Connection):
         drawn_off_by: tuple[float, float] = (0, 0),
         offset_hours: int = 0,
     ) -> np.ndarray:
-        """`[day, row, column]`, NaN where masked, in requests of a size that the service takes."""
+        """Fetch `[day, row, column]`, with NaN where masked, in requests that the service takes."""
         values = np.empty((len(days), window.height, window.width), np.float32)
         fits, name = self._values_that_fit, collection.name
         blocks = [(range(len(days)), range(window.height), side) for side in window.sides()]
@@ -201,7 +201,7 @@ class Service(Connection):
 
 
 def _split(block: Block, limit: int) -> tuple[Block, Block]:
-    """The days that fit and the rest; or the halves of a single day's map."""
+    """Part the days that fit from the rest, or halve a single day's map."""
     days, rows, columns = block
     if len(days) > 1:
         fitting = max(1, limit // (len(rows) * len(columns)))

@@ -1,1 +1,1 @@
-"""ERA5 from Earthmover's public Icechunk store. Only `bucket` imports its client."""
+"""These modules fetch ERA5 from Earthmover's Icechunk store. Only `bucket` imports its client."""

@@ -31,9 +31,9 @@ Answer = TypeVar("Answer")
 
 class Bucket:
     def __init__(self, options: OpenEra5Weather, snapshot: str | None, fields: Iterable[str]):
-        """At `snapshot`, or at the newest if that is None."""
+        """Open the store at `snapshot`, or at the newest if that is None."""
         self._options, self._address = options, without_secrets(options.url)
-        icechunk.set_logs_filter("off")  # each fault that lasts gets one message
+        icechunk.set_logs_filter("off")  # Each fault that lasts gets one message.
         warnings.filterwarnings("ignore", "Numcodecs codecs are not in the Zarr")
         repository = self._ask("open", self._open)
         self.newest: str = self._ask("open", lambda: repository.lookup_branch_async("main"))
@@ -46,7 +46,7 @@ class Bucket:
         self.layout = self._read_layout(list(fields))
 
     def read(self, field: str, chunk: int, tile: Tile) -> np.ndarray:
-        """One chunk, as `[hour, row, column]`; NaN where the store has nothing."""
+        """Read one chunk as `[hour, row, column]`, with NaN where the store has nothing."""
         array = self._arrays[field]
         ranges = self.layout.hours_of(chunk), *self.layout.cells_of(tile)
         where = tuple(slice(part.start, part.stop) for part in ranges)
@@ -97,7 +97,7 @@ class Bucket:
 
         try:
             return retrying(self._options, is_passing)(lambda: asyncio.run(in_time()))
-        except Exception as error:  # the client and the codecs raise all kinds
+        except Exception as error:  # The client and the codecs raise all kinds.
             reason = _reason(error)
             if is_passing(error):
                 remedy = "Check the network, and run again; what has arrived is kept."
@@ -178,7 +178,7 @@ class Bucket:
 
 
 def _reason(error: Exception) -> str:
-    """The client's message, without its drawing of where in its source the fault arose."""
+    """Give the client's message, without its drawing of where in its source the fault arose."""
     if isinstance(error, TimeoutError):
         return "no answer in time"
     lines = str(error).strip(" x×").splitlines() or [type(error).__name__]

@@ -22,7 +22,7 @@ from heatwave_econ.sources.weather import pieces
 from heatwave_econ.sources.weather.earthmover.layout import FIELDS, Layout, Tile
 
 TILES_FILE = "tiles.json"
-# How values join, and the value that changes nothing.
+# Each statistic has a way to join values, and a value that changes nothing.
 _JOINS: dict[str, tuple[np.ufunc, float]] = {
     "max": (np.maximum, -np.inf),
     "min": (np.minimum, np.inf),
@@ -31,18 +31,18 @@ _JOINS: dict[str, tuple[np.ufunc, float]] = {
 }
 
 Part = tuple[str, int, Tile]
-"""A field, a chunk in time and a tile."""
+"""A part is one field, one chunk in time and one tile."""
 
 
 class Tiles(Record):
-    """Those that a folder's pieces hold. Their other cells are NaN."""
+    """A folder's pieces hold these tiles. Their other cells are NaN."""
 
     tiles: list[Tile]
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """All that is kept of one snapshot with one kind of day."""
+class ChunkCache:
+    """The cache holds all that is kept of one snapshot with one kind of day."""
 
     root: Path
     layout: Layout
@@ -60,7 +60,7 @@ class Shelf:
         return range(start, stop)
 
     def holders(self, field: str, year: int) -> dict[Tile, Path]:
-        """For each tile that is in that year's pieces already, their folder."""
+        """Give the folder of each tile that is in that year's pieces already."""
         return {
             tile: folder
             for folder, tiles in self.folders().items()
@@ -146,7 +146,7 @@ class Shelf:
         return range(hours[0] // size, hours[-1] // size + 1)
 
     def _days(self, field: str, chunk: int) -> pd.DatetimeIndex:
-        """Those that have an hour in the chunk."""
+        """List the days that have an hour in the chunk."""
         origin, hours = self.layout.stamp(0).normalize(), self.layout.hours_of(chunk)
         first, last = ((h - self._start(field, origin)) // 24 for h in (hours[0], hours[-1]))
         return pd.date_range(origin + pd.Timedelta(days=first), periods=last - first + 1)

@@ -1,4 +1,4 @@
-"""How the store cuts ERA5 into chunks: about a year of hours, over a tile of some cells."""
+"""The store cuts ERA5 into chunks of about a year of hours over a tile of some cells."""
 
 import datetime
 
@@ -10,14 +10,14 @@ from heatwave_econ.core.records import Record
 from heatwave_econ.sources.weather.lattice import Window, narrowest_arc
 
 FIELDS = {"t2m": ("tmax", "tmin"), "d2m": ("dew_point",), "tp": ("rain",)}
-"""The store's hourly arrays, and the daily variables that each gives."""
+"""Each of the store's hourly arrays gives these daily variables."""
 
 Tile = tuple[int, int]
-"""A chunk's row and column, from the north and from Greenwich."""
+"""A tile is a chunk's row and column, counted from the north and from Greenwich."""
 
 
 class Layout(Record):
-    """Of one snapshot. Latitudes fall from 90, and longitudes rise from 0, by `step` degrees."""
+    """In a snapshot, latitudes fall from 90 and longitudes rise from 0, by `step` degrees."""
 
     snapshot: str
     first_hour: datetime.datetime
@@ -70,7 +70,7 @@ class Layout(Record):
         ]
 
     def window_of(self, tiles: list[Tile]) -> Window:
-        """The narrowest one that holds them whole."""
+        """Find the narrowest window that holds the tiles whole."""
         rows, columns = np.zeros(self.rows, bool), np.zeros(self.columns, bool)
         for in_rows, in_columns in map(self.cells_of, tiles):
             rows[in_rows] = columns[in_columns] = True
