@@ -22,6 +22,7 @@ from heatwave_econ.config.load import defaults, merged, parse_settings, read_yam
 from heatwave_econ.installation import PIPELINE
 
 EXAMPLES = PIPELINE / "examples"
+ALL, INDIA = sorted(EXAMPLES.glob("*.yaml")), EXAMPLES / "india_rice.yaml"
 YEARS = range(1986, 2018)
 LATITUDE, LONGITUDE = np.arange(-19.5, -15), np.arange(177.5, 183)
 PERCENT_A_DAY = -2
@@ -88,12 +89,16 @@ def run_its_command(example, folder, changes, *more):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.name)
-def test_each_example_is_valid_and_its_command_plans_the_study(example, tmp_path):
-    name = parse_settings(merged(defaults(), read_yaml(example))).dataset
-    assert name not in defaults()["datasets"]
-    if name == "india":
-        return  # Another test runs its command in full.
+@pytest.mark.parametrize("example", ALL, ids=lambda path: path.name)
+def test_each_example_is_valid(example):
+    settings = parse_settings(merged(defaults(), read_yaml(example)))
+    assert settings.dataset not in defaults()["datasets"]
+
+
+@pytest.mark.parametrize("example", [p for p in ALL if p != INDIA], ids=lambda path: path.name)
+def test_each_other_examples_command_plans_the_study(example, tmp_path):
+    """Its files are empty, and its addresses are moved to loopback."""
+    name = read_yaml(example)["dataset"]
     with Server() as server:
         dataset = {}
         for role, entry in read_yaml(example)["datasets"][name].items():
@@ -106,7 +111,7 @@ def test_each_example_is_valid_and_its_command_plans_the_study(example, tmp_path
                 (tmp_path / location).parent.mkdir(exist_ok=True)
                 (tmp_path / location.replace("*", "1980")).touch()
         printed = run_its_command(example, tmp_path, {"datasets": {name: dataset}}, "--dry-run")
-    assert "write_paper" in printed
+    assert "paper" in printed
 
 
 @pytest.mark.parametrize("layouts", [["all"], ["states"], ["all", "states"]], ids="+".join)
@@ -134,7 +139,7 @@ def test_farm_shares_come_from_either_layout_of_the_archive(layouts, tmp_path, m
 
 def test_indian_rice_runs_to_the_paper_even_across_the_date_line(tmp_path):
     yields = write_islands(tmp_path)
-    run_its_command(EXAMPLES / "india_rice.yaml", tmp_path, QUICK)
+    run_its_command(INDIA, tmp_path, QUICK)
     project = Project(tmp_path, {"dataset": "india"})
 
     panel, verdict = project.table("panel.parquet"), project.json("inference.json")

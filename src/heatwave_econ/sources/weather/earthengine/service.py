@@ -87,7 +87,7 @@ class Service(Connection):
         """Read the affine transform of the band's grid."""
         name, band = collection.name, collection.bands[variable]
         image = _between(collection, CHECK_DAY[0], 1).first()
-        bands = self.ask(f"list the bands of {name}", image.bandNames().getInfo)
+        bands = self.ask(f"list the bands of {name}", image.bandNames().getInfo) or []
         if band not in bands:
             raise InputError(f"{name} no longer has the band {band}; it has {some(bands)}.")
         grid = self.ask(f"read the grid of {name}", image.select(band).projection().getInfo)
