@@ -1,5 +1,8 @@
 """A user's own sections: what they can quote, and what a fault in one is answered with."""
 
+import subprocess
+import sys
+
 import pytest
 import typst
 from hypothesis import given, settings
@@ -9,9 +12,12 @@ from support.written_study import written_study
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.report import typeset, words
 from heatwave_econ.report.document import Document, Heading, Paragraph, Span, plain_text
+from heatwave_econ.report.exhibits.registry import TEMPLATES, paper_parts
 from heatwave_econ.report.facts.gathered import every_fact
+from heatwave_econ.report.own_text import check_own_text
 from heatwave_econ.report.paper import manuscript
 from heatwave_econ.report.prose import Writer
+from heatwave_econ.sections.registry import SECTIONS
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +95,7 @@ def test_an_unknown_section_lists_the_right_ones(with_text):
         ("{{ inference.tests.year }}", "holds several results. Add one of: coefficient"),
         ("a\n{% if effect %}", "line 2: Unexpected end of template"),
         ("{{ effect.__class__.__mro__ }}", "unsafe"),
+        ("{{ inference.parse_file('summary.json') }}", "there is no key parse_file"),
         ('{% include "../paper.py" %}', r"paper\.py"),
         ("{{ 1 / 0 }}", "line 1: division by zero"),
         (r"$\input{paper.bib}$", "cannot typeset the formula"),
@@ -114,6 +121,56 @@ def test_a_file_reads_the_same_however_it_was_saved(writer, tmp_path, encoding, 
         "Café",
         "Above 35 °C – “hot” it is p = 0.005.",
     )
+
+
+def checked(folder, name, text):
+    (folder / name).write_text(text, encoding="utf-8")
+    return check_own_text(folder, SECTIONS.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("notes.md", "To do.", r"notes\.md: there is no section notes"),
+        ("data.md.txt", "Fine.", r"Rename it data\.md"),
+        ("data.md", "a\n{% if effect %}", "line 2: Unexpected end of template"),
+        ("data.md", "a\n\n{{ efect }}", "line 3: there is no result efect. Did you mean effect"),
+        ("data.md", "{% if p %}{{ p | numbr }}{% endif %}", "no filter numbr. Did you mean number"),
+        ("data.md", '{{ figure("verdit") }}', "line 1: there is no figure verdit"),
+        ("data.md", '{{ citep("dell2012", "nobody") }}', "no reference nobody"),
+        ("data.md", '{% include "mine.md" %}', "only a usual text can be included"),
+        ("data.md", "![a map](map.png) {{ effect }}", "an image cannot be added"),
+    ],
+)
+def test_a_fault_is_found_before_there_are_results(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        checked(tmp_path, name, text)
+
+
+def test_the_early_check_passes_every_name_and_a_copy_of_every_usual_text(results, tmp_path):
+    usual = {path.name: path.read_text(encoding="utf-8") for path in TEMPLATES.glob("*.md")}
+    for section in SECTIONS.values():
+        usual |= section.templates
+    parts = paper_parts(SECTIONS.values())
+    for part in parts:
+        (tmp_path / f"{part}.md").write_text(usual[f"{part}.md"], encoding="utf-8")
+    (tmp_path / "data.md~").write_text("An editor's backup.")
+    facts, numbers = every_fact(results)
+    every = " ".join(f"{{{{ {name} }}}}" for name in [*facts, *numbers, "warming_moved_total"])
+    text = every + r" {{ mine | default(1) }} $\beta = {{ effect }}$"
+    assert sorted(checked(tmp_path, "results.md", text)) == sorted(parts)
+
+
+def test_the_registry_and_the_early_check_import_no_slow_library(tmp_path):
+    (tmp_path / "data.md").write_text("It is $x = {{ effect }}$.")
+    script = (
+        "import sys, pathlib\n"
+        "from heatwave_econ.report.own_text import check_own_text\n"
+        "from heatwave_econ.sections.registry import SECTIONS\n"
+        "assert check_own_text(pathlib.Path(), SECTIONS.values())\n"
+        "print({'pandas', 'numba', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"set()"
 
 
 FLATTEN = """#let flat(c) = {

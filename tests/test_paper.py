@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,15 @@ import pytest
 import typst
 from PIL import Image, PngImagePlugin
 from support.project import pdf_pages, says
-from support.written_study import written_study
+from support.written_study import SMALL, written_study
 
+from heatwave_econ.config.load import defaults, merged, parse_settings
+from heatwave_econ.config.settings import Settings, with_sections
 from heatwave_econ.core.declarations import declared_files
+from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.regions import Naming
+from heatwave_econ.core.scope import Scope
 from heatwave_econ.io.files import write_record
 from heatwave_econ.report import words
 from heatwave_econ.report.amounts import amounts
@@ -25,7 +30,7 @@ from heatwave_econ.report.headline import MAX_LINES, closing_lines
 from heatwave_econ.report.paper import manuscript, write_paper
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.registry import EXHIBIT_GROUPS
-from heatwave_econ.sections.side_by_side.estimate import summarise_run
+from heatwave_econ.sections.side_by_side.estimate import estimate_run, summarise_run
 from heatwave_econ.sections.side_by_side.result import SideBySide
 
 MARKUP = '#panic("x") *b* $y$ \\input{z} <b> {{ 7*7 }} &amp; 50% a_b [c](d) @e -- 北'
@@ -215,6 +220,85 @@ def test_the_answer_and_its_figure_come_by_page_three(written):
     for exhibit in doc.exhibits:  # Typst's own numbers are those of the report
         caption = exhibit.caption if isinstance(exhibit, Picture) else exhibit.table.caption
         assert says(text, f"{exhibit.label}. {caption[:12]}")
+
+
+def test_a_paper_that_fails_late_leaves_the_last_one_whole(written, monkeypatch):
+    results, _, folder, _ = written
+    before = {path: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    monkeypatch.setattr("heatwave_econ.report.paper.as_html", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        write_paper(results, folder, {})
+    assert {path: path.read_bytes() for path in folder.iterdir() if path.is_file()} == before
+
+
+def test_a_variant_that_fails_says_its_name(written):
+    results, spec = written[0], written[0].spec
+    with pytest.raises(InputError, match=r"^Cannot run sample/robustness/typo: .*no_such"):
+        estimate_run(
+            results,
+            Scope(only=["no_such"]),
+            spec.model,
+            spec.selection,
+            spec.inference,
+            "sample/robustness/typo",
+        )
+
+
+TOY = {
+    "__init__.py": """
+from heatwave_econ.core.declarations import Exhibit, OptionalSection
+from heatwave_econ.core.section import Section
+
+class Toy(Section):
+    size: int = 3
+
+SECTION = OptionalSection(
+    package=__name__,
+    result=f"{__name__}.result:Count",
+    settings=Toy,
+    shows=(Exhibit("table", "toy", always=True),),
+    in_introduction="counts {{ units }}.",
+    in_abstract="We count {{ toy.n }}.",
+    in_terminal="Counted {{ toy.n }}.",
+)
+""",
+    "result.py": """
+from heatwave_econ.core.records import Record
+
+class Count(Record):
+    n: int
+""",
+    "exhibits.py": """
+import pandas as pd
+from heatwave_econ.report.exhibits.table import Table
+from toy.result import Count
+
+def toy_table(results):
+    return Table.of("Counts", pd.DataFrame([dict(results.record(Count, "toy"))]), {"n": ("N", str)})
+""",
+    "text.md": "# A toy\n\nThere are {{ toy.n }}, of size {{ settings.toy.size }} "
+    '({{ table("toy") }}).',
+}
+
+
+def test_a_new_section_needs_only_its_folder(written, tmp_path, monkeypatch):
+    whole, folder = written[0], shutil.copytree(written[2], tmp_path / "results")
+    (tmp_path / "toy").mkdir()
+    for name, text in TOY.items():
+        (tmp_path / "toy" / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    toy = import_module("toy").SECTION
+    schema = with_sections(Settings, [toy], __name__)
+    settings = parse_settings(merged(defaults(), {**SMALL, "toy": {"size": 5}}), schema=schema)
+    write_record(import_module("toy.result").Count(n=24), folder / "toy.json")
+    paths = {**whole.paths, "toy": folder / "toy.json"}
+    results = Results(paths, settings, settings.report, None, whole.scope, [toy])
+
+    assert drawing.draw_exhibits(toy.exhibits, results, folder)[0] == folder / "tables/toy.csv"
+    text = text_of(write_paper(results, folder, {}))
+    assert "Section 6 counts counties." in text and "There are 24, of size 5 (Table " in text
+    assert text.index("We count 24.") < text.index("Introduction")
+    assert (folder / "answer.txt").read_text(encoding="utf-8").endswith("\nCounted 24.\n")
 
 
 def test_a_users_names_stay_text(written):

@@ -7,6 +7,7 @@ place once the text is parsed, so nothing in a label or a name can become markup
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
@@ -100,7 +101,7 @@ class Writer:
                 return str(super()._undefined_message)
 
         texts = {name: text for section in sections for name, text in section.templates.items()}
-        self._jinja = _Sandbox(
+        self.jinja = _Sandbox(
             loader=jinja2.ChoiceLoader(
                 [jinja2.DictLoader(texts), jinja2.FileSystemLoader(TEMPLATES)]
             ),
@@ -111,10 +112,11 @@ class Writer:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        self._jinja.filters.update({function.__name__: function for function in _FILTERS})
-        self._jinja.globals.update({**facts, **quoted})
-        phrases = vars(self._jinja.get_template("phrases.md").module)
-        self._jinja.globals.update({k: v for k, v in phrases.items() if not k.startswith("_")})
+        self.jinja.filters.update({function.__name__: function for function in _FILTERS})
+        self.jinja.globals.update({**facts, **quoted})
+        if facts:  # Without results, a writer only checks texts.
+            phrases = vars(self.jinja.get_template("phrases.md").module)
+            self.jinja.globals.update({k: v for k, v in phrases.items() if not k.startswith("_")})
 
     def mark(self, line: Line) -> Markup:
         self._values.append(line)
@@ -122,7 +124,7 @@ class Writer:
 
     def usual(self, name: str) -> list[Block]:
         """One of the package's templates."""
-        return self._blocks(self._jinja.get_template(f"{name}.md").render())
+        return self.blocks(self.jinja.get_template(f"{name}.md").render())
 
     def sentence(self, name: str) -> Line:
         """Fill one of the package's templates that holds a single paragraph."""
@@ -132,26 +134,15 @@ class Writer:
 
     def phrase(self, name: str) -> Line:
         """One of those in phrases.md."""
-        (paragraph,) = self._blocks(str(self._jinja.globals[name]))
+        (paragraph,) = self.blocks(str(self.jinja.globals[name]))
         assert isinstance(paragraph, Paragraph)
         return paragraph.spans
 
     def own(self, path: Path) -> list[Block]:
-        """A user's template. A fault in it is an `InputError` that names the file."""
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Keep one section in it.")
-        source = _text_of(path)
-        try:
-            return self._blocks(self._jinja.from_string(source).render())
-        except jinja2.TemplateNotFound as error:
-            raise InputError(
-                f"{path}: only a usual text can be included, not {error.name}."
-            ) from None
-        except Exception as error:  # whatever the template's own expressions raise
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [f.lineno for f in frames if f.filename in ("<template>", "<unknown>")]
-            place = f"{path}, line {lines[0]}" if lines else str(path)
-            raise InputError(f"{place}: {getattr(error, 'message', None) or error}") from error
+        """Fill an author's template. A fault in it is an `InputError` that names the file."""
+        source = read_own(path)
+        with faults_in(path):
+            return self.blocks(self.jinja.from_string(source).render())
 
     def _marked(self, value: Any) -> Markup:
         if isinstance(value, Markup):
@@ -171,7 +162,7 @@ class Writer:
         text = re.sub(r"\s+", " ", str(value))
         return self.mark([Span(text)]) if text else Markup()
 
-    def _blocks(self, markdown: str) -> list[Block]:
+    def blocks(self, markdown: str) -> list[Block]:
         return list(self._read(SyntaxTreeNode(_parser().parse(markdown))))
 
     def _read(self, parent: SyntaxTreeNode) -> Iterator[Block]:
@@ -237,9 +228,26 @@ class Writer:
         return tex
 
 
-def _text_of(path: Path) -> str:
+@contextmanager
+def faults_in(path: Path) -> Iterator[None]:
+    """Turn whatever an author's template raises into an `InputError` with its file and line."""
+    try:
+        yield
+    except jinja2.TemplateNotFound as error:
+        raise InputError(f"{path}: only a usual text can be included, not {error.name}.") from None
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f.lineno for f in frames if f.filename in ("<template>", "<unknown>")]
+        line = lines[0] if lines else getattr(error, "lineno", None)
+        place = f"{path}, line {line}" if line else str(path)
+        raise InputError(f"{place}: {getattr(error, 'message', None) or error}") from error
+
+
+def read_own(path: Path) -> str:
     from heatwave_econ.io.text import best_reading
 
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Keep one section in it.")
     best = best_reading(path.read_bytes(), ["utf_8", "utf_16", "cp1252"])
     if best is None:
         raise InputError(f"{path} is not text. Save it as UTF-8.")
