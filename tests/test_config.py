@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from conftest import GUARD_LOG
 
 from heatwave_econ.config.load import defaults, layered, merged, parse_settings
@@ -11,6 +12,7 @@ from heatwave_econ.core.section import Section
 from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
 from heatwave_econ.pipeline.raw_files import check_files
 from heatwave_econ.pipeline.runs import Runs
+from heatwave_econ.sections.registry import SECTIONS
 
 OWN = {
     "weather": {"source": "file", "path": "w.nc"},
@@ -39,6 +41,10 @@ def plan(**changes):
             {"datasets": {"era5": {"settings": {"panel": {"transform": "logs"}}}}},
             "datasets.era5.settings.panel.transform: input should be",
         ),
+        ({"warming": {"degree": 2}}, "warming.degree: no such setting. Did you mean degrees"),
+        ({"dataset_defaults": {"covariates": "c.csv"}}, "dataset_defaults.covariates: no such"),
+        ({"dataset_defaults": {"weather": {"files": {}}}}, "weather.files: .* Did you mean file"),
+        ({"dataset_defaults": {"outcome": "o.csv"}}, "dataset_defaults.outcome must hold"),
         ({"yeras": {}}, "yeras: no such setting. Did you mean years"),
         (
             {"heatwaves": {"window_days": [4]}},
@@ -113,6 +119,21 @@ def test_broken_yaml_is_named(tmp_path, text, message):
     (tmp_path / "c.yaml").write_bytes(text)
     with pytest.raises(InputError, match=message):
         layered(tmp_path / "c.yaml", {})
+
+
+def test_codes_are_read_as_they_were_typed(tmp_path):
+    text = "panel: {parents: [017, NO, ON, 1_2, 36], lags: 01}\nmodel: {jackknife: yes}\n"
+    (tmp_path / "c.yaml").write_text(text + "report: {stata: off}\ninference: {placebos: 1_000}")
+    found = parse_settings(layered(tmp_path / "c.yaml", {}))
+    assert found.panel.parents == ["017", "NO", "ON", "1_2", "36"]
+    assert (found.panel.lags, found.inference.placebos) == (1, 1000)
+    assert (found.model.jackknife, found.report.stata) == (True, False)
+
+
+def test_the_commented_settings_of_the_sections_are_their_defaults():
+    lines = DEFAULT_CONFIG.read_text().partition("change them.\n")[2].partition("\n\n")[0]
+    shown = yaml.safe_load(re.sub(r"(?m)^# ", "", lines))
+    assert shown and shown == {name: SECTIONS[name].settings().model_dump() for name in shown}
 
 
 def test_the_checkouts_config_shows_the_defaults():

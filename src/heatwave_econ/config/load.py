@@ -1,5 +1,6 @@
 """Read settings: config.yaml's defaults, the user's file, then overrides. Faults get one line."""
 
+import re
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from difflib import get_close_matches
@@ -11,7 +12,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from heatwave_econ.config.settings import Settings
+from heatwave_econ.config.settings import Dataset, Settings
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.section import Section
 from heatwave_econ.installation import DEFAULT_CONFIG
@@ -26,8 +27,13 @@ SAMPLE_FILES = {
     "channel": "invented_crop.csv",
 }
 
-_RIVALS = {"income": "outcome", "outcome": "income", "counties": "regions", "regions": "counties"}
-_PATH_OR_MAPPING = (*_RIVALS, "channel")
+_ALTERNATIVES = {
+    "income": "outcome",
+    "outcome": "income",
+    "counties": "regions",
+    "regions": "counties",
+}
+_PATH_OR_MAPPING = (*_ALTERNATIVES, "channel")
 
 Mapped = dict[str, Any]
 SectionType = TypeVar("SectionType", bound=Section)
@@ -47,6 +53,8 @@ def parse_settings(
     """Check a whole configuration. The schema `FullSettings` allows the sections' keys too."""
     config = deepcopy(dict(config))
     fallbacks = config.pop("dataset_defaults", None) or {}
+    _check_fallbacks(fallbacks, ["weather", *_PATH_OR_MAPPING], "dataset_defaults")
+    _check_fallbacks(fallbacks.get("weather", {}), _weather_sources(), "dataset_defaults.weather")
     if isinstance(config.get("datasets"), dict):
         config["datasets"] = {
             name: _completed(name, entry, fallbacks) for name, entry in config["datasets"].items()
@@ -84,11 +92,10 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapped:
     """Mappings merge at every depth, unless a weather `source` changes; all else is replaced."""
     same_source = changes.get("source", base.get("source")) == base.get("source")
     result = dict(base) if same_source else {}
-    if (
-        isinstance(weather := base.get("weather"), Mapping) and "source" in weather
-    ):  # a dataset has one of each pair
-        for given in _RIVALS.keys() & {key for key, value in changes.items() if value}:
-            result.pop(_RIVALS[given], None)
+    if isinstance(weather := base.get("weather"), Mapping) and "source" in weather:
+        # A dataset has one of each pair.
+        for given in _ALTERNATIVES.keys() & {key for key, value in changes.items() if value}:
+            result.pop(_ALTERNATIVES[given], None)
     for key, value in changes.items():
         old = result.get(key)
         if key in _PATH_OR_MAPPING and isinstance(old, str) and isinstance(value, Mapping):
@@ -137,6 +144,31 @@ class _StrictLoader(yaml.CSafeLoader):
 _StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
+def _as_written(loader: _StrictLoader, node: yaml.ScalarNode) -> Any:
+    """Keep as text a code that YAML 1.1 would misread: 017 as 15, NO as false, or 1:30 as 90.
+
+    A setting that is a number or a switch still converts such text.
+    """
+    if node.value.lower() in ("true", "false"):
+        return loader.construct_yaml_bool(node)
+    return int(node.value) if re.fullmatch(r"[-+]?(0|[1-9]\d*)", node.value) else node.value
+
+
+_StrictLoader.add_constructor("tag:yaml.org,2002:int", _as_written)
+_StrictLoader.add_constructor("tag:yaml.org,2002:bool", _as_written)
+
+
+def _check_fallbacks(given: Any, known: list[str], where: str) -> None:
+    """Refuse an entry of `dataset_defaults` that no dataset would take."""
+    if not isinstance(given, dict):
+        raise InputError(f"{where} must hold `key: value` lines, not {given!r}.")
+    for key, value in given.items():
+        if key not in known:
+            raise InputError(f"{where}.{key}: no such setting. {_hint(str(key), known)}")
+        if not isinstance(value, dict):
+            raise InputError(f"{where}.{key} must hold `key: value` lines, not {value!r}.")
+
+
 def _completed(name: str, entry: Any, fallbacks: Mapped) -> Any:
     """Expand a dataset's short forms and fill in `dataset_defaults`."""
     if not isinstance(entry, dict) or not isinstance(entry.get("weather"), dict):
@@ -183,6 +215,11 @@ def _located(parts: list[str], section: type[Section]) -> tuple[list[str], list[
         if part in sections[0].model_fields:  # else it is a name of the user's
             sections = _sections_in(sections[0].model_fields[part].annotation) or sections
     return [*keys, *parts[-1:]], list(sections[0].model_fields)
+
+
+def _weather_sources() -> list[str]:
+    kinds = _sections_in(Dataset.model_fields["weather"].annotation)
+    return [name for kind in kinds for name in get_args(kind.model_fields["source"].annotation)]
 
 
 def _sections_in(annotation: Any) -> list[type[Section]]:
