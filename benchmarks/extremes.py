@@ -30,7 +30,10 @@ def coefficients():
         for lam in (0.3, 0.7, 1.5)
     ]
     for name, theta, draw, given in models:
-        found = [by_distance(regions, np.log(draw(*given, rng)), 0.05, rng)[-1] for _ in SEEDS]
+        found = [
+            by_distance(regions, np.log(draw(*given, rng)), np.arange(40), 0.05, rng)[-1]
+            for _ in SEEDS
+        ]
         covers = np.mean([band.interval[0] <= theta <= band.interval[1] for band in found])
         row(name, theta, np.mean([band.theta for band in found]), f"{covers:.0%}")
 

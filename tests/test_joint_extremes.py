@@ -14,11 +14,13 @@ from heatwave_econ.report.document import Paragraph, plain_text
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.joint_extremes.estimate import extremal_dependence
 from heatwave_econ.sections.joint_extremes.exhibits import joint_extremes_table
 from heatwave_econ.sections.joint_extremes.extremal import log_max, through_margins, unit_frechet
 from heatwave_econ.sections.joint_extremes.invariance import PairedYears
 from heatwave_econ.sections.joint_extremes.maxima import block_maxima
 from heatwave_econ.sections.joint_extremes.pairs import by_distance, draw_pairs
+from heatwave_econ.sections.joint_extremes.settings import JointExtremes
 from heatwave_econ.sections.registry import SECTIONS
 
 YEARS = 4000
@@ -27,7 +29,7 @@ YEARS = 4000
 def estimated(frechet):
     """From margins that differ in place, scale and trend."""
     maxima = np.log(frechet) * [[1], [3]] + 20 + np.linspace(0, 5, frechet.shape[1])
-    return np.exp(log_max(unit_frechet(maxima), [0], [1]).mean())
+    return np.exp(log_max(unit_frechet(maxima, np.arange(YEARS)), [0], [1]).mean())
 
 
 @pytest.mark.parametrize("alpha", [0.1, 0.5, 0.8, 0.999])
@@ -47,13 +49,26 @@ def test_the_husler_reiss_model_has_twice_the_normal_integral(lam):
 
 def test_a_shared_trend_is_not_dependence_even_in_a_short_record():
     maxima = np.random.default_rng(0).gumbel(size=(2000, 20)) + np.arange(20)
-    yearly = log_max(unit_frechet(maxima), np.arange(1000), np.arange(1000, 2000))
+    yearly = log_max(unit_frechet(maxima, np.arange(20)), np.arange(1000), np.arange(1000, 2000))
     assert np.exp(yearly.mean()) == pytest.approx(2, abs=0.02)
+
+
+def test_a_shared_trend_is_not_dependence_across_a_gap_in_the_years():
+    regions, years = world(0)[0], np.r_[1960:1975, 2005:2020]
+    keys = pd.MultiIndex.from_product([regions.ids, years], names=["region", "year"])
+    noise = np.random.default_rng(0).gumbel(size=(2, len(keys)))
+    maxima = pd.DataFrame({"highest": noise[0], "mean": noise[1]}, keys).reset_index()
+    maxima["highest"] += 0.5 * maxima["year"]
+    found = extremal_dependence(regions, maxima, None, JointExtremes(), 0.05)
+    assert [band.theta for band in found.bands] == pytest.approx([2] * len(found.bands), abs=0.12)
 
 
 def test_intervals_by_distance_cover_though_all_pairs_share_their_years():
     regions, rng = world(0, each=4)[0], np.random.default_rng(0)
-    found = [by_distance(regions, np.log(logistic(0.6, 20, 40, rng)), 0.05, rng) for _ in range(30)]
+    found = [
+        by_distance(regions, np.log(logistic(0.6, 20, 40, rng)), np.arange(40), 0.05, rng)
+        for _ in range(30)
+    ]
     assert sum(low < 2**0.6 < high for low, high in (bands[-1].interval for bands in found)) >= 25
 
 
@@ -61,7 +76,7 @@ def test_places_that_take_turns_are_independent_at_most_and_still_have_an_interv
     maxima = np.random.default_rng(0).normal(size=40) * np.repeat([1, -1], 10)[:, None]
     maxima += np.random.default_rng(1).normal(size=maxima.shape)
     regions = world(0, each=10)[0].take(np.r_[:10, 40:50])
-    band = by_distance(regions, maxima, 0.05, np.random.default_rng(0))[-1]
+    band = by_distance(regions, maxima, np.arange(40), 0.05, np.random.default_rng(0))[-1]
     assert band.interval[0] < band.theta == pytest.approx(2)
 
 
@@ -97,7 +112,9 @@ def test_the_error_of_ranks_is_not_taken_for_a_difference_between_parents():
     rng, group, rejections = np.random.default_rng(0), np.arange(90) // 30, 0
     pairs = draw_pairs(group, 600, rng)
     for _ in range(20):
-        frechet = unit_frechet(np.log(np.vstack([logistic(0.4, 30, 30, rng) for _ in range(3)])))
+        frechet = unit_frechet(
+            np.log(np.vstack([logistic(0.4, 30, 30, rng) for _ in range(3)])), np.arange(30)
+        )
         values = log_max(frechet, *pairs), through_margins(frechet, *pairs)
         paired = PairedYears(*values, *pairs, {}, group[pairs[0]], np.arange(30) // 10)
         rejections += paired.p_values()[()] <= 0.05

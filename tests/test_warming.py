@@ -173,7 +173,14 @@ def test_one_map_serves_all_months_and_a_coast_takes_its_neighbours(tmp_path):
     [
         (lambda grid: grid + 288, "looks like a temperature"),
         (lambda grid: grid + 20, "looks like a temperature"),
-        (lambda grid: grid.where(grid.lat > 10, -99), "-99 °C at latitude 12"),
+        (lambda grid: grid.where(grid.lat > 10, -99), "-99 at or next to latitude 12"),
+        (lambda grid: grid.where(grid.lat > 10, -77), "-77 °C at latitude 12"),
+        (lambda grid: grid.where(grid.lat > 10, -9.99).astype("f4"), "-9.99 at or next to"),
+        (lambda grid: grid.where(grid.lon != 180, -9).where(grid.lon > 170), "-9 at or next to"),
+        (
+            lambda grid: xr.Dataset({"tasmin": grid, "land": (grid * 0).drop_attrs()}),
+            "one change for max",
+        ),
         (lambda grid: grid.where(grid.month != 7), "no value in month 7"),
         (lambda grid: grid.isel(lat=[0, 1]), "does not reach latitude 27, longitude -168"),
         (lambda grid: grid.isel(month=range(4)), "twelve months"),
@@ -244,7 +251,7 @@ def finished(tmp_path_factory):
     return written_study(tmp_path_factory.mktemp("study"), config)[0]
 
 
-def section(finished, folder, rise=3, degrees=2, **verdict):
+def section(finished, folder, rise=3, degrees=2, add_up=False, **verdict):
     """The results and the text, if warming adds `rise` to the feature with thresholds held."""
     feature = finished.verdict.feature
     usual = finished.levels.of(feature).stack().rename_axis(["region", "year"])
@@ -258,7 +265,7 @@ def section(finished, folder, rise=3, degrees=2, **verdict):
         warmed.reset_index(), own["warmed"], AboutWarmed(feature=feature, degrees={"+2": 2})
     )
     paths = {**finished.paths, **own}
-    found, by_region = estimate_warming(FullStudy(paths), Warming(degrees=[degrees]))
+    found, by_region = estimate_warming(FullStudy(paths), Warming(degrees=[degrees], add_up=add_up))
     write_record(found, own["warming"])
     write_table(by_region, own["warming_by_region"])
 
@@ -301,6 +308,13 @@ def test_without_evidence_the_section_has_no_headline(finished, tmp_path, change
     assert warming_table(results).data["total"].isna().all()
     chart = warming_figure(results)
     assert chart.caption.startswith(mapped) if mapped else chart is None
+
+
+def test_values_per_person_are_never_added_up(finished, tmp_path, monkeypatch):
+    unpeopled = Valuation.of(finished)._replace(people=None)
+    monkeypatch.setattr(Valuation, "of", lambda _: unpeopled)
+    with pytest.raises(InputError, match=r"warming\.add_up: .* per person"):
+        section(finished, tmp_path, add_up=True)
 
 
 def test_a_package_says_why_it_cannot_serve_other_degrees(finished, tmp_path):

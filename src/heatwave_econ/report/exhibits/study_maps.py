@@ -138,7 +138,7 @@ def _spell_maps(results: Results, min_days: int) -> Chart | None:
     varies["percentile"] = True  # so that every map has a title
     titles = [
         ", ".join(
-            made.label + " percentile" * (key == "percentile")
+            f"{made.label} percentile" if key == "percentile" else made.label
             for key, made in c.items()
             if varies.get(key, True)
         )

@@ -54,10 +54,11 @@ def channel_halves_table(results: Results) -> Table | None:
             "learner": ("Ranked by", str),
             "half": ("Half", str),
             **_estimate(results),
-            "p_equal": ("p that they are equal", lambda p: words.p_value(p) if p else ""),
+            "p_equal": ("p that they are equal", lambda p: "" if p is None else words.p_value(p)),
         },
         shown=data.assign(
-            learner=data["learner"].where(is_first, ""), p_equal=data["p_equal"] * is_first
+            learner=data["learner"].where(is_first, ""),
+            p_equal=data["p_equal"].astype(object).where(is_first, None),
         ),
     )
 

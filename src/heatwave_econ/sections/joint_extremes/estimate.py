@@ -59,7 +59,9 @@ def extremal_dependence(
     is_known = highest.notna().mul(highest.nunique(axis=1) > 1, axis=0)
     rows, years = _complete(is_known, "the weather", "Add years, or raise max_missing_days")
     highest = highest.loc[rows, years]
-    bands = by_distance(regions.take(rows), highest.to_numpy(), level, rng)
+    bands = by_distance(
+        regions.take(rows), highest.to_numpy(), highest.columns.to_numpy(), level, rng
+    )
 
     weather = {name: wide[name].loc[rows, years] for name in wide.columns.unique(0)}
     traits = _weather_traits(weather) | _own_traits(covariates, settings.covariates, highest)
@@ -165,6 +167,7 @@ def _paired(
         parent, is_used = pd.Series("", regions.ids), np.ones(len(regions), bool)
     group = pd.factorize(parent[is_used])[0]
     first, second = draw_pairs(group, _PAIRS, rng)
+    years = highest.columns.to_numpy()
 
     covariates, shifts = {"distance": distances_km(regions.take(is_used), first, second)}, []
     for name, trait in traits.items():
@@ -172,13 +175,13 @@ def _paired(
         usual = values.mean(axis=1)
         if not trait.is_yearly:
             covariates[name] = abs(usual[first] - usual[second])
-        elif anomalies(values).any():
+        elif anomalies(values, years).any():
             shifts.append(values)
             anomaly = (values - usual[:, None]) / (values - usual[:, None]).std()
             covariates[name] = (anomaly[first] + anomaly[second]) / 2
-    n_years = highest.shape[1]
+    n_years = len(years)
     spans = min(settings.spans, n_years // _FEWEST_IN_SPAN)
-    frechet = unit_frechet(highest.to_numpy()[is_used], shifts)
+    frechet = unit_frechet(highest.to_numpy()[is_used], years, shifts)
     return PairedYears(
         log_max(frechet, first, second),
         through_margins(frechet, first, second),

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 
-def anomalies(values: np.ndarray) -> np.ndarray:
+def anomalies(values: np.ndarray, years: np.ndarray) -> np.ndarray:
     """`[place, year]`, less each place's straight line, at unit variance in every year."""
-    steps = np.arange(values.shape[1])
+    steps = years - years[0]
     line = np.linalg.qr(np.column_stack([np.ones(len(steps)), steps]))[0]
     # The line passes nearer to the first and last years, which would seem the more dependent.
     left = (values - values @ line @ line.T) / np.sqrt(1 - (line**2).sum(axis=1))
@@ -21,14 +21,16 @@ def anomalies(values: np.ndarray) -> np.ndarray:
     return np.divide(left, spread, np.zeros_like(left), where=spread > 1e-9 * abs(values).max())
 
 
-def unit_frechet(maxima: np.ndarray, covariates: Sequence[np.ndarray] = ()) -> np.ndarray:
+def unit_frechet(
+    maxima: np.ndarray, years: np.ndarray, covariates: Sequence[np.ndarray] = ()
+) -> np.ndarray:
     """`[place, year]` by ranks, net of each place's trend and of one slope on each covariate.
 
     What shifts the margins would otherwise pass for dependence.
     """
-    left = anomalies(maxima)
+    left = anomalies(maxima, years)
     if len(covariates):
-        x = np.column_stack([anomalies(covariate).ravel() for covariate in covariates])
+        x = np.column_stack([anomalies(covariate, years).ravel() for covariate in covariates])
         left -= (x @ np.linalg.lstsq(x, left.ravel())[0]).reshape(left.shape)
     return _quantiles(rankdata(left, axis=1), left.shape[1])
 

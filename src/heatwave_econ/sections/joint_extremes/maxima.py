@@ -22,10 +22,12 @@ def measure_maxima(store: Store, weights: Overlaps, measures: Measures) -> pd.Da
 def block_maxima(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.DataFrame:
     """By region and year: the `highest` and `mean` temperature, and daily `rain` if it is stored.
 
-    The temperature is the daily maximum, or else the minimum. Each value is taken at every place
-    and then averaged. A year with too many missing days is NaN.
+    The temperature is the daily maximum, or else the mean or the minimum. Each value is taken at
+    every place and then averaged. A year with too many missing days is NaN.
     """
-    variable = next((name for name in ("tmax", "tmin") if name in measures.variables), None)
+    variable = next(
+        (name for name in ("tmax", "tmean", "tmin") if name in measures.variables), None
+    )
     if variable is None:
         raise InputError("joint_extremes needs temperatures. Add heatwaves, or an index of tmax.")
     days = Days(*measures.weather_years, store.days.calendar)

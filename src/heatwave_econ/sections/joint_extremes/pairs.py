@@ -38,12 +38,12 @@ def distances_km(regions: Regions, first: np.ndarray, second: np.ndarray) -> np.
 
 
 def by_distance(
-    regions: Regions, maxima: np.ndarray, level: float, rng: np.random.Generator
+    regions: Regions, maxima: np.ndarray, years: np.ndarray, level: float, rng: np.random.Generator
 ) -> list[DistanceBin]:
     """These regions are all that it speaks of, so only the years are a sample."""
     draws = min(_DRAWS, 5 * len(regions) ** 2)
     first, second = draw_pairs(np.zeros(len(regions), int), draws, rng)
-    km, frechet = distances_km(regions, first, second), unit_frechet(maxima)
+    km, frechet = distances_km(regions, first, second), unit_frechet(maxima, years)
     band, bands = np.searchsorted(_EDGES_KM, km, side="right") - 1, []
     numbers = np.flatnonzero(np.bincount(band) >= _FEWEST_IN_BAND)
     kept = (

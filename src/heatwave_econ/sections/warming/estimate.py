@@ -28,6 +28,11 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
     """Return warming.json and the table by region. `study` needs the verdict and `warmed`."""
     about = read_about(AboutWarmed, study.paths["warmed"])
     feature, prices = study.verdict.feature, Valuation.of(study)
+    if warming.add_up and study.outcome.per_person and prices.people is None:
+        raise InputError(
+            f"warming.add_up: {study.outcome.name} is per person, so its total needs every "
+            f"{study.naming.unit}'s population. Give a population_column, or set add_up to false."
+        )
     warmed = read_table(study.paths["warmed"])
     uniform = {name: degrees for name, degrees in about.degrees.items() if name != GRID}
     is_same = (about.feature, uniform) == (feature, uniform_scenarios(warming.degrees))

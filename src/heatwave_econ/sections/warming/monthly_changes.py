@@ -22,6 +22,10 @@ MAX_CELLS = 50_000_000
 PLAUSIBLE_DEGC = (-15, 30)
 _LIKE_WEATHER_DEGC = 15
 """No model warms a usual place's most changed month by more than this."""
+_MARKS = np.array([9, 9.9, 9.99, 9.999, 99, 99.9, 99.99, 999, 999.9, 9999])
+"""Files often mark a gap with one of these numbers, of either sign."""
+_APART = 3
+"""A mark lies further than this from every other value of its map."""
 _DEGC_IN = {"K": 1, "C": 1, "F": 1 / 1.8, "0.1C": 0.1}
 
 
@@ -43,10 +47,14 @@ def _arrays_for(container: Container, variable: str) -> list[Array]:
         if not name.lower().endswith(("bnds", "bounds")):
             own = (v.name for v in VARIABLES.values() if name.lower() in v.usual_names)
             named.setdefault(next(own, None), []).append(container.arrays[name])
-    found = named.get(variable) or named.get(None, [])
+    unnamed = named.get(None, [])
+    if len(unnamed) < sum(map(len, named.values())):
+        # Beside a temperature, a mask or a rainfall must not pass for another temperature.
+        unnamed = [array for array in unnamed if unit_named(array.label("units"), TMAX)]
+    found = named.get(variable) or named.get("tmean") or unnamed
     if len(found) == 1:
         return found
-    if not found and variable == "dew_point":
+    if not found and variable in ("dew_point", "tmean"):
         found = named.get("tmax", []) + named.get("tmin", [])
         if found:
             return found
@@ -79,7 +87,16 @@ def _at_points(
         box = {y.dims[0]: slice(None), x.dims[0]: slice(None), **steps}
         values = array.unpack(array.raw(tuple(box.get(dim, 0) for dim in array.dims)))
         is_upright = array.dims.index(y.dims[0]) < array.dims.index(x.dims[0])
-        changes[month] = _own_or_adjacent(values if is_upright else values.T, grid, cells)
+        flat = (values if is_upright else values.T).ravel()
+        taken = _own_or_adjacent(flat, grid, cells)
+        if (is_mark := _undeclared_marks(taken, flat)).any():
+            raise InputError(
+                f"{where} is {taken[is_mark][0]:.6g} at or next to "
+                f"{_place(latitude, longitude, np.flatnonzero(is_mark.any(axis=0)))}. "
+                "If that marks a missing value, declare it as _FillValue."
+            )
+        with np.errstate(invalid="ignore"):
+            changes[month] = np.nansum(taken, axis=0) / (~np.isnan(taken)).sum(axis=0)
     changes *= _DEGC_IN[unit_named(label, TMAX) or "C"]
 
     if len(empty := np.flatnonzero(np.isnan(changes).any(axis=0))):
@@ -128,18 +145,30 @@ def _months(container: Container, array: Array, spatial: set[str]) -> list[dict[
     return [{dim: int(step)} for step in np.argsort(months)]
 
 
-def _own_or_adjacent(values: np.ndarray, grid: Grid, cells: np.ndarray) -> np.ndarray:
-    """An empty cell takes the mean of the eight around it: a coarse grid of land misses coasts."""
-    flat = values.ravel()
-    found = flat[cells].astype(float)
-    gaps = np.flatnonzero(np.isnan(found))
+def _own_or_adjacent(flat: np.ndarray, grid: Grid, cells: np.ndarray) -> np.ndarray:
+    """Give the values whose mean each point takes, as `[9, point]` with NaN for the rest.
+
+    An empty cell takes the eight around it, since a coarse grid of land misses coasts.
+    """
+    taken = np.full((9, len(cells)), np.nan)
+    taken[0] = flat[cells]
+    gaps = np.flatnonzero(np.isnan(taken[0]))
     (latitude, longitude), (height, width) = grid.centres(cells[gaps]), grid.cell_degrees
     north, east = np.mgrid[-1:2, -1:2].reshape(2, 9, 1)
     near = grid.places_at(latitude + north * height, longitude + east * width)
-    around = np.where(near < 0, np.nan, flat[near])
-    with np.errstate(invalid="ignore"):
-        found[gaps] = np.nansum(around, axis=0) / (~np.isnan(around)).sum(axis=0)
-    return found
+    taken[:, gaps] = np.where(near < 0, np.nan, flat[near])
+    return taken
+
+
+def _undeclared_marks(taken: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """Flag the values taken that are all nines, and far from the rest of their map."""
+    is_mark = np.zeros(taken.shape, bool)
+    for mark in (*_MARKS, *-_MARKS):
+        if (is_equal := np.isclose(taken, mark, rtol=1e-6)).any():
+            others = flat[np.isfinite(flat) & ~np.isclose(flat, mark, rtol=1e-6)]
+            if len(others) and abs(others - mark).min() > _APART:
+                is_mark |= is_equal
+    return is_mark
 
 
 def _place(latitude: np.ndarray, longitude: np.ndarray, points: np.ndarray) -> str:
