@@ -25,7 +25,7 @@ from heatwave_econ.sections.warming.estimate import estimate_warming, warming_sc
 from heatwave_econ.sections.warming.exhibits import warming_figure, warming_table
 from heatwave_econ.sections.warming.measure import measure_warmer, temperatures_of
 from heatwave_econ.sections.warming.monthly_changes import read_changes
-from heatwave_econ.sections.warming.scenarios import AboutWarmed
+from heatwave_econ.sections.warming.result import AboutWarmed
 from heatwave_econ.sections.warming.settings import Warming
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.valuation import Valuation

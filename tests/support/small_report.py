@@ -8,7 +8,7 @@ from heatwave_econ.report import document as d
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.table import Table, write_csv
 from heatwave_econ.report.html import as_html
-from heatwave_econ.report.outlined import outlined
+from heatwave_econ.report.svg_outlines import svg_outlines
 from heatwave_econ.report.words import SYNTHETIC
 from support.mapped_study import YEARS, feature, squares, study
 
@@ -70,6 +70,6 @@ def write_report(folder):
     ]
     abstract = d.Paragraph([d.Span("We ask. Heat costs "), d.Span("2%", "result"), d.Span(". So.")])
     doc = d.Document(MARKUP, [MARKUP], SYNTHETIC, [abstract], blocks, [d.Span("Heat costs 2%.")])
-    page = as_html(doc, results, outlined(atlas_of(results)), folder)
+    page = as_html(doc, results, svg_outlines(atlas_of(results)), folder)
     (folder / "report.html").write_text(page, encoding="utf-8")
     return folder / "report.html"

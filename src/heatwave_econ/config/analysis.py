@@ -1,4 +1,4 @@
-"""Settings of the panel, and of how its model is chosen, judged and shown."""
+"""These settings shape the panel, and say how its model is chosen, judged and shown."""
 
 import datetime
 from typing import Annotated, Literal

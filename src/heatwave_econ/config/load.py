@@ -40,7 +40,7 @@ SectionType = TypeVar("SectionType", bound=Section)
 
 
 def layered(own_file: Path, overrides: Mapping[str, Any]) -> Mapped:
-    """The defaults under the user's file, if there is one, under the overrides."""
+    """Lay the user's file, if there is one, over the defaults, and the overrides over both."""
     own = read_yaml(own_file) if own_file.is_file() else {}
     # A file that lists variants lists all of them: one deleted there must not come back.
     base = {**defaults(), "robustness": {}} if "robustness" in own else defaults()
@@ -72,13 +72,13 @@ def parse(section: type[SectionType], values: Any, where: str = "") -> SectionTy
 
 
 def with_defaults(section: type[SectionType], changes: Mapping[str, Any]) -> SectionType:
-    """One section of config.yaml, such as `Heatwaves`, with some values changed."""
+    """Parse one section of config.yaml, such as `Heatwaves`, with some values changed."""
     name = section.__name__.lower().removesuffix("settings")
     return parse(section, {**defaults().get(name, {}), **changes}, name)
 
 
 def sections_from(keywords: Mapping[str, Any], *sections: type[Section]) -> tuple[Any, ...]:
-    """Each section's defaults, changed by those of a function's keywords that are its own."""
+    """Give each section's defaults, changed by those of a function's keywords that it has."""
     known = [key for section in sections for key in section.model_fields]
     for key in keywords.keys() - set(known):
         raise InputError(f"{key}: no such setting. {_hint(key, known)}")
@@ -205,14 +205,14 @@ def _explain(fault: ErrorDetails, section: type[Section], where: str) -> str:
 
 
 def _located(parts: list[str], section: type[Section]) -> tuple[list[str], list[str]]:
-    """A fault's keys, without pydantic's tags of a source or kind, and the last one's siblings."""
+    """Give a fault's keys without pydantic's union tags, and the last key's siblings."""
     keys, sections = [], [section]
     for part in parts[:-1]:
         if tagged := [s for s in sections if len(sections) > 1 and part in _tags(s)]:
             sections = tagged
             continue
         keys.append(part)
-        if part in sections[0].model_fields:  # else it is a name of the user's
+        if part in sections[0].model_fields:  # Any other part is a user's own name.
             sections = _sections_in(sections[0].model_fields[part].annotation) or sections
     return [*keys, *parts[-1:]], list(sections[0].model_fields)
 

@@ -1,4 +1,4 @@
-"""All settings together."""
+"""Put all settings together."""
 
 import re
 from collections.abc import Iterable
@@ -35,16 +35,16 @@ class Dataset(Section):
     income: Income | None = None
     outcome: OutcomeFile | None = None
     channel: ChannelFile | None = None
-    """A second outcome, through which the weather may act."""
+    """This is a second outcome, through which the weather may act."""
     cpi: str | None = None
     counties: Counties | None = None
     regions: RegionsFile | None = None
     population: str | None = None
     covariates: str | None = None
     warming: str | None = None
-    """A grid of changes in temperature by month."""
+    """This names a grid of changes in temperature by month."""
     settings: dict[str, Any] = {}
-    """Overrides for this dataset alone, as a robustness variant's are."""
+    """These override the settings for this dataset alone, as a robustness variant does."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -74,7 +74,7 @@ class Dataset(Section):
 
 
 class Specification(Measures):
-    """The choices that make a study what it is, whatever its data."""
+    """These choices make a study what it is, whatever its data."""
 
     aggregation: Aggregation
     panel: PanelSettings

@@ -1,1 +1,1 @@
-"""What people read: tables, figures, the paper, the report and the replication package."""
+"""This package makes the tables, figures, paper, report and replication package."""

@@ -1,4 +1,4 @@
-"""The regions of a study on an equal-area projection that fits them, anywhere on Earth."""
+"""Put a study's regions on an equal-area projection that fits them, anywhere on Earth."""
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
@@ -14,7 +14,7 @@ from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report.results import Results
 
 PIXELS = 1600
-"""Along the longer side of a map."""
+"""A map has so many pixels along its longer side."""
 OUTSIDE = -1
 _MARGIN = 0.006
 
@@ -49,19 +49,19 @@ class Atlas:
 
     @classmethod
     def globe(cls) -> "Atlas":
-        """One region that covers the Earth."""
+        """Make an atlas of one region that covers the Earth."""
         earth = np.array([shapely.box(-180, -90, 180, 90)])
         return cls(Regions(pd.Index(["Earth"]), np.array(["Earth"]), outlines=earth), ["Earth"])
 
     @cached_property
     def pixels(self) -> np.ndarray:
-        """`[row, column]`: the position of the region there, or `OUTSIDE`."""
+        """Give the position of the region at each `[row, column]`, or `OUTSIDE`."""
         image = Image.new("I", (self.width, self.height), OUTSIDE)
         pen = ImageDraw.Draw(image)
         parts, owners = shapely.get_parts(self.shapes, return_index=True)
         rings, part_of = shapely.get_rings(parts, return_index=True)
         is_shell = np.diff(part_of, prepend=-1) > 0
-        # Largest first, so that a hole is cut after its shell and before what fills it.
+        # The largest come first, so that a hole is cut after its shell and before what fills it.
         sizes = shapely.area(shapely.polygons(rings)) * np.where(is_shell, 1, 1 + 1e-3)
         points = _split(rings)
         for ring in np.argsort(-sizes, kind="stable"):
@@ -71,7 +71,7 @@ class Atlas:
 
     @cached_property
     def borders(self) -> np.ndarray:
-        """Flat positions of the pixels on lines between parents, or else between regions."""
+        """Give the flat positions of pixels on lines between parents, or else between regions."""
         if self.regions.parents is None:
             return self.inner_borders
         parents = np.unique(self.regions.parents, return_inverse=True)[1]
@@ -82,17 +82,17 @@ class Atlas:
         return _edges(self.pixels)
 
     def degrees(self, every: int) -> tuple[np.ndarray, np.ndarray]:
-        """Longitude and latitude at the centres of squares of so many pixels."""
+        """Give longitude and latitude at the centres of squares of so many pixels."""
         x, y = np.meshgrid(*(np.arange(0, n, every) + every / 2 for n in (self.width, self.height)))
         east, north = x / self._scale[0] + self._corner[0], y / self._scale[1] + self._corner[1]
         return self._project(east, north, inverse=True)
 
     def rings(self, tolerance: float) -> list[list[np.ndarray]]:
-        """Each region's shells and holes, the largest first, true to within so many pixels."""
+        """List each region's shells and holes, largest first, to within `tolerance` pixels."""
         return _rings(self.shapes, tolerance)
 
     def parent_rings(self, tolerance: float) -> list[np.ndarray]:
-        """The outlines of the parents, if there are any."""
+        """List the outlines of the parents, if there are any."""
         parents = self.regions.parents
         if parents is None:
             return []
@@ -110,7 +110,7 @@ class Atlas:
 
 @lru_cache(maxsize=1)
 def atlas_of(results: Results) -> Atlas:
-    """Fitted to the regions in scope that have both weather and an outcome."""
+    """Fit an atlas to the regions in scope that have both weather and an outcome."""
     history, regions = results.history, results.studied_regions
     measured = read_table(results.paths["heatwaves"], [REGION])[REGION].unique()
     observed = history.table[REGION][history.values.notna()].unique()
@@ -118,7 +118,7 @@ def atlas_of(results: Results) -> Atlas:
 
 
 def fitting_projection(outlines: np.ndarray) -> pyproj.Proj:
-    """Lambert's azimuthal for a continent or less, and Equal Earth for more."""
+    """Choose Lambert's azimuthal projection for a continent or less, and Equal Earth for more."""
     west, south, east, north = shapely.bounds(shapely.get_parts(outlines)).T
     order = np.argsort(west)
     reached = np.maximum.accumulate(east[order])

@@ -17,9 +17,9 @@ from heatwave_econ.report.document import Document, Line, Picture, plain_text
 from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.map_values import map_layers
 from heatwave_econ.report.maths import as_mathml
-from heatwave_econ.report.outlined import Outlined
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import RAMPS
+from heatwave_econ.report.svg_outlines import SvgOutlines
 
 MAX_BYTES = 9_800_000
 _IMAGE_PIXELS = 1100
@@ -35,7 +35,7 @@ class Embedded(NamedTuple):
 def as_html(
     doc: Document,
     results: Results,
-    outlines: Outlined,
+    outlines: SvgOutlines,
     folder: Path,
     max_bytes: int = MAX_BYTES,
     threads: int = 1,

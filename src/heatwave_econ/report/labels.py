@@ -1,4 +1,4 @@
-"""Names of columns, errors, variants and methods, in words."""
+"""Put the names of columns, standard errors and models in words."""
 
 from collections.abc import Mapping
 
@@ -41,7 +41,7 @@ def of_error(kind: str, test: ErrorTest, naming: Naming) -> str:
 
 
 def of_column(column: str, results: Results) -> str:
-    """Any column of the panel that a regression or a graph can name."""
+    """Label any column of the panel that a regression or a graph can name."""
     roles, form = results.roles, _FORMS[results.outcome.transform]
     if column in results.catalogue.by_name:
         return capital(results.feature(column).label)
@@ -54,6 +54,6 @@ def of_column(column: str, results: Results) -> str:
 
 
 def group_noun(candidates: Catalogue) -> str:
-    """What the search chooses among."""
+    """Name what the search chooses among."""
     groups = candidates.groups.values()
     return "definition" if all(group.kind in SPELLS for group in groups) else "candidate"

@@ -1,4 +1,4 @@
-"""The values behind the report's map, packed to fit a given number of bytes."""
+"""Pack the values behind the report's map into a given number of bytes."""
 
 import base64
 import math
@@ -26,7 +26,7 @@ from heatwave_econ.report.scales import (
 
 _FINEST = 20_000
 _GRADES = (_FINEST, 1000, 300, 150, 100, 80, 65, 50, 40, 30)
-"""Steps of rounding across a layer's scale, at most. The first that fits is used."""
+"""A layer's scale has at most so many steps of rounding. The first grade that fits is used."""
 _TRIED_FEATURES = 24
 _MAX_CODE = 2**45
 
@@ -34,14 +34,14 @@ _MAX_CODE = 2**45
 class Subject(Record):
     name: str
     group: str
-    """Empty for the outcome."""
+    """This is empty for the outcome."""
     group_label: str
     measure: str
     about: str
 
 
-class Layer(Subject):
-    """A quantity in every region and year."""
+class MapLayer(Subject):
+    """A layer holds one quantity in every region and year."""
 
     label: str
     scale: Scale
@@ -49,16 +49,16 @@ class Layer(Subject):
     highest: float
     step: float
     is_exact: bool
-    """Whether every value is a whole number of steps."""
+    """This says whether every value is a whole number of steps."""
     base: int
     codes: str
-    """For each year and region, 0 if missing, or else `value / step − base`. Each is stored as its
+    """A year and region has 0 if missing, or else `value / step − base`. Each is stored as its
     change from the last, with the sign in the lowest bit; then all first bytes, all second bytes
     and so on are deflated, in base 64."""
 
 
-def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> list[Layer]:
-    """The outcome, then as many features as fit, in the catalogue's order.
+def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> list[MapLayer]:
+    """Pack the outcome, then as many features as fit, in the catalogue's order.
 
     The winners keep four digits or more. The rest are rounded as little as lets all fit, and if
     the coarsest rounding does not do that, those least like the verdict's feature are left out.
@@ -67,11 +67,11 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
     levels = results.levels
     rows = levels.ids.get_indexer(ids)
 
-    def layers(features: list[Feature], grade: int) -> Iterator[Layer]:
+    def layers(features: list[Feature], grade: int) -> Iterator[MapLayer]:
         maps = ((feature, levels.map(feature.name)) for feature in features)
         return in_parallel(lambda given: layer(*given, grade), maps, threads)
 
-    def layer(feature: Feature, by_region: np.ndarray, grade: int) -> Layer:
+    def layer(feature: Feature, by_region: np.ndarray, grade: int) -> MapLayer:
         values = np.where(rows >= 0, by_region[rows].T, np.nan)
         subject = Subject(
             name=feature.name,
@@ -110,14 +110,14 @@ def _defined(group: Group) -> str:
 
 
 def _by_interest(results: Results) -> list[Feature]:
-    """The verdict's group, then its measure in every group, then the other measures in turn."""
+    """Put the verdict's group first, then its measure in every group, then the other measures."""
     winner, features = results.feature(results.verdict.feature), results.catalogue.features
     turn = {measure: i for i, measure in enumerate(dict.fromkeys(f.measure for f in features))}
     turn[winner.measure] = -1
     return sorted(features, key=lambda f: (f.group.name != winner.group.name, turn[f.measure]))
 
 
-def _outcome_layers(results: Results, ids: pd.Index, years: np.ndarray) -> Iterator[Layer]:
+def _outcome_layers(results: Results, ids: pd.Index, years: np.ndarray) -> Iterator[MapLayer]:
     history, outcome = results.history, results.outcome
     table = history.table.set_index([YEAR, REGION])
     table = table.reindex(pd.MultiIndex.from_product([years, ids]))
@@ -138,7 +138,7 @@ def _outcome_layers(results: Results, ids: pd.Index, years: np.ndarray) -> Itera
 
 def _packed(
     subject: Subject, legend: Legend, values: np.ndarray, grade: int, coarsest: float = math.inf
-) -> Layer:
+) -> MapLayer:
     is_known = np.isfinite(values)
     known = values[is_known] if is_known.any() else np.zeros(1)
     scale = fitting_scale(known, legend.colours)
@@ -154,7 +154,7 @@ def _packed(
     folded = ((changes << 1) ^ (changes >> 63)).astype("<i8")
     planes = folded.view(np.uint8).reshape(-1, 8).T[: int(folded.max()).bit_length() // 8 + 1]
     deflater = zlib.compressobj(strategy=zlib.Z_RLE)
-    return Layer(
+    return MapLayer(
         **subject,
         label=legend.label,
         scale=scale,
@@ -168,7 +168,8 @@ def _packed(
 
 
 def _round_up(least: float, digits: tuple[int, ...]) -> float:
-    """
+    """Round up to one of `digits` times a power of ten.
+
     >>> _round_up(0.13, (1, 2, 5, 10)), _round_up(130, (1, 10))
     (0.2, 1000.0)
     """
@@ -176,6 +177,6 @@ def _round_up(least: float, digits: tuple[int, ...]) -> float:
     return next(step for step in steps if step >= least * (1 - 1e-9))
 
 
-def _size(layer: Layer) -> int:
-    """In the page, where a character outside ASCII is escaped."""
+def _size(layer: MapLayer) -> int:
+    """Count its bytes in the page, where a character outside ASCII is escaped."""
     return len(layer.codes) + 2 * len(layer.changed(codes="").model_dump_json())

@@ -30,10 +30,10 @@ from heatwave_econ.report.exhibits.registry import paper_parts
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.headline import closing_lines
 from heatwave_econ.report.html import as_html
-from heatwave_econ.report.outlined import outlined
 from heatwave_econ.report.own_text import require_known_parts
 from heatwave_econ.report.prose import Writer, refuse_name
 from heatwave_econ.report.results import Results
+from heatwave_econ.report.svg_outlines import svg_outlines
 
 
 def write_paper(
@@ -50,7 +50,7 @@ def write_paper(
             return pending.enter_context(atomically(folder / name))
 
         with ThreadPoolExecutor(1) as beside:
-            outlines = beside.submit(outlined, atlas_of(results))
+            outlines = beside.submit(svg_outlines, atlas_of(results))
             doc = manuscript(results, folder, own_text)
             source = typeset.as_source(doc)
             typeset.write_pdf(source, folder, scratch("paper.pdf"))

@@ -105,7 +105,7 @@ class Writer:
             loader=jinja2.ChoiceLoader(
                 [jinja2.DictLoader(texts), jinja2.FileSystemLoader(TEMPLATES)]
             ),
-            autoescape=True,  # so that what a macro returns is known to be Markdown
+            autoescape=True,  # This marks what a macro returns as Markdown.
             finalize=jinja2.pass_context(lambda _, value: self._marked(value)),
             undefined=Unknown,
             trim_blocks=True,

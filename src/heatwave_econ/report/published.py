@@ -1,4 +1,4 @@
-"""Facts about the published study, to set beside ours. Nothing is computed from them."""
+"""These facts about the published study stand beside ours. Nothing is computed from them."""
 
 from heatwave_econ.config.settings import Specification
 from heatwave_econ.report import words
@@ -6,7 +6,7 @@ from heatwave_econ.report import words
 GROUP_PENALTY, SPARSE_PENALTY = 0.034, 0.0355
 COEFFICIENT, STD_ERROR = -0.126, 0.0198
 
-# The settings that the paper states, by section and key, each with its name in words.
+# The paper states these settings. Each goes by section and key, and has its name in words.
 _SETTINGS = {
     ("years", "first"): ("first year", 2000),
     ("years", "last"): ("last year", 2019),
@@ -43,7 +43,7 @@ _SPELT = {
 
 
 def departures(spec: Specification) -> list[str]:
-    """Each setting that differs, as in “lags of growth (1, not 2)”."""
+    """List each setting that differs, as in “lags of growth (1, not 2)”."""
     ours = spec.model_dump(mode="json")
     pairs = (
         (label, _in_words(ours[section][key]), _in_words(theirs))

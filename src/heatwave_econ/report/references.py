@@ -1,4 +1,4 @@
-"""The works that the paper can cite, which are listed in templates/references.yaml."""
+"""Cite the works that are listed in templates/references.yaml."""
 
 import re
 from functools import cache
@@ -16,7 +16,7 @@ _ET_AL = "others"
 
 class Work(NamedTuple):
     authors: str
-    """As BibTeX has them: `Family, G.`, or an institution, joined by ` and `."""
+    """Authors are as in BibTeX: `Family, G.`, or an institution, joined by ` and `."""
     title: str
     year: int | None = None
     journal: str = ""
@@ -52,13 +52,13 @@ def works() -> dict[str, Work]:
 
 
 def cite(key: str) -> Line:
-    """As in “Conley (1999)”."""
+    """Cite a work as in “Conley (1999)”."""
     work = _work(key)
     return [Span(f"{work.short} ({work.year})" if work.year else work.short, "citation", key)]
 
 
 def citep(*keys: str) -> Line:
-    """As in “(Conley 1999; Nickell 1981)”."""
+    """Cite works as in “(Conley 1999; Nickell 1981)”."""
     line = []
     for key in keys:
         text = f"{_work(key).short} {_work(key).year or ''}".strip()

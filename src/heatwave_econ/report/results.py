@@ -1,4 +1,4 @@
-"""A study's results together with its settings, and the words that follow from both."""
+"""Join a study's results to its settings, and give the words that follow from both."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -71,7 +71,7 @@ class Results(Study):
 
     @cached_property
     def studied_regions(self) -> Regions:
-        """Every region of the parents studied, measured or not."""
+        """Give every region of the parents studied, measured or not."""
         return self.scope.within(self.regions)
 
     @property
@@ -84,12 +84,12 @@ class Results(Study):
 
     @property
     def is_searched(self) -> bool:
-        """False if there was only one feature to choose from."""
+        """This is false if there was only one feature to choose from."""
         return self.summary.group_lasso is not None
 
     @property
     def is_comparable(self) -> bool:
-        """Whether the published estimate is of the same thing: growth of US counties' income."""
+        """Say whether the outcome is the published one: growth of US counties' income."""
         return (
             self.outcome.name.lower() == PUBLISHED_OUTCOME
             and self.outcome.transform is Transform.GROWTH
@@ -103,16 +103,16 @@ class Results(Study):
 
     @cached_property
     def panel_rows(self) -> pd.DataFrame:
-        """The panel's keys, outcome and exposures, which are quick to read."""
+        """Read the panel's keys, outcome and exposures, which are quick to read."""
         return read_table(self.paths["panel"], [*KEYS, self.roles.outcome, *self.roles.exposures])
 
     def measured(self, features: list[str]) -> pd.DataFrame:
-        """A few features in levels, by region and year."""
+        """Read a few features in levels, by region and year."""
         return read_table(self.paths["heatwaves"], [*KEYS, *features])
 
     @cached_property
     def candidates(self) -> Catalogue:
-        """The features whose effect is studied."""
+        """Give the features whose effect is studied."""
         if named := self.spec.model.feature:
             return self.catalogue.only([named])
         return self.catalogue.only(
@@ -124,7 +124,7 @@ class Results(Study):
 
     @property
     def modelled(self) -> str:
-        """The outcome as the model takes it, such as “the growth of rice yield”."""
+        """Name the outcome as the model takes it, such as “the growth of rice yield”."""
         return as_modelled(self.outcome)
 
     @property
@@ -132,11 +132,11 @@ class Results(Study):
         return self.outcome.effect_unit
 
     def effect_label(self, feature: str) -> str:
-        """For an axis or a legend."""
+        """Label the feature's effect for an axis or a legend."""
         unit = self.feature(feature).unit
         return f"Effect of one more {unit} on {self.outcome.name} ({self.effect_unit})"
 
     @property
     def rows(self) -> str:
-        """Such as “county-years”."""
+        """Name the panel's rows, such as “county-years”."""
         return f"{self.naming.unit}-years"

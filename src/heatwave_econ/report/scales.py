@@ -1,4 +1,4 @@
-"""Colour scales that a few extreme values cannot flatten, for the paper's maps and the report's."""
+"""Fit colour scales that a few extreme values cannot flatten, for every map."""
 
 from typing import NamedTuple
 
@@ -11,14 +11,14 @@ from heatwave_econ.core.regions import plural
 from heatwave_econ.core.sentences import capital
 
 HEAT, WATER, AMOUNT, GAIN_OR_LOSS = "YlOrRd", "GnBu", "YlGnBu", "BrBG"
-"""Matplotlib's names for ColorBrewer's ramps."""
+"""These are Matplotlib's names for ColorBrewer's ramps."""
 RAMPS = {
     HEAT: ["#ffffcc", "#fed976", "#fd8d3c", "#e31a1c", "#800026"],
     WATER: ["#f7fcf0", "#ccebc5", "#7bccc4", "#2b8cbe", "#084081"],
     AMOUNT: ["#ffffd9", "#c7e9b4", "#41b6c4", "#225ea8", "#081d58"],
     GAIN_OR_LOSS: ["#543005", "#bf812d", "#f6e8c3", "#f5f5f5", "#c7eae5", "#35978f", "#003c30"],
 }
-"""The same for a browser."""
+"""A browser gets the same ramps as lists of colours."""
 _TAIL = 0.005
 _SAMPLE = 20_000
 
@@ -68,7 +68,7 @@ def feature_legend(feature: Feature) -> Legend:
 
 
 def outcome_legends(history: History) -> dict[str, Legend]:
-    """By column of its table, the modelled one first. A level stands in for its logarithm."""
+    """Give a legend by column, the modelled one first. A level stands in for its logarithm."""
     outcome, legends = history.outcome, {}
     unit = f" ({outcome.unit})" if outcome.unit else ""
     if outcome.transform.is_differenced:
@@ -88,6 +88,6 @@ def _inner(values: np.ndarray) -> tuple[float, float]:
     tail = min(int(np.ceil(_TAIL * len(others))), (len(others) - 1) // 2)
     low, high = float(others[tail]), float(others[-1 - tail])
     middle, ninth = np.quantile(others, [0.5, 0.9])
-    if ninth > middle:  # a heavy tail, as of totals, would leave most of the map pale
+    if ninth > middle:  # A heavy tail would leave most of the map pale.
         high = min(high, float(middle + 4 * (ninth - middle)))
     return (min(low, 0.0), max(high, 0.0)) if (values == 0).mean() > _TAIL else (low, high)

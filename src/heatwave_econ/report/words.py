@@ -1,4 +1,4 @@
-"""Numbers and names as people read them. One spelling serves the screen, paper and report."""
+"""Write numbers and names as people read them, alike on the screen and in the paper."""
 
 import math
 import re
@@ -16,7 +16,7 @@ def is_missing(value: Any) -> bool:
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """To so many significant digits, never in scientific notation.
+    """Write a number to so many significant digits, never in scientific notation.
 
     >>> number(-0.032251), number(1234.5), number(0.5), number(0.09999), number(None)
     ('−0.0323', '1,234', '0.500', '0.100', '–')
@@ -28,7 +28,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def amount(value: float | None, sign: str = "") -> str:
-    """A total, after its currency's `sign`.
+    """Write a total after its currency's `sign`.
 
     >>> amount(-1.234e9, "$"), amount(45678.0), amount(0.5)
     ('−$1.23 billion', '45,700', '0.500')
@@ -42,7 +42,8 @@ def amount(value: float | None, sign: str = "") -> str:
 
 
 def after_number(unit: str) -> str:
-    """
+    """Give a unit as it reads after a number.
+
     >>> after_number("thousands of dollars")
     'thousand dollars'
     """
@@ -62,7 +63,8 @@ def percent(share: float | None) -> str:
 
 
 def p_value(p: float | None) -> str:
-    """
+    """Write a p-value to two significant digits.
+
     >>> p_value(0.96), p_value(0.0497), p_value(0.005), p_value(0.2), p_value(1e-9)
     ('0.96', '0.0497', '0.005', '0.20', '< 0.001')
     """
@@ -97,7 +99,8 @@ def level(share: float) -> str:
 
 
 def ordinal(number: float) -> str:
-    """
+    """Write an ordinal number.
+
     >>> [ordinal(n) for n in (1, 11, 92, 92.5)]
     ['1st', '11th', '92nd', '92.5th']
     """
@@ -106,7 +109,8 @@ def ordinal(number: float) -> str:
 
 
 def listed(items: Iterable[object], word: str = "and") -> str:
-    """
+    """Join items as prose does.
+
     >>> listed([90, 92.5, 95.0], "or")
     '90, 92.5 or 95'
     """
@@ -119,7 +123,8 @@ def several(n: int, noun: str, plural: str | None = None) -> str:
 
 
 def how_many(n: int, total: int) -> str:
-    """
+    """Write a count out of a total.
+
     >>> how_many(0, 8), how_many(3, 8), how_many(8, 8)
     ('none', '3', 'all')
     """
@@ -127,7 +132,7 @@ def how_many(n: int, total: int) -> str:
 
 
 def spelt(text: object) -> str:
-    """A small count that starts a phrase, as prose has it.
+    """Spell out a small count that starts a phrase, as prose has it.
 
     >>> spelt(2), spelt("1 lag"), spelt("12 lags")
     ('two', 'one lag', '12 lags')

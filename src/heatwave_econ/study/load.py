@@ -1,4 +1,4 @@
-"""A finished run's results, each read from its file on first use."""
+"""Load a finished run's results, each from its file on first use."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -104,7 +104,7 @@ class Study:
 
     @cached_property
     def unmatched(self) -> pd.DataFrame:
-        """The id column, and what each `lacks`."""
+        """This table has the id column, and what each `lacks`."""
         return pd.read_csv(self.paths["unmatched"], dtype=str, keep_default_na=False)
 
     @cached_property
@@ -113,7 +113,7 @@ class Study:
 
     @cached_property
     def selected(self) -> Selected | None:
-        """None if `model.feature` left nothing to select."""
+        """This is None if `model.feature` left nothing to select."""
         group, sparse = self.summary.group_lasso, self.summary.sparse_group_lasso
         if group is None or sparse is None:
             return None
@@ -123,7 +123,7 @@ class Study:
 
     @cached_property
     def correlations(self) -> pd.DataFrame:
-        """Between the selected measure's versions, net of fixed effects: a column a feature."""
+        """Read the correlations of the selected measure's versions, net of fixed effects."""
         return read_table(self.paths["correlations"])
 
     @cached_property

@@ -1,1 +1,1 @@
-"""Figures and tables. `listed.py` names them all."""
+"""This package makes the main figures and tables, which `registry.py` lists."""

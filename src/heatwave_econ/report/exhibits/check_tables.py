@@ -1,4 +1,4 @@
-"""Tables that check the published procedure, and set it beside the published study."""
+"""These tables check the published procedure, and set it beside the published study."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""Figures of the weather: how often days are hot, and how alike the definitions are."""
+"""These figures show how often days are hot, and how alike the definitions are."""
 
 import calendar
 

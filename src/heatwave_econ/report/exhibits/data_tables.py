@@ -1,4 +1,4 @@
-"""Tables of the data: what is measured, how much of it there is, and which rows are kept."""
+"""These tables show what is measured, how much of it there is, and which rows are kept."""
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ _MOMENTS: dict[str, Column] = {"mean": ("Mean", words.number), "std": ("S.d.", w
 
 
 def definitions(results: Results) -> Table:
-    """With a named feature, only what the model uses."""
+    """With a named feature, list only what the model uses."""
     used = results.catalogue.only([*results.candidates.names, *results.roles.controls])
     spells = [f for f in used.features if f.group.kind in labels.SPELLS]
     rows: dict[str, dict[str, None]] = {}

@@ -1,4 +1,4 @@
-"""Figures of the effect: the verdict, other errors, other definitions, and response curves."""
+"""Plot the verdict, other errors, other definitions, and response curves."""
 
 import textwrap
 

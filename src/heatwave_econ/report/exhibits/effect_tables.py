@@ -1,4 +1,4 @@
-"""Tables of the effect: every view, its size in the outcome's units, and the regressions."""
+"""Tabulate the effect in every view, its size in the outcome's units, and the regressions."""
 
 import textwrap
 from collections.abc import Callable
@@ -92,7 +92,7 @@ def how_much(results: Results) -> Table | None:
 
 
 def regression(results: Results) -> Table:
-    """Models in columns. The CSV has a row for each model and term."""
+    """Put the models in columns. The CSV has a row for each model and term."""
     summary, inference, naming = results.summary, results.inference, results.naming
     others = dict(inference.other_models)
     models = {name: others.pop(name) for name in ["no_lags"] if name in others}

@@ -1,4 +1,4 @@
-"""A figure of maps. Regions are turned into pixels once, so that a map is a table look-up."""
+"""Draw a figure of maps. Regions become pixels once, so that a map is a table look-up."""
 
 import textwrap
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _WHITE, _HATCH, _LINE = np.repeat(np.array([255, 150, 50], np.uint8), 4).view(np
 
 
 class MapSheet:
-    """Maps of the same area. It notes the marks that its caption must explain."""
+    """A sheet holds maps of one area, and notes the marks that its caption must explain."""
 
     def __init__(
         self, atlas: Atlas, titles: Sequence[str], *, own_scales: bool = False, pairs: bool = False
@@ -77,7 +77,7 @@ class MapSheet:
         return self.figure.colorbar(colours, ax=axes, label=label, format=written, **options).ax
 
     def scaled(self, axes: list[Axes], layers: Sequence[pd.Series], legend: Legend) -> None:
-        """Maps that share a scale, and its key."""
+        """Draw maps that share a scale, and its key."""
         shown = np.concatenate([values.reindex(self.atlas.regions.ids) for values in layers])
         scale = fitting_scale(shown, legend.colours)
         colours = colour_scale(scale.colours, scale.low, scale.high)
@@ -89,7 +89,7 @@ class MapSheet:
         self.key(colours, legend.label, axes, extend=extend)
 
     def marks(self, gaps: str = "have no value") -> str:
-        """For the end of the caption."""
+        """Explain the hatching and a clipped scale, for the end of the caption."""
         hatched = f" Hatched areas {gaps}." if self._has_gaps else ""
         pointed = " A pointed end of a scale takes in all values beyond it."
         return hatched + (pointed if self._is_clipped else "")
@@ -98,7 +98,7 @@ class MapSheet:
         self, axes: Axes, values: np.ndarray, value_at: np.ndarray, colours: ScalarMappable
     ) -> None:
         palette = colours.to_rgba(values, bytes=True).view(np.uint32).ravel()
-        image = np.append(palette, _WHITE).take(value_at)  # `OUTSIDE` picks the last
+        image = np.append(palette, _WHITE).take(value_at)  # `OUTSIDE` picks the last.
         if np.isnan(values).any():
             rows, columns = np.nonzero(np.append(np.isnan(values), False).take(value_at))
             period = 8 * self.atlas.height / self._shown_size[1]
@@ -111,7 +111,7 @@ class MapSheet:
         image.put(self.atlas.borders, _LINE)
         size = self.atlas.width, self.atlas.height
         picture = Image.frombuffer("RGBX", size, image, "raw", "RGBX", 0, 1)
-        # Scaled here to about the size that it is shown at, which costs Matplotlib far more.
+        # Scale it here to about the size that it is shown at, which costs Matplotlib far more.
         small = picture.resize(self._shown_size, Image.Resampling.BOX).convert("RGB")
         axes.imshow(np.asarray(small), interpolation="none")
 
@@ -121,7 +121,7 @@ def colour_scale(colours: str | Colormap, low: float, high: float) -> ScalarMapp
 
 
 def nearest_cells(atlas: Atlas, cells: pd.DataFrame, degrees: tuple[float, float]) -> np.ndarray:
-    """For each pixel in a region, its row of `cells`, or their number if no cell lies there."""
+    """Give each pixel in a region its row of `cells`, or their number if no cell lies there."""
     longitude, latitude = atlas.degrees(_CELL_PIXELS)
     row_of, rows, n_rows = _along(cells["latitude"].to_numpy(), latitude, degrees[0])
     column_of, columns, n_columns = _along(cells["longitude"].to_numpy(), longitude, degrees[1])
@@ -138,7 +138,7 @@ def nearest_cells(atlas: Atlas, cells: pd.DataFrame, degrees: tuple[float, float
 def _along(
     centres: np.ndarray, points: np.ndarray, size: float
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each cell's and each point's place on an axis that goes round, or −1; and its length."""
+    """Place each cell and point on a circular axis, or at −1, and give the axis's length."""
     axis, place = np.unique(centres % 360, return_inverse=True)
     wrapped = np.concatenate([axis[-1:] - 360, axis, axis[:1] + 360])
     points = np.nan_to_num(points, posinf=0, neginf=0) % 360

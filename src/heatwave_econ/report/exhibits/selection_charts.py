@@ -1,4 +1,4 @@
-"""Figures of the published procedure's choice: its path, its stability, and its placebos."""
+"""Plot the published procedure's penalty path, its stability, and its placebos."""
 
 import textwrap
 
@@ -13,7 +13,7 @@ from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_YEAR
 
 _MOST_LEADERS = 10
-_SEEN = 0.005  # a smaller share draws no bar
+_SEEN = 0.005  # A smaller share draws no bar.
 
 
 def penalty_path(results: Results) -> Chart | None:

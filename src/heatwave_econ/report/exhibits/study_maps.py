@@ -91,7 +91,7 @@ def indices(results: Results) -> Chart | None:
 
 
 def growth(results: Results) -> Chart:
-    """The latest year in which at least half of the usual number of regions have a value."""
+    """Map the latest year in which at least half of the usual number of regions have a value."""
     history, atlas = results.history, atlas_of(results)
     table = history.table.assign(value=history.values, is_trimmed=history.is_trimmed)
     table = table[table[REGION].isin(atlas.regions.ids)].dropna(subset="value")
@@ -119,7 +119,7 @@ def _spell_lengths(results: Results) -> list[int]:
 
 
 def _spell_maps(results: Results, min_days: int) -> Chart | None:
-    """One measure under definitions of one kind, variable and length, so that they compare."""
+    """Map one measure under definitions of one kind, variable and length, so that they compare."""
     features = [
         feature
         for feature in results.catalogue.features
@@ -135,7 +135,7 @@ def _spell_maps(results: Results, min_days: int) -> Chart | None:
 
     choices = [feature.group.choices for feature in features]
     varies = {key: any(c.get(key) != made for c in choices) for key, made in choices[0].items()}
-    varies["percentile"] = True  # so that every map has a title
+    varies["percentile"] = True  # This gives every map a title.
     titles = [
         ", ".join(
             f"{made.label} percentile" if key == "percentile" else made.label

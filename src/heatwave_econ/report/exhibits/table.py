@@ -1,4 +1,4 @@
-"""A table's values, and its cells as they are shown."""
+"""Hold a table's values, and its cells as they are shown."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import pandas as pd
 from heatwave_econ.io.exports import write_safe_csv
 
 Column = tuple[str, Callable[[Any], str]]
-"""A heading, and how to write a value under it. Values written by `str` stand on the left."""
+"""A column has a heading and a way to write values. Those written by `str` stand on the left."""
 _SHORT = 16
 
 
@@ -18,15 +18,15 @@ _SHORT = 16
 class Table:
     caption: str
     data: pd.DataFrame
-    """Unrounded, as the CSV has it. A column named `…interval` holds pairs."""
+    """The CSV has these unrounded values. A column named `…interval` holds pairs."""
     header: list[str]
     """A cell, here or below, may have several lines."""
     rows: list[list[str]]
     align: list[str]
-    """`left`, `right` or `center`."""
+    """Each column is `left`, `right` or `center`."""
     note: str = ""
     rules: tuple[int, ...] = ()
-    """Rows with a line above them."""
+    """These rows have a line above them."""
 
     @classmethod
     def of(
@@ -38,7 +38,7 @@ class Table:
         *,
         shown: pd.DataFrame | None = None,
     ) -> Self:
-        """A row for each of `data`'s, or of `shown`'s if the page differs from the CSV."""
+        """Make a row for each of `data`'s, or of `shown`'s if the page differs from the CSV."""
         writers = [write for _, write in columns.values()]
         rows = [
             [write(value) for value, write in zip(row, writers, strict=True)]
@@ -51,7 +51,7 @@ class Table:
 
     @property
     def shares(self) -> dict[int, float]:
-        """The columns that wrap, each with its share of the room that the others leave."""
+        """Give each column that wraps its share of the room that the others leave."""
         columns = zip(self.header, *self.rows, strict=True)
         lengths = [max(map(len, "\n".join(cells).split("\n"))) for cells in columns]
         wide = {i: n**0.7 for i, n in enumerate(lengths) if self.align[i] == "left" and n > _SHORT}

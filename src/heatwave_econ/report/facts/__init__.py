@@ -1,1 +1,1 @@
-"""What the templates can say: plain values by name, with no prose."""
+"""This package gives the templates their values by name, and holds no prose."""

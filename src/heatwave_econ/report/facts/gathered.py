@@ -1,4 +1,4 @@
-"""Every fact that the paper can state."""
+"""Gather every fact that the paper can state."""
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def _in_words(features: list[str], results: Results) -> list[str]:
 
 
 def _hot_days(results: Results) -> Facts:
-    """Of the mildest percentile."""
+    """Give the nominal and the observed rate of hot days at the mildest percentile."""
     table, described = results.hot_days
     nominal = {
         name: rule.percentile / 100 if rule.is_cold else 1 - rule.percentile / 100

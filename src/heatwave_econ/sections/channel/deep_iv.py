@@ -1,4 +1,4 @@
-"""DeepIV (Hartford and others, 2017), for an effect that is linear within each region.
+"""Fit DeepIV (Hartford and others, 2017), for an effect that is linear within each region.
 
 The second stage minimises (y - E[h(channel, traits) | instrument, traits])^2. With
 h = slope(traits) * channel, the expectation needs only the mean of the first stage's density, so
@@ -11,15 +11,15 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from heatwave_econ.sections.channel.two_stage import Rows
+from heatwave_econ.sections.channel.two_stage import ProjectedRows
 
 _LAYERS, _ITERATIONS = (16, 8), 60
-_PENALTIES = (0.02, 0.005, 0.001)  # beside the mean squared error of a target with unit variance
+_PENALTIES = (0.02, 0.005, 0.001)  # The target has unit variance.
 _FIRST_PENALTY = 1e-3
 
 
-def deep_iv(rows: Rows, region: np.ndarray, traits: np.ndarray, seed: int) -> np.ndarray:
-    """Each region's effect. `region` is each row's position in `traits`, which are scaled."""
+def deep_iv(rows: ProjectedRows, region: np.ndarray, traits: np.ndarray, seed: int) -> np.ndarray:
+    """Predict each region's effect. `region` is each row's position in the scaled `traits`."""
     is_early = rows.year <= np.median(np.unique(rows.year))
     halves = (is_early, ~is_early), (~is_early, is_early)
     expected = _first_stage(rows, region, traits, halves, seed)
@@ -41,13 +41,13 @@ def deep_iv(rows: Rows, region: np.ndarray, traits: np.ndarray, seed: int) -> np
 
 
 def _first_stage(
-    rows: Rows,
+    rows: ProjectedRows,
     region: np.ndarray,
     traits: np.ndarray,
     halves: tuple[tuple[np.ndarray, np.ndarray], ...],
     seed: int,
 ) -> np.ndarray:
-    """The expected channel, from the other half of the years, which lack its shocks."""
+    """Predict the channel from the other half of the years, which lack its shocks."""
     instrument, channel = rows.instrument / rows.root_weight, rows.channel / rows.root_weight
     inputs = np.column_stack([instrument / instrument.std(), traits[region]]).astype(np.float32)
     weight, expected = rows.root_weight**2, np.zeros(len(region))
@@ -55,7 +55,7 @@ def _first_stage(
         expected[unseen] = _network(
             inputs[seen], channel[seen], weight[seen], inputs[unseen], _FIRST_PENALTY, seed
         )
-        # What the traits alone foretell is no weather.
+        # What the traits alone predict is no weather.
         total, size = (np.bincount(region[unseen], (weight * v)[unseen]) for v in (expected, 1))
         expected[unseen] -= total[region[unseen]] / size[region[unseen]]
     expected *= rows.root_weight
@@ -82,6 +82,6 @@ def _network(
         random_state=seed,
     )
     scaled = ((target - mean) / spread).astype(inputs.dtype)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it stops early
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # It stops early.
         network.fit(inputs, scaled, sample_weight=weight / weight.mean())
     return mean + spread * network.predict(at)

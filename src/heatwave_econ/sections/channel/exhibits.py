@@ -1,4 +1,4 @@
-"""The effect through the channel, the test of what it assumes, and how it varies."""
+"""Show the effect through the channel, the test of what it assumes, and how it varies."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""One instrument out of many features: the part of the channel that the weather foretells."""
+"""Make one instrument of many features: the first stage's prediction of the channel."""
 
 import numpy as np
 import pandas as pd
@@ -9,22 +9,22 @@ from heatwave_econ.study.design import Design, partial_out
 
 YEARS_TO_LEARN = 3
 _MOST_FITS = 16
-_PENALTIES = np.array([100, 10, 1, 0.1, 0.01])  # of ridge, on features with unit variance
+_PENALTIES = np.array([100, 10, 1, 0.1, 0.01])  # Ridge sees features with unit variance.
 
 
 def first_stage_instrument(design: Design, levels: Levels) -> tuple[pd.DataFrame, str]:
-    """The instrument by region and year, and the feature most correlated with the channel.
+    """Return the instrument by region and year, and the feature closest to the channel.
 
     The design's features are the channel, then the weather. A year's weights come from earlier
     years alone. Weights from later years too, as in cross-fitting, would tie the years' scores
-    together when the weather foretells little, which is when the interval most needs them apart.
+    together when the weather predicts little, which is when the interval most needs them apart.
     """
     values = partial_out(design.columns(design.features), design.columns(design.controls))
     values[:, 1:] /= (spread := values[:, 1:].std(axis=0))
     features, years = design.features[1:], np.unique(design.year)
     weather = levels.take(features)
     closest = features[abs(values[:, 0] @ values[:, 1:]).argmax()]
-    if len(features) == 1:  # nothing is chosen, so every year serves
+    if len(features) == 1:  # Nothing is chosen, so every year serves.
         return _anomalies(weather[0], levels)[years], closest
 
     def moments(run: np.ndarray) -> np.ndarray:
@@ -43,15 +43,15 @@ def first_stage_instrument(design: Design, levels: Levels) -> tuple[pd.DataFrame
 
 
 def _ridge(moments: np.ndarray) -> np.ndarray:
-    """`[feature, penalty]`, from cross-products with the channel first."""
+    """Fit ridge weights `[feature, penalty]` from cross-products that have the channel first."""
     sizes, axes = np.linalg.eigh(moments[1:, 1:])
     return axes @ (axes.T @ moments[1:, :1] / (sizes[:, None] + _PENALTIES * sizes.mean()))
 
 
 def _anomalies(index: np.ndarray, levels: Levels) -> pd.DataFrame:
-    """Less each region's mean and trend.
+    """Remove each region's mean and trend.
 
-    In levels, even for an outcome in differences: last year's weather would bring in its later
+    It stays in levels even for a differenced outcome: last year's weather would bring in its later
     effects, and whatever the outcome's lags hold of it.
     """
     table = pd.DataFrame(index, levels.ids, levels.years)

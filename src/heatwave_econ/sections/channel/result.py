@@ -1,4 +1,4 @@
-"""channel.json: the effect of a second outcome on the first, with the weather as instrument."""
+"""channel.json holds the instrumented effect of a second outcome on the first."""
 
 from typing import Literal
 
@@ -19,15 +19,15 @@ class Slope(Record):
 
 
 class LearnerResult(Record):
-    """One learner's account of how the effect differs between regions."""
+    """One learner says how the effect differs between regions."""
 
     lower: Slope
     upper: Slope
-    """The effect in the later years, in the halves of the regions as ranked on the earlier ones."""
+    """These are the later years' effects, in halves of the regions ranked on the earlier ones."""
     p: Number
-    """That the two are equal."""
+    """This tests that the two are equal."""
     effects: dict[str, float]
-    """By region, from all years."""
+    """These go by region, and come from all years."""
 
 
 class Variation(Record):
@@ -36,43 +36,43 @@ class Variation(Record):
     first_year_tested: int
     learners: dict[Learner, LearnerResult]
     agreement: Number
-    """The rank correlation of the two learners' effects."""
+    """This is the rank correlation of the two learners' effects."""
 
 
 class Channel(Record):
     channel: Outcome
     effect: Number
-    """On the outcome in the same year, of one more unit of the channel, or 1% if it is logged."""
+    """This is the same-year effect of one more unit of the channel, or of 1% if it is logged."""
     interval: Interval
     p: Number
     planted: float | None = None
     least_squares: Slope
     first_stage: Slope
-    """Of the channel on the instrument."""
+    """This is the slope of the channel on the instrument."""
     first_stage_f: Number
-    """Clustered by year."""
+    """The F statistic is clustered by year."""
     reduced_form: Slope
-    """Of the outcome on the instrument."""
+    """This is the slope of the outcome on the instrument."""
     where_absent: Slope | None
-    """The same in the regions without the channel, if there are enough. It should be zero."""
+    """The reduced form should be zero in regions without the channel. Too few give None."""
     features: int
-    """How many make up the instrument."""
+    """So many features make up the instrument."""
     closest_feature: str
-    """The one most correlated with the channel."""
+    """This feature is the most correlated with the channel."""
     years: list[int]
-    """Those that have an instrument."""
+    """These years have an instrument."""
     rows: int
     regions: int
     regions_absent: int
     rows_left_out: int
-    """The panel's other rows: gaps in the channel, singletons, and areas that it has in parts."""
+    """These rows are gaps in the channel, singletons, and areas that it has in parts."""
     ids_left_out: list[str]
-    """Those of the channel's table that are no region's."""
+    """These ids of the channel's table are no region's."""
     variation: Variation | None = None
-    """None if the instrument is weak, or the years or regions are too few."""
+    """This is None if the instrument is weak, or the years or regions are too few."""
 
     def tidy(self) -> pd.DataFrame:
-        """One row an estimate."""
+        """Return a row for each estimate."""
         slopes = {"two_stage": Slope(estimate=self.effect, interval=self.interval, p=self.p)}
         slopes |= {key: value for key, value in self.items() if isinstance(value, Slope)}
         return pd.DataFrame([{"slope": name, **slope} for name, slope in slopes.items()])

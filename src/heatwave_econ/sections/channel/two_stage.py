@@ -1,4 +1,4 @@
-"""Two-stage least squares of the outcome on the channel, and the test of what it assumes."""
+"""Estimate by two-stage least squares (2SLS), and test the exclusion restriction."""
 
 from dataclasses import dataclass, replace
 
@@ -22,29 +22,31 @@ _CHANNEL, _INSTRUMENT = "the channel", "the instrument"
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """Net of the fixed effects and controls, and times the root of the weight."""
+class ProjectedRows:
+    """Values are net of the fixed effects and controls, and times the root of the weight."""
 
     region: np.ndarray
-    """Each row's id."""
+    """This is each row's id."""
     year: np.ndarray
     root_weight: np.ndarray
     outcome: np.ndarray
     channel: np.ndarray
     instrument: np.ndarray
     anomaly: np.ndarray
-    """The instrument with nothing taken out. Its product with any of the others has the same sum,
+    """This is the raw instrument. Its product with any of the others has the same sum,
     and each year's part of that holds no other year's weather."""
 
-    def where(self, is_kept: np.ndarray) -> "Rows":
-        return Rows(**{name: values[is_kept] for name, values in vars(self).items()})
+    def where(self, is_kept: np.ndarray) -> "ProjectedRows":
+        return ProjectedRows(**{name: values[is_kept] for name, values in vars(self).items()})
 
     def scores(self, values: np.ndarray) -> np.ndarray:
-        """Sums of the instrument times `values`, for each year that has an instrument."""
+        """Sum the instrument times `values`, for each year that has an instrument."""
         return _by_year(self, self.anomaly * values)[_by_year(self, self.anomaly**2) > 0]
 
 
-def two_stage(panel: Panel, history: History, inference: Inference) -> tuple[Channel, Rows]:
+def two_stage(
+    panel: Panel, history: History, inference: Inference
+) -> tuple[Channel, ProjectedRows]:
     """`history` is the channel's. The panel needs its weather in levels."""
     assert panel.levels is not None
     values = history.values.set_axis(pd.MultiIndex.from_frame(history.table[KEYS]))
@@ -98,7 +100,7 @@ def two_stage(panel: Panel, history: History, inference: Inference) -> tuple[Cha
 
 
 def slope(top: np.ndarray, bottom: np.ndarray, inference: Inference) -> Slope:
-    """From the years' parts of its numerator and denominator."""
+    """Estimate a ratio from yearly scores, with an Anderson–Rubin interval by sign flips."""
     signs = flips(len(top), inference)
     return Slope(
         estimate=top.sum() / bottom.sum() if bottom.sum() else np.nan,
@@ -118,7 +120,7 @@ def _reduced_form(absent: Panel, instrument: pd.DataFrame, inference: Inference)
     return slope(rows.scores(rows.outcome), rows.scores(rows.instrument), inference)
 
 
-def _rows(panel: Panel, instrument: pd.DataFrame) -> Rows:
+def _rows(panel: Panel, instrument: pd.DataFrame) -> ProjectedRows:
     years = np.arange(panel.year.min(), panel.year.max() + 1)
     table = instrument.reindex(index=panel.regions.ids, columns=years, fill_value=0.0).to_numpy()
     anomaly = table[panel.region, panel.year - years[0]]
@@ -127,12 +129,12 @@ def _rows(panel: Panel, instrument: pd.DataFrame) -> Rows:
     net = partial_out(design.columns([design.outcome, *columns]), design.columns(design.controls))
     ids, root_weight = panel.regions.ids.to_numpy()[design.region], design.effects.root_weight
     outcome, channel, own = net.T
-    return Rows(
+    return ProjectedRows(
         ids, design.year, root_weight, outcome, channel, own, anomaly[design.kept] * root_weight
     )
 
 
-def _by_year(rows: Rows, values: np.ndarray) -> np.ndarray:
+def _by_year(rows: ProjectedRows, values: np.ndarray) -> np.ndarray:
     return np.bincount(np.unique(rows.year, return_inverse=True)[1], values)
 
 

@@ -1,4 +1,4 @@
-"""How the channel's effect differs between regions, by two learners that face the same test."""
+"""Estimate how the channel's effect differs between regions, by two learners with one test."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from econml.grf import CausalIVForest
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.sections.channel.deep_iv import deep_iv
 from heatwave_econ.sections.channel.result import Learner, LearnerResult, Variation
-from heatwave_econ.sections.channel.two_stage import Rows, flips, slope
+from heatwave_econ.sections.channel.two_stage import ProjectedRows, flips, slope
 from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.stats.ratios import p_of_sum
 
@@ -17,7 +17,7 @@ MIN_YEARS, MIN_REGIONS = 12, 40
 
 
 def variation(
-    rows: Rows, traits: pd.DataFrame, inference: Inference, methods: Methods
+    rows: ProjectedRows, traits: pd.DataFrame, inference: Inference, methods: Methods
 ) -> Variation | None:
     """`traits` are indexed by region. One that lacks any is left out and counted."""
     ids, years = pd.unique(rows.region), np.unique(rows.year[rows.anomaly != 0])
@@ -29,12 +29,12 @@ def variation(
     # Year effects take the weather that all regions share out of the channel, but leave its uneven
     # effects in the outcome. Left in the instrument, it would exaggerate every difference.
     rows = replace(rows, anomaly=rows.instrument)
-    # Ranks, so that a few huge regions do not set a network's scale.
+    # Use ranks, so that a few huge regions do not set a network's scale.
     scaled = ((traits.rank(pct=True) - 0.5) * np.sqrt(12)).to_numpy()
     first_tested = years[len(years) // 2]
     earlier, later = rows.where(rows.year < first_tested), rows.where(rows.year >= first_tested)
 
-    def effects(learner: Learner, seen: Rows) -> np.ndarray:
+    def effects(learner: Learner, seen: ProjectedRows) -> np.ndarray:
         region = traits.index.get_indexer(seen.region)
         if learner == "forest":
             return _forest(seen, region, scaled, methods)
@@ -72,7 +72,9 @@ def variation(
     )
 
 
-def _forest(rows: Rows, region: np.ndarray, traits: np.ndarray, methods: Methods) -> np.ndarray:
+def _forest(
+    rows: ProjectedRows, region: np.ndarray, traits: np.ndarray, methods: Methods
+) -> np.ndarray:
     """Traits are the same in every year, so a region's two sums are all that a tree needs."""
     outcome, channel = (
         np.bincount(region, rows.anomaly * values, len(traits))

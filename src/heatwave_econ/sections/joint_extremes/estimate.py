@@ -1,4 +1,4 @@
-"""Which covariates of a pair of regions cause their hottest days to come in the same years."""
+"""Ask which covariates of a pair of regions bring their hottest days in the same years."""
 
 from typing import NamedTuple
 
@@ -23,14 +23,14 @@ from heatwave_econ.study.load import Study
 from heatwave_econ.study.roles import COVARIATE
 
 _FEWEST_YEARS, _FEWEST_IN_SPAN, _FEWEST_REGIONS = 8, 4, 8
-_MOST_OWN = 5  # each one doubles the sets to test
+_MOST_OWN = 5  # Each one doubles the sets to test.
 _PAIRS = 6000
 
 
 class _Trait(NamedTuple):
     label: str
     values: pd.DataFrame
-    """A row a region and a column a year."""
+    """Each row is a region, and each column a year."""
     is_yearly: bool
     """A pair has the mean anomaly of a yearly one, and the difference in any other."""
 
@@ -103,7 +103,7 @@ def extremal_dependence(
 
 
 def _complete(is_known: pd.DataFrame, what: str, remedy: str) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the regions that have every year, and of the years that most regions have."""
+    """Mask the regions that have every year, and the years that most regions have."""
     years = (is_known.sum() > is_known.any(axis=1).sum() / 2).to_numpy()
     rows = is_known.loc[:, years].all(axis=1).to_numpy() & years.any()
     if years.sum() < _FEWEST_YEARS or rows.sum() < _FEWEST_REGIONS:

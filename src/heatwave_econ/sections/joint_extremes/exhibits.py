@@ -1,4 +1,4 @@
-"""Joint extremes: dependence by distance, and the test of each candidate cause."""
+"""Show extremal dependence by distance, and the test of each candidate cause."""
 
 import numpy as np
 import pandas as pd

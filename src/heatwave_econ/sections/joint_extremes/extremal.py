@@ -1,4 +1,4 @@
-"""The extremal coefficient θ of two series of block maxima: 1 if they move as one, 2 if apart.
+"""The extremal coefficient θ of two series of maxima is 1 if they move as one, and 2 if apart.
 
 With unit Fréchet margins, P(max(Z₁, Z₂) ≤ z) = exp(-θ/z), so log max(Z₁, Z₂) is log θ plus a
 standard Gumbel variable. Each log Z is standard Gumbel too. Hence the log-max projection less the
@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 
 def anomalies(values: np.ndarray, years: np.ndarray) -> np.ndarray:
-    """`[place, year]`, less each place's straight line, at unit variance in every year."""
+    """Remove each place's linear trend from `[place, year]`, for unit variance in every year."""
     steps = years - years[0]
     line = np.linalg.qr(np.column_stack([np.ones(len(steps)), steps]))[0]
     # The line passes nearer to the first and last years, which would seem the more dependent.
@@ -24,7 +24,7 @@ def anomalies(values: np.ndarray, years: np.ndarray) -> np.ndarray:
 def unit_frechet(
     maxima: np.ndarray, years: np.ndarray, covariates: Sequence[np.ndarray] = ()
 ) -> np.ndarray:
-    """`[place, year]` by ranks, net of each place's trend and of one slope on each covariate.
+    """Make `[place, year]` unit Fréchet by ranks, net of trends and a slope on each covariate.
 
     What shifts the margins would otherwise pass for dependence.
     """
@@ -36,7 +36,7 @@ def unit_frechet(
 
 
 def log_max(frechet: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """`[pair, year]`, with the mean log θ.
+    """Give the log-max projection as `[pair, year]`, which has the mean log θ.
 
     Ranks spread less than the values that they stand for, so it is scaled to be exact for
     independent places, as it is for identical ones.
@@ -47,7 +47,7 @@ def log_max(frechet: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.nd
 
 
 def through_margins(frechet: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """`[pair, year]`: what a year adds to the sum of the others' `log_max`, by moving their ranks.
+    """Give by `[pair, year]` what a year adds to the others' `log_max` by moving their ranks.
 
     A variance that leaves this jackknife out is far too small where many places move together.
     """
@@ -60,7 +60,7 @@ def through_margins(frechet: np.ndarray, first: np.ndarray, second: np.ndarray) 
 
 
 def chance_of_both(theta: float, years: float) -> float:
-    """That one place passes its level of once in so many `years`, given that the other does.
+    """Give the chance that a place passes its return level of `years`, if the other does.
 
     >>> [round(chance_of_both(theta, 10), 3) for theta in (1, 1.5, 2)]
     [1.0, 0.538, 0.1]
@@ -70,4 +70,4 @@ def chance_of_both(theta: float, years: float) -> float:
 
 
 def _quantiles(ranks: np.ndarray, n: int) -> np.ndarray:
-    return -1 / np.log((ranks - 0.44) / (n + 0.12))  # Gringorten's positions, made for Gumbel
+    return -1 / np.log((ranks - 0.44) / (n + 0.12))  # These are Gringorten's positions.

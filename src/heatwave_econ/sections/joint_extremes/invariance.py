@@ -1,4 +1,4 @@
-"""Invariant causal prediction, for rows that are pairs of places in years."""
+"""Run invariant causal prediction (ICP) on rows that are pairs of places in years."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,34 +10,34 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 from scipy.special import stdtr
 
-_KNOTS = (0.2, 0.6)  # quantiles; dependence changes fastest between close places
+_KNOTS = (0.2, 0.6)  # These quantiles are low, since dependence changes fastest at short range.
 
 
 @dataclass(frozen=True, eq=False)
 class PairedYears:
-    """A response `[pair, year]`, each pair's two places, and the environments.
+    """This holds a response `[pair, year]`, each pair's two places, and the environments.
 
     A covariate is `[pair]`, and enters as a cubic spline, or `[pair, year]`, and enters as a line.
     """
 
     response: np.ndarray
     through_margins: np.ndarray
-    """What each year adds to the pair's responses in other years."""
+    """This is what each year adds to the pair's responses in other years."""
     first: np.ndarray
     second: np.ndarray
     covariates: Mapping[str, np.ndarray]
     pair_environment: np.ndarray
-    """Numbered from zero, as is the next."""
+    """Environments are numbered from zero, here and below."""
     year_environment: np.ndarray
 
     def p_values(self) -> dict[tuple[str, ...], float]:
-        """For every set of covariates: that its residuals have one mean in all environments."""
+        """Test for every set of covariates that its residuals have one mean in all environments."""
         names = list(self.covariates)
         sets = (s for size in range(len(names) + 1) for s in combinations(names, size))
         return {given: self._p_invariant(given) for given in sets}
 
     def _p_invariant(self, given: tuple[str, ...]) -> float:
-        """The smallest p of each environment's t test, by Bonferroni's rule."""
+        """Take the smallest p of each environment's t test, by Bonferroni's rule."""
         n_pairs, n_years = self.response.shape
         bases = [self._bases[name] for name in given if name in self._bases]
         fixed = np.hstack([np.ones((n_pairs, 1)), *bases])
@@ -62,7 +62,7 @@ class PairedYears:
             sizes = pairs.sum(axis=0) * years.sum(axis=0)
             sums = (pairs * (residual @ years)).sum(axis=0)
             left = residual - (pairs * sums / sizes) @ years.T
-            # Each environment's indicator, regressed on the covariates: what the fit took.
+            # Regress each environment's indicator on the covariates, to find what the fit took.
             crossed = [(fixed.T @ pairs) * years.sum(axis=0)]
             crossed += [(pairs * (column @ years)).sum(axis=0) for column in yearly]
             taken = inverse @ np.vstack(crossed)
@@ -85,13 +85,13 @@ class PairedYears:
 
     @cached_property
     def _ends(self) -> sparse.csr_array:
-        """`[place, pair]`"""
+        """Build the incidence matrix `[place, pair]`."""
         pair = np.tile(np.arange(len(self.first)), 2)
         return sparse.csr_array((np.ones(len(pair)), (np.append(self.first, self.second), pair)))
 
     @cached_property
     def _environments(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Each way to divide the rows: `[pair, environment]`, `[year, environment]`, freedom."""
+        """List each division as `[pair, environment]`, `[year, environment]` and its freedom."""
 
         def divisions() -> Iterator[tuple[np.ndarray, np.ndarray]]:
             n_pairs, n_years = self.response.shape

@@ -1,4 +1,4 @@
-"""Each region's hottest day of every year of weather, and what that year was like."""
+"""Find each region's block maximum in every year of weather, and what that year was like."""
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ def measure_maxima(store: Store, weights: Overlaps, measures: Measures) -> pd.Da
 
 
 def block_maxima(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.DataFrame:
-    """By region and year: the `highest` and `mean` temperature, and daily `rain` if it is stored.
+    """Give the `highest` and `mean` temperature by region and year, and any daily `rain`.
 
     The temperature is the daily maximum, or else the mean or the minimum. Each value is taken at
     every place and then averaged. A year with too many missing days is NaN.

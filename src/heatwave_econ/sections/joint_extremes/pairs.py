@@ -1,4 +1,4 @@
-"""Random pairs of regions, drawn without listing them all, and their dependence by distance."""
+"""Draw random pairs of regions without listing all, and bin their dependence by distance."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ _RESAMPLES = 999
 def draw_pairs(
     group: np.ndarray, draws: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Distinct pairs of positions within a group, in random order. Any region is as likely."""
+    """Draw distinct pairs of positions within a group, in random order. Any region is as likely."""
     order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
     first = rng.integers(len(group), size=draws)
     second = order[(sizes.cumsum() - sizes)[group[first]] + rng.integers(sizes[group[first]])]
@@ -40,7 +40,7 @@ def distances_km(regions: Regions, first: np.ndarray, second: np.ndarray) -> np.
 def by_distance(
     regions: Regions, maxima: np.ndarray, years: np.ndarray, level: float, rng: np.random.Generator
 ) -> list[DistanceBin]:
-    """These regions are all that it speaks of, so only the years are a sample."""
+    """Estimate θ in bins of distance. The regions are fixed, so only the years are a sample."""
     draws = min(_DRAWS, 5 * len(regions) ** 2)
     first, second = draw_pairs(np.zeros(len(regions), int), draws, rng)
     km, frechet = distances_km(regions, first, second), unit_frechet(maxima, years)
@@ -70,7 +70,7 @@ def by_distance(
 
 
 def _with_interval(yearly: np.ndarray, level: float, rng: np.random.Generator) -> np.ndarray:
-    """θ between its ends. By a bootstrap t, since a few years can hold all of a weak dependence."""
+    """Give θ between its bootstrap-t ends, since a few years can hold a weak dependence."""
     draws = rng.choice(yearly, (_RESAMPLES, len(yearly)))
     t = (draws.mean(axis=1) - yearly.mean()) / draws.std(axis=1).clip(1e-12)
     below, above = np.quantile(t, [1 - level / 2, level / 2]) * yearly.std()

@@ -1,4 +1,4 @@
-"""joint_extremes.json: how far regions have their hottest days in the same years, and why."""
+"""joint_extremes.json holds the regions' extremal dependence, and its causes."""
 
 import pandas as pd
 
@@ -8,51 +8,51 @@ RETURN_YEARS = 10
 
 
 class DistanceBin(Record):
-    """The pairs within a range of distances."""
+    """A bin holds the pairs within a range of distances."""
 
     from_km: float
     to_km: float
     mean_km: float
     pairs: int
     theta: float
-    """The extremal coefficient: 1 if a pair's maxima move as one, and 2 if they are independent."""
+    """The extremal coefficient is 1 if a pair's maxima move as one, and 2 if independent."""
     interval: Interval
     chance: float
-    """That one region passes its level of once in `RETURN_YEARS`, given that the other does."""
+    """One region passes its return level with this chance, given that the other does."""
 
 
 class Candidate(Record):
     label: str
     p: float
-    """That it is no cause: the largest of the sets without it. Void if all sets are rejected."""
+    """This is the largest p of the sets without it. It is void if all sets are rejected."""
 
 
 class SetTested(Record):
     covariates: list[str]
     p: float
-    """That, given these, dependence is the same in every environment."""
+    """This tests that, given these, dependence is the same in every environment."""
 
 
 class JointExtremesResult(Record):
     causes: list[str]
-    """The candidates that every invariant set holds."""
+    """Every invariant set holds these candidates."""
     rejected: bool
-    """Whether no set is invariant: a cause is missing, or the model has the wrong form."""
+    """If true, no set is invariant: a cause is missing, or the model has the wrong form."""
     candidates: dict[str, Candidate]
     sets: list[SetTested]
     bands: list[DistanceBin]
     years: list[int]
     regions: int
     regions_left_out: int
-    """For a missing year, or maxima that never vary."""
+    """These regions lack a year, or have maxima that never vary."""
     tested_years: list[int]
-    """Those in which the covariates are known, as for the next two."""
+    """The covariates are known in these years, and for the next two counts."""
     tested_regions: int
     tested_pairs: int
     spans: int
-    """Of years, as environments."""
+    """So many spans of years are environments."""
     parents: int
-    """As environments; 0 without `by_parent`, or if fewer than two are large enough."""
+    """So many parents are environments: none without `by_parent` or two that are large enough."""
 
     @property
     def return_years(self) -> int:
@@ -71,7 +71,7 @@ class JointExtremesResult(Record):
         return max(tested.p for tested in self.sets)
 
     def tidy(self) -> pd.DataFrame:
-        """One row a band of distance."""
+        """Return a row for each bin of distance."""
         return pd.DataFrame(map(dict, self.bands), columns=list(DistanceBin.model_fields))
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""A directed acyclic graph learnt by continuous optimisation (NOTEARS), with linear links."""
+"""Learn a directed acyclic graph by continuous optimisation (NOTEARS), with linear links."""
 
 import numpy as np
 from scipy.linalg import expm
@@ -7,20 +7,23 @@ from scipy.optimize import minimize
 from heatwave_econ.stats.resampling import sums_by
 from heatwave_econ.stats.sparse_fits import noise_of_means
 
-_NODES = 12  # besides the outcome; the work grows as their cube
+_NODES = 12  # The outcome is one more. The work grows as their cube.
 _ACYCLIC, _LARGEST_WEIGHT, _NO_LINK = 1e-6, 1e9, 5e-3
 
 
-def outcome_links(y: np.ndarray, x: np.ndarray, year: np.ndarray, bars: np.ndarray) -> np.ndarray:
-    """Each standardised column's link with y, in a graph of those that correlate with it most.
+def outcome_links(
+    y: np.ndarray, x: np.ndarray, year: np.ndarray, critical_values: np.ndarray
+) -> np.ndarray:
+    """Give each standardised column's link with y, in a graph of those most correlated.
 
-    `bars` are the penalties on those links; the others' are as many standard errors. A link counts
-    whichever way it points: standardised data do not settle that, and y cannot cause the weather.
+    `critical_values` are the penalties on those links; the others' are as many standard errors.
+    A link counts whichever way it points: standardised data do not settle that, and y cannot
+    cause the weather.
     """
-    nodes = np.argsort(-abs(y @ x) / bars, kind="stable")[:_NODES]
+    nodes = np.argsort(-abs(y @ x) / critical_values, kind="stable")[:_NODES]
     values = np.column_stack([y, x[:, nodes]])
     noise = np.array([noise_of_means(sums_by(year, one, values), year) for one in values.T])
-    penalties = noise * np.median(bars[nodes] / noise[0, 1:])
+    penalties = noise * np.median(critical_values[nodes] / noise[0, 1:])
     graph = learn_graph(values.T @ values / len(y), penalties)
     links = np.zeros(x.shape[1])
     links[nodes] = graph[1:, 0] + graph[0, 1:]
@@ -28,21 +31,23 @@ def outcome_links(y: np.ndarray, x: np.ndarray, year: np.ndarray, bars: np.ndarr
 
 
 def learn_graph(gram: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-    """`[cause, effect]`, by penalised least squares and an augmented Lagrangian.
+    """Fit the weights `[cause, effect]` by penalised least squares and an augmented Lagrangian.
 
     W has no cycle exactly if the trace of exp(W∘W), a sum over closed walks, is its size.
     """
     n, identity = len(gram), np.eye(len(gram))
 
     def graph_of(parts: np.ndarray) -> np.ndarray:
-        return np.subtract(*parts.reshape(2, n, n))  # two parts, so that |W| is smooth
+        return np.subtract(*parts.reshape(2, n, n))  # Two parts make |W| smooth.
 
     def objective(parts: np.ndarray, weight: float, price: float) -> tuple[float, np.ndarray]:
         graph = graph_of(parts)
-        walks, pull = expm(graph**2), gram @ (graph - identity)
+        walks, loss_gradient = expm(graph**2), gram @ (graph - identity)
         cycles = walks.trace() - n
-        loss = ((graph - identity) * pull).sum() / 2 + (penalties * parts.reshape(2, n, n)).sum()
-        slope = pull + (weight * cycles + price) * 2 * walks.T * graph
+        loss = ((graph - identity) * loss_gradient).sum() / 2 + (
+            penalties * parts.reshape(2, n, n)
+        ).sum()
+        slope = loss_gradient + (weight * cycles + price) * 2 * walks.T * graph
         gradient = np.append(penalties + slope, penalties - slope)
         return loss + weight * cycles**2 / 2 + price * cycles, gradient
 

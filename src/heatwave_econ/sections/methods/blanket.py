@@ -1,4 +1,4 @@
-"""The Markov blanket of the outcome: the few variables given which no other tells of it."""
+"""Find the outcome's Markov blanket: the few variables given which no other tells of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,17 +20,17 @@ _NEAR_MISSES = 3
 
 
 class YearClusteredTest(CIT_Base):
-    """Partial correlation with one score a year; Fisher's z would count neighbours as evidence."""
+    """Test partial correlation by yearly scores; Fisher's z would count neighbours as evidence."""
 
     def __init__(self, data: np.ndarray, year: np.ndarray, **kwargs: Any) -> None:
-        super().__init__(data[:2], **kwargs)  # it would check and hash every row
+        super().__init__(data[:2], **kwargs)  # It would check and hash every row.
         self.method, self.n_years = "year_clustered", year.max() + 1
         self._squares = np.einsum("ij,ij->j", data, data)
-        # By year, and only for the few columns that are tested against the rest or given.
+        # Sum by year, and only for the few columns that are tested against the rest or given.
         self._products = cache(lambda column: sums_by(year, data[:, column], data))
 
     def _net(self, a: int, b: int, given: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-        """Net of those given: the yearly sums of a times b, and the two sums of squares."""
+        """Sum a times b by year, and their squares overall, net of the given columns."""
         products = np.stack([self._products(j)[:, [a, b, *given]] for j in (a, *given)], axis=1)
         with_given = products[:, 1:].sum(axis=0)
         fitted = np.linalg.lstsq(with_given[:, 2:], with_given[:, :2])[0]
@@ -40,7 +40,7 @@ class YearClusteredTest(CIT_Base):
     def t(self, a: int, b: int, given: Sequence[int]) -> float:
         scores, squares = self._net(a, b, given)
         if (squares < 1e-9 * self._squares[[a, b]]).any():
-            return 0.0  # one of them is a combination of those given
+            return 0.0  # One of them is a combination of those given.
         return float(abs(scores.mean()) / scores.std(ddof=1) * np.sqrt(len(scores)))
 
     def correlation(self, a: int, b: int, given: Sequence[int]) -> float:
@@ -57,7 +57,7 @@ register_ci_test("year_clustered", YearClusteredTest)
 @dataclass(frozen=True)
 class Blanket:
     members: dict[str, float]
-    """Each with the size of its partial correlation with the outcome."""
+    """Each member maps to the size of its partial correlation with the outcome."""
     graph: Graph
 
 

@@ -1,4 +1,4 @@
-"""Climate regions from monthly normals, and the effect of heat in each."""
+"""Cluster regions by their monthly normals, and estimate the effect in each climate."""
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ _STARTS = 20
 
 
 def k_medians(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
-    """The best labels of several starts by L1 distance, numbered from the lowest median up."""
+    """Keep the best labels of several starts by L1 distance, numbered from the lowest median."""
     distinct, fits = np.unique(points, axis=0), []
     for _ in range(_STARTS):
         medians = rng.choice(distinct, min(k, len(distinct)), replace=False)
@@ -36,7 +36,7 @@ def k_medians(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarra
 def effects_by_climate(
     panel: Panel, feature: str, normals: pd.DataFrame, settings: Methods, level: float
 ) -> Climates:
-    """One regression with a slope a climate, clustered by year, and a test that all are equal."""
+    """Fit a slope for each climate, clustered by year, and test that all are equal."""
     rng = np.random.default_rng(settings.seed)
     labels = k_medians(normals.to_numpy(), settings.climate_regions, rng)
     climate = pd.Series(labels + 1, normals.index)
@@ -54,7 +54,7 @@ def effects_by_climate(
 
 
 def _p_equal(design: Design) -> float | None:
-    """Hotelling's test on each year's scores under one common slope.
+    """Apply Hotelling's test to each year's scores under one common slope.
 
     With so few years, a Wald test from the fit with separate slopes rejects too often.
     """

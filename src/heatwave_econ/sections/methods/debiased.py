@@ -1,4 +1,4 @@
-"""The selected feature's effect when many other variables may confound it."""
+"""Estimate the selected feature's effect when many other variables may confound it."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from heatwave_econ.study.roles import COVARIATE, covariate
 
 
 def debiased_effects(panel: Panel, feature: str, folds: int, level: float) -> Debiased:
-    """Least squares, post-double-selection and double machine learning, clustered by year.
+    """Fit least squares, post-double-selection and double machine learning, clustered by year.
 
     Candidate controls are the lags, the features of other variables and the user's covariates.
     """
@@ -71,7 +71,7 @@ def double_ml(
     folds: int,
     level: float,
 ) -> Estimate:
-    """Partialling out, cross-fitted over runs of years, with the clustering of Chiang and others
+    """Partial out by cross-fitting over runs of years, clustered as in Chiang and others
     (2022). It equals DoubleML's, whose memory grows with the square of a year's rows."""
     left, runs = np.array([y, heat]), year_folds(year, max(folds, 3))
     for run in runs:

@@ -30,7 +30,7 @@ _METHODS = {
 
 
 def _all_picks(results: Results) -> dict[str, SelectorResult]:
-    """The published procedure's two methods, if it selects, and then the others."""
+    """List the published procedure's two methods, if it selects, and then the others."""
     fits = {name: results.summary[name] for name in ("group_lasso", "sparse_group_lasso")}
     published = {
         name: SelectorResult(
@@ -107,7 +107,7 @@ def climate_regions_table(results: Results) -> Table | None:
 
 
 def methods_figure(results: Results) -> Chart | None:
-    """None unless the other methods keep something, and the methods differ: the table says that."""
+    """Draw nothing unless the other methods keep something and differ, as the table suffices."""
     picks = {method: pick.definitions for method, pick in _all_picks(results).items()}
     shares = pd.DataFrame(picks, dtype=float).fillna(0).sort_index()
     if len(shares) < 2 or not any(

@@ -1,4 +1,4 @@
-"""An honest causal forest over regions' traits, with honesty and testing by whole years."""
+"""Grow an honest causal forest over regions' traits, with honesty and testing by whole years."""
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ _TREES_PER_HALVING = 8
 
 
 def causal_forest(design: Design, feature: str, traits: pd.DataFrame, settings: Methods) -> Forest:
-    """Each region's effect, and a held-out test of whether effects differ at all.
+    """Predict each region's effect, and test in held-out years whether effects differ at all.
 
     `traits` has one complete row for each of the design's regions, in order.
     """

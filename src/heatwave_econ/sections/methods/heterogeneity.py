@@ -1,4 +1,4 @@
-"""Who is hurt most: regions' traits, the causal forest and the climates, put together."""
+"""Estimate heterogeneous effects from regions' traits, by the causal forest and by climate."""
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from heatwave_econ.study.design import build_design
 def region_traits(
     normals: pd.DataFrame, history: History, covariates: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """By name in words. The outcome and population are from before any weather that is studied."""
+    """Name each trait in words. The outcome and population are each region's earliest."""
     first = history.table.groupby(REGION)[["population", "level"]].first()
     traits = first.rename(columns={"level": f"the starting level of {history.outcome.name}"})
     traits.insert(0, "usual temperature", normals.mean(axis=1))

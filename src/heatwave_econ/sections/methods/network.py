@@ -1,18 +1,19 @@
-"""A neural network whose input layer is group-sparse: a feature's weights leave it together."""
+"""Fit a neural network whose input layer is group-sparse: a feature's weights leave it together."""
 
 import numpy as np
 from scipy.optimize import minimize
 
 _HIDDEN = 6
-_STAGES = ((0.1, 25), (0.3, 25), (0.6, 25), (1.0, 60), (1.0, 60))  # share of the penalty; steps
-_GONE = 2e-3  # the size of a feature's weights, on standardised data
+_STAGES = ((0.1, 25), (0.3, 25), (0.6, 25), (1.0, 60), (1.0, 60))
+"""Each stage has a share of the penalty, and a number of steps."""
+_GONE = 2e-3  # A feature leaves once its weights are this small, on standardised data.
 
 
 def network_weights(y: np.ndarray, x: np.ndarray, penalties: np.ndarray, seed: int) -> np.ndarray:
-    """The size of each column's weights, in one ReLU layer whose output weights have unit length.
+    """Give the norm of each column's weights, in a ReLU layer with output weights of norm one.
 
     The loss is half the mean squared error, plus each size times its penalty. It starts dense and
-    lightly penalised, since an empty network feels no pull from an effect that is not monotone.
+    lightly penalised, since an empty network has no gradient toward an effect that is not monotone.
     """
     rng, kept = np.random.default_rng(seed), np.arange(x.shape[1])
     y, x = y.astype(np.float32), x.astype(np.float32)
@@ -37,7 +38,7 @@ def network_weights(y: np.ndarray, x: np.ndarray, penalties: np.ndarray, seed: i
 def _objective(
     values: np.ndarray, y: np.ndarray, x: np.ndarray, penalties: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """With its gradient.
+    """Return the loss and its gradient.
 
     A column's weights are a gate times a vector. The least of (gate² + ‖vector‖²) / 2 is the size
     of their product, so this smooth penalty has the group LASSO's minima.
@@ -50,7 +51,7 @@ def _objective(
 
     hidden = np.maximum((gate * vector).T.astype(x.dtype) @ x.T + bias[:, None], 0)
     error = output @ hidden - y
-    error -= error.mean()  # the intercept
+    error -= error.mean()  # This fits the intercept.
     back = (hidden > 0) * (error / len(y))
     on_weights, on_output = (back @ x).T * output, hidden @ error / len(y)
 

@@ -1,4 +1,4 @@
-"""methods.json and effects.json: the second opinions."""
+"""methods.json holds the other selectors' picks, and effects.json the other estimates."""
 
 from heatwave_econ.core.records import Number, Record
 from heatwave_econ.study.results.estimates import Estimate
@@ -8,7 +8,7 @@ class SelectorResult(Record):
     definition: str | None
     feature: str | None
     definitions: dict[str, float]
-    """Each one kept, with its share of the weight."""
+    """Each definition kept maps to its share of the weight."""
 
 
 class Edge(Record):
@@ -18,7 +18,7 @@ class Edge(Record):
 
 
 class Graph(Record):
-    """The outcome, which is the first node, its Markov blanket, and the nearest misses."""
+    """The first node is the outcome. The others are its Markov blanket and the nearest misses."""
 
     nodes: list[str]
     members: list[str]
@@ -33,7 +33,7 @@ class SelectorResults(Record):
 class Debiased(Record):
     least_squares: Estimate
     double_selection: Estimate | None = None
-    """None, as the next is, if there are no controls to choose among."""
+    """This and the next are None if there are no controls to choose among."""
     double_ml: Estimate | None = None
     controls_kept: list[str] = []
     n_candidates: int
@@ -45,13 +45,13 @@ class Forest(Record):
     p: Number
     years_tested: int
     importance: dict[str, Number]
-    """By trait, in words."""
+    """The keys are the traits, in words."""
     effects: dict[str, Number]
-    """By region."""
+    """The keys are the regions' ids."""
 
 
 class Climates(Record):
-    """Regions grouped by their monthly normals, and numbered from the coolest."""
+    """Regions are grouped by their monthly normals, and numbered from the coolest."""
 
     effects: dict[str, Estimate]
     p_equal: Number | None

@@ -1,4 +1,4 @@
-"""The other ways to choose a heatwave. To add one, write a function and list it in SELECTORS."""
+"""Select a feature in other ways. To add one, write a function and list it in SELECTORS."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ from heatwave_econ.study.results.assessment import BY_YEAR
 
 @dataclass(frozen=True)
 class Evidence:
-    """What every selector sees: the projected panel, net of the lags and forced covariates."""
+    """Every selector sees the projected panel, net of the lags and forced covariates."""
 
     panel: Panel
     selection: Selection
@@ -40,7 +40,7 @@ class Evidence:
 
     @cached_property
     def standardised(self) -> tuple[np.ndarray, np.ndarray]:
-        """The outcome and the features."""
+        """Give the outcome and the features at unit variance."""
         names = self.candidates.names
         values = np.empty((len(self.year), len(names)))
         for start in range(0, len(names), COLUMNS_AT_ONCE):
@@ -57,8 +57,8 @@ class Evidence:
         return sparse_fits.Folds(*self.standardised, self.year, self.settings.folds)
 
     @cached_property
-    def bars(self) -> np.ndarray:
-        """What each feature's correlation with the outcome must pass, by Bonferroni over years."""
+    def critical_values(self) -> np.ndarray:
+        """Give the Bonferroni critical value of each feature's correlation with the outcome."""
         noise = sparse_fits.noise_of_means(sums_by(self.year, *self.standardised), self.year)
         return noise * stdtrit(self.year.max(), 1 - self.inference.level / (2 * len(noise)))
 
@@ -73,7 +73,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Pick:
-    """The weight of each feature picked, and of each definition if that is judged as a whole."""
+    """A pick weighs each feature kept, and each definition if that is judged as a whole."""
 
     features: dict[str, float] = field(default_factory=dict)
     definitions: dict[str, float] | None = None
@@ -121,12 +121,14 @@ def _by_permutation(grow: Callable[[Trees], list[Booster]], evidence: Evidence) 
 
 
 def sparse_network(evidence: Evidence) -> Pick:
-    sizes = network_weights(*evidence.standardised, evidence.bars, evidence.settings.seed)
+    sizes = network_weights(
+        *evidence.standardised, evidence.critical_values, evidence.settings.seed
+    )
     return _from_coefficients(evidence, sizes)
 
 
 def acyclic_graph(evidence: Evidence) -> Pick:
-    links = outcome_links(*evidence.standardised, evidence.year, evidence.bars)
+    links = outcome_links(*evidence.standardised, evidence.year, evidence.critical_values)
     return _from_coefficients(evidence, links)
 
 
@@ -136,7 +138,7 @@ def markov_blanket(evidence: Evidence) -> Pick:
 
 
 def granger_test(evidence: Evidence) -> Pick:
-    """Whether last year's heat predicts the outcome beyond its lags, by flips of years."""
+    """Test whether last year's heat predicts the outcome beyond its lags, by flips of years."""
     features = evidence.candidates.features
     last_year = dict(zip(features, evidence.panel.level(features, 1).T, strict=True))
     design = build_design(evidence.panel.with_candidates(last_year))

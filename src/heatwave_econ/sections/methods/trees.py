@@ -1,4 +1,4 @@
-"""Forests and boosted trees, grown without each run of years and judged on it."""
+"""Grow forests and boosted trees without each run of years, and judge them on it."""
 
 from itertools import pairwise
 from typing import Any
@@ -47,7 +47,7 @@ class Trees:
     def groups_that_matter(
         self, models: list[lightgbm.Booster], starts: np.ndarray, level: float
     ) -> tuple[dict[int, float], int] | None:
-        """Those whose shuffling adds to the held-out loss, and how much; and the best column.
+        """Give the permutation importance of each group that matters, and the best column.
 
         That is a t test over years, by Bonferroni's rule. The models must first beat a forecast of
         zero. One that has fitted noise sets correlated columns against each other, so shuffling
@@ -61,7 +61,7 @@ class Trees:
             return None
 
         def added_loss(bounds: list[tuple[int, int]]) -> np.ndarray:
-            """`[run of columns, year]`"""
+            """Give the loss that shuffling adds, as `[run of columns, year]`."""
             added = np.zeros((len(bounds), year.max() + 1))
             for fold, model in zip(self._held_out, models, strict=True):
                 rows = rng.permutation(np.flatnonzero(fold))[:_ROWS_SHUFFLED]
@@ -84,7 +84,7 @@ class Trees:
 
 
 def _is_positive(by_year: np.ndarray, level: float) -> np.ndarray:
-    """A one-sided t test along the last axis."""
+    """Apply a one-sided t test along the last axis."""
     n_years = by_year.shape[-1]
     error = by_year.std(axis=-1, ddof=1) / np.sqrt(n_years)
     return by_year.mean(axis=-1) > stdtrit(n_years - 1, 1 - level) * error

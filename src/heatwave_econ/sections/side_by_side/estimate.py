@@ -1,4 +1,4 @@
-"""One run in brief, to set beside others: a robustness variant, or another dataset."""
+"""Summarise one run to set beside others: a robustness variant, or another dataset."""
 
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.core.errors import InputError, Unavailable

@@ -1,4 +1,4 @@
-"""robustness.json and compare.json: several runs, each in brief."""
+"""robustness.json and compare.json each hold the summaries of several runs."""
 
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class RunSummary(Record):
-    """A run's winner and effect by the published procedure, and its verdict."""
+    """This holds a run's winner and effect by the published procedure, and its verdict."""
 
     synthetic: bool
     outcome: Outcome
@@ -33,22 +33,22 @@ class RunSummary(Record):
     search_adjusted_interval: Interval
     search: Verdict
     main_feature: Regression | None
-    """Of the main run's feature, if this run has it as a candidate; the next likewise."""
+    """This regression, like the next, exists only if this run has its feature as a candidate."""
     paper_feature: Regression | None
     controls: list[str]
-    """The features forced into the model."""
+    """These features are forced into the model."""
     meanings: dict[str, Feature]
-    """Of the features named here, which the main run may not measure."""
+    """These describe the features named here, which the main run may not measure."""
 
     @property
     def scale(self) -> tuple[str, str]:
-        """What the verdict's effect is an effect on, and in. Only equal scales can be compared."""
+        """Name the effect's outcome and unit. Only effects on equal scales can be compared."""
         per = self.meanings[self.search.feature].unit
         return self.outcome.name, f"{self.outcome.effect_unit} for one more {per}"
 
 
 class Attempt(Record):
-    """brief.json: a run's result, or why its dataset cannot give one."""
+    """brief.json holds a run's result, or why its dataset cannot give one."""
 
     brief: RunSummary | None = None
     reason: str = ""
@@ -56,9 +56,9 @@ class Attempt(Record):
 
 class SideBySide(Record):
     runs: dict[str, RunSummary]
-    """The main one first, named `main` among variants."""
+    """The main run comes first, and is named `main` among variants."""
     skipped: dict[str, str]
-    """Each with the reason."""
+    """Each run that was skipped maps to the reason."""
 
     def tidy(self) -> pd.DataFrame:
         shown = ("definition", "feature", "coefficient", "std_error", "search_adjusted_p", "n_obs")
@@ -69,14 +69,14 @@ class SideBySide(Record):
 
     @property
     def alike(self) -> dict[tuple[str, str], list[str]]:
-        """The runs' names by `RunSummary.scale`."""
+        """Group the runs' names by `RunSummary.scale`."""
         names: dict[tuple[str, str], list[str]] = {}
         for name, run in self.runs.items():
             names.setdefault(run.scale, []).append(name)
         return names
 
     def plot(self, labels: dict[str, str] | None = None) -> "Figure":
-        """Each run's verdict, with an axis for each outcome and unit. `labels` rename runs."""
+        """Plot each run's verdict, with an axis for each scale. `labels` rename runs."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
 
         def row(name: str) -> Row:

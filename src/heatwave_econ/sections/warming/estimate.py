@@ -8,12 +8,14 @@ import pandas as pd
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.regions import KEYS, REGION, YEAR
 from heatwave_econ.io.parquet import read_about, read_table
-from heatwave_econ.sections.warming.result import ImpliedChange, Scenario, WarmingResult
-from heatwave_econ.sections.warming.scenarios import (
+from heatwave_econ.sections.warming.result import (
     GRID,
     SCENARIO,
     THRESHOLDS,
     AboutWarmed,
+    ImpliedChange,
+    Scenario,
+    WarmingResult,
     uniform_scenarios,
 )
 from heatwave_econ.sections.warming.settings import Warming
@@ -69,7 +71,7 @@ def warming_scenarios(
     *,
     add_up: bool,
 ) -> tuple[list[Scenario], pd.DataFrame]:
-    """The scenarios, and each region's change under each: in percent, if the outcome is logged.
+    """Give the scenarios, and each region's change under each: in percent for a logged outcome.
 
     `usual` is the verdict's feature with a row a region and a column a year. `warmed` is the table
     that `AboutWarmed` describes.

@@ -16,8 +16,13 @@ from heatwave_econ.report.exhibits.map_sheet import MapSheet
 from heatwave_econ.report.exhibits.table import Table
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import GAIN_OR_LOSS, Legend, feature_legend
-from heatwave_econ.sections.warming.result import ImpliedChange, Scenario, WarmingResult
-from heatwave_econ.sections.warming.scenarios import SCENARIO, THRESHOLDS
+from heatwave_econ.sections.warming.result import (
+    SCENARIO,
+    THRESHOLDS,
+    ImpliedChange,
+    Scenario,
+    WarmingResult,
+)
 
 _THRESHOLDS = {"held": "Held", "trailing": "Catching up", "moved": "Fully moved"}
 _MAX_ROWS = 4
@@ -37,7 +42,7 @@ def warming_table(results: Results) -> Table:
         "total": (f"All {naming.units}", money),
     }
     columns = {key: column for key, column in columns.items() if outlook.main[key]}
-    if len(columns) == 3:  # the page has room for two, and the CSV has all
+    if len(columns) == 3:  # The page has room for two, and the CSV has all.
         del columns["mean"]
 
     def cell(value: ImpliedChange, write: Callable[[float], str]) -> str:
@@ -74,7 +79,7 @@ def warming_table(results: Results) -> Table:
 
 
 def warming_figure(results: Results) -> Chart | None:
-    """A row a scenario. Without evidence of an effect, one scenario's bounds."""
+    """Map a scenario in each row. Without evidence of an effect, map one scenario's bounds."""
     outlook = results.record(WarmingResult, "warming")
     table = read_table(results.paths["warming_by_region"])
     table = table[table[THRESHOLDS] == "held"].set_index(REGION)

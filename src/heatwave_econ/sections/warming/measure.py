@@ -1,4 +1,4 @@
-"""One feature measured again in warmer weather."""
+"""Measure one feature again in warmer weather."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -21,7 +21,7 @@ from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.measures.families import families
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.sections.warming.monthly_changes import read_changes
-from heatwave_econ.sections.warming.scenarios import (
+from heatwave_econ.sections.warming.result import (
     GRID,
     SCENARIO,
     THRESHOLDS,
@@ -32,11 +32,11 @@ from heatwave_econ.sections.warming.scenarios import (
 from heatwave_econ.study.load import Study
 
 Changes = Mapping[str, np.ndarray]
-"""By stored variable, in °C: `[month, place]`, with the places of the store."""
+"""Each stored variable has its changes in °C as `[month, place]`, with the places of the store."""
 
 
 class WarmerStore(Store):
-    """A store as it is read with changes added, from one year on."""
+    """This store is read with changes added, from one year on."""
 
     def __init__(self, store: Store, changes: Changes, first_year: int = 0) -> None:
         self.days, self.n_blocks = store.days, store.n_blocks
@@ -94,7 +94,7 @@ def measure_warming(
 
 
 def temperatures_of(feature: Feature, measures: Measures) -> list[str]:
-    """The stored variables that it is made from, and that warming changes."""
+    """List the stored variables that it is made from, and that warming changes."""
     found = families(measures, Days(*measures.weather_years), [feature.group.name])
     stored = stored_for(quantity for family in found for quantity in family.quantities)
     return [name for name in stored if VARIABLES[name].unit == "°C"]
@@ -110,7 +110,7 @@ def measure_warmer(
     level: str,
     threads: int | None = None,
 ) -> pd.DataFrame:
-    """The table that `AboutWarmed` describes."""
+    """Make the table that `AboutWarmed` describes."""
 
     def measured(weather: Store, reference: Store | None = None) -> Levels:
         only = [feature.name]
@@ -142,7 +142,7 @@ def measure_warmer(
 
 
 def mean_change(changes: Changes, shares: pd.DataFrame) -> float:
-    """Over variables, months and regions."""
+    """Average the changes over variables, months and regions."""
     by_place = np.mean([change.mean(axis=0) for change in changes.values()], axis=0)
     return float(by_place[shares["column"]] @ shares["share"] / shares[REGION].nunique())
 
@@ -150,7 +150,7 @@ def mean_change(changes: Changes, shares: pd.DataFrame) -> float:
 def _positions(
     used: pd.DataFrame, weights: Overlaps, regions: Regions
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A cell's centre or, for weather by region, that of the region."""
+    """Locate each cell's centre or, for weather by region, that of the region."""
     if weights.grid is not None:
         return weights.grid.centres(weights.places[used["column"]])
     assert regions.latitude is not None

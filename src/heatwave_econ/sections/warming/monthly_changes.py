@@ -32,7 +32,7 @@ _DEGC_IN = {"K": 1, "C": 1, "F": 1 / 1.8, "0.1C": 0.1}
 def read_changes(
     path: Path, variables: list[str], latitude: np.ndarray, longitude: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """By variable, `[month, point]` in °C. One with no array of its own takes the general one."""
+    """Read `[month, point]` in °C for each variable, from its own array or the general one."""
     with open_container(path) as container:
         sources = {variable: _arrays_for(container, variable) for variable in variables}
         arrays = {array.name: array for found in sources.values() for array in found}
@@ -41,7 +41,7 @@ def read_changes(
 
 
 def _arrays_for(container: Container, variable: str) -> list[Array]:
-    """Those whose mean is the variable's change."""
+    """Find the arrays whose mean is the variable's change."""
     named: dict[str | None, list[Array]] = {}
     for name in container.data_names:
         if not name.lower().endswith(("bnds", "bounds")):
@@ -119,7 +119,7 @@ def _at_points(
 
 
 def _months(container: Container, array: Array, spatial: set[str]) -> list[dict[str, int]]:
-    """Each calendar month's position on the array's third axis. One map serves for all twelve."""
+    """Locate each calendar month on the array's third axis. One map serves for all twelve."""
     sizes = {d: n for d, n in zip(array.dims, array.shape, strict=True) if d not in spatial}
     others = {dim: size for dim, size in sizes.items() if size != 1}
     if not others:

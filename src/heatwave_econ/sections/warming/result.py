@@ -1,35 +1,59 @@
-"""warming.json: what the verdict's effect implies for warmer years."""
+"""warming.json holds what the verdict's effect implies for warmer years."""
+
+from typing import Literal
 
 import pandas as pd
 
 from heatwave_econ.core.records import Interval, Number, Record
-from heatwave_econ.sections.warming.scenarios import GRID, Thresholds
+
+Thresholds = Literal["held", "trailing", "moved"]
+"""`held` stay as they were. `trailing` are a moving baseline's, as the warmer years enter it.
+`moved` have risen with the climate."""
+GRID = "grid"
+SCENARIO, THRESHOLDS = "scenario", "thresholds"
+
+
+class AboutWarmed(Record):
+    """warmed.parquet has the feature's `value` by `scenario`, `thresholds`, `region` and `year`."""
+
+    feature: str
+    degrees: dict[str, float]
+    """Each scenario maps to its warming in °C, on average over months and regions."""
+
+
+def uniform_scenarios(degrees: list[float]) -> dict[str, float]:
+    """Name the scenario of each even warming.
+
+    >>> uniform_scenarios([1, 2.5])
+    {'+1': 1, '+2.5': 2.5}
+    """
+    return {f"{value:+.12g}": value for value in degrees}
 
 
 class ImpliedChange(Record):
-    """A change in the outcome, for a year."""
+    """This is a change in the outcome, for a year."""
 
     estimate: Number
-    """NaN unless the verdict finds an effect."""
+    """The estimate is NaN unless the verdict finds an effect."""
     interval: Interval
-    """All that the verdict's interval allows."""
+    """This spans all that the verdict's interval allows."""
 
 
 class Scenario(Record):
     name: str
     degrees: float
-    """On average over months and regions."""
+    """The warming is averaged over months and regions."""
     thresholds: Thresholds
     feature_change: float
-    """On average over regions and years."""
+    """The change is averaged over regions and years."""
     beyond_record: float
-    """The share of region-years in which the feature leaves the range that its region has seen."""
+    """In this share of region-years the feature leaves the range that its region has seen."""
     percent: ImpliedChange | None
-    """If the outcome is logged."""
+    """This is given if the outcome is logged."""
     mean: ImpliedChange
-    """In the outcome's unit, over regions; over people, if it is per person."""
+    """This mean in the outcome's unit is over regions, or over people if it is per person."""
     total: ImpliedChange | None
-    """If the outcome is per person, or `warming.add_up` is set."""
+    """This is given if the outcome is per person, or `warming.add_up` is set."""
 
     @property
     def label(self) -> str:
@@ -41,10 +65,10 @@ class WarmingResult(Record):
     feature: str
     significant: bool
     usual: float
-    """The feature as it was, on average over regions and years."""
+    """This is the observed feature, on average over regions and years."""
     regions: int
     regions_left_out: int
-    """Of the panel's, for lack of the verdict's exposure."""
+    """So many of the panel's regions lack the verdict's exposure."""
     scenarios: list[Scenario]
 
     @property
@@ -53,12 +77,12 @@ class WarmingResult(Record):
 
     @property
     def main(self) -> Scenario:
-        """The one to quote: the user's grid, or else the middle one."""
+        """Choose the scenario to quote: the user's grid, or else the middle one."""
         held = self.held
         return held[-1] if held[-1].name == GRID else held[len(held) // 2]
 
     def tidy(self) -> pd.DataFrame:
-        """One row a scenario and treatment of thresholds."""
+        """Return a row for each scenario and treatment of thresholds."""
         rows = []
         for scenario in self.scenarios:
             row: dict[str, object] = {}

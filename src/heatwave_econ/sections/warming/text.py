@@ -5,8 +5,7 @@ from heatwave_econ.report import labels, words
 from heatwave_econ.report.amounts import amount_unit, in_money
 from heatwave_econ.report.facts.answer import Facts, Numbers
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.warming.result import WarmingResult
-from heatwave_econ.sections.warming.scenarios import GRID
+from heatwave_econ.sections.warming.result import GRID, WarmingResult
 
 
 def template_names(results: Results) -> tuple[Facts, Numbers]:

@@ -1,4 +1,4 @@
-"""The regions of the report's map as SVG paths."""
+"""Draw the regions of the report's map as SVG paths."""
 
 from typing import NamedTuple
 
@@ -11,29 +11,29 @@ _UNITS_A_PIXEL = 8
 _MAX_VERTICES = 110_000
 
 
-class Outlined(NamedTuple):
+class SvgOutlines(NamedTuple):
     order: np.ndarray
-    """Positions among the atlas's regions, with neighbours near each other."""
+    """These are positions among the atlas's regions, with neighbours near each other."""
     shapes: list[str]
-    """In that order."""
+    """The regions' paths come in that order."""
     borders: str
-    """Of the parents."""
+    """This path outlines the parents."""
     size: tuple[int, int]
 
 
-def outlined(atlas: Atlas) -> Outlined:
-    """As detailed as is affordable."""
+def svg_outlines(atlas: Atlas) -> SvgOutlines:
+    """Keep as much detail as the limit on vertices allows."""
     for tolerance in (0.25, 0.5, 1, 2, 4):
         rings = atlas.rings(tolerance)
         if sum(len(ring) for region in rings for ring in region) <= _MAX_VERTICES:
             break
-    order, borders = _along_a_curve(atlas), _path(atlas.parent_rings(tolerance))
+    order, borders = _hilbert_order(atlas), _path(atlas.parent_rings(tolerance))
     size = atlas.width * _UNITS_A_PIXEL, atlas.height * _UNITS_A_PIXEL
-    return Outlined(order, [_path(rings[i]) for i in order], borders, size)
+    return SvgOutlines(order, [_path(rings[i]) for i in order], borders, size)
 
 
-def _along_a_curve(atlas: Atlas) -> np.ndarray:
-    """Hilbert's."""
+def _hilbert_order(atlas: Atlas) -> np.ndarray:
+    """Order the regions along a Hilbert curve."""
     x, y = shapely.get_coordinates(shapely.centroid(atlas.shapes)).astype(int).T
     distance = np.zeros(len(x), int)
     for side in 2 ** np.arange(PIXELS.bit_length())[::-1]:
