@@ -45,6 +45,7 @@ def plan(**changes):
         ({"dataset_defaults": {"covariates": "c.csv"}}, "dataset_defaults.covariates: no such"),
         ({"dataset_defaults": {"weather": {"files": {}}}}, "weather.files: .* Did you mean file"),
         ({"dataset_defaults": {"outcome": "o.csv"}}, "dataset_defaults.outcome must hold"),
+        ({"warming": None}, "warming is empty. Indent its settings"),
         ({"yeras": {}}, "yeras: no such setting. Did you mean years"),
         (
             {"heatwaves": {"window_days": [4]}},

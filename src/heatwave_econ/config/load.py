@@ -196,6 +196,8 @@ def _explain(fault: ErrorDetails, section: type[Section], where: str) -> str:
         return f"{key} is missing. Add it."
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}.".removeprefix(": ")
+    if fault["type"] == "model_type" and fault["input"] is None:
+        return f"{key} is empty. Indent its settings under it, or delete the line."
     if fault["type"].startswith("date_"):
         return f"{key}: write a date as 2019-06-21, not {fault['input']!r}."
     if parts and parts[-1].endswith("penalty"):
