@@ -206,3 +206,58 @@ def test_an_empty_panel_names_the_step_that_emptied_it():
     outcome, heat = tables()
     with pytest.raises(he.InputError, match="Gaps in this or last year's weather"):
         he.build_panel(outcome, heat.assign(**{FEATURE: np.nan}))
+
+
+def counties_of(*states):
+    """Make twelve counties a state, whose outcome is the more volatile the later the state."""
+    outcome, heat = tables(ids=[f"{state}{n:03d}" for state in states for n in range(1, 24, 2)])
+    power = 1 + outcome["fips"].str[:2].map(states.index)
+    return outcome.assign(value=(outcome["value"] / 22_000) ** power), heat
+
+
+@pytest.mark.parametrize(
+    ("choice", "held"),
+    [
+        ({"parents": ["KS"]}, ("20",)),
+        ({"exclude_states": ["ND", "AK"]}, ("20",)),
+        ({"exclude_parents": ["ND", "AK"]}, ("20",)),
+        ({"exclude_parents": ["ND"]}, ("20", "02")),
+        ({"exclude_states": ["AK", "HI", "DC", "ND"]}, ("20", "02")),
+    ],
+)
+def test_a_study_of_some_parents_is_that_of_a_table_of_them_alone(choice, held):
+    outcome, heat = counties_of("20", "02", "38")
+    outcome.loc[outcome["fips"] == "38001", "value"] = -1  # Its logarithm is never needed.
+    whole = he.build_panel(outcome, heat, **choice)
+    alone = he.build_panel(outcome[outcome["fips"].str.startswith(held)], heat)
+    assert whole.outcome.cut_offs == alone.outcome.cut_offs
+    pd.testing.assert_frame_equal(whole.tidy(), alone.tidy())
+    assert whole.regions_lost == {"State excluded": 24}
+    assert lost(whole)["Growth missing"] == 0
+
+
+def test_the_published_cut_offs_pool_alaska():
+    outcome, heat = counties_of("20", "02")
+    growth = 100 * np.log(outcome["value"]).groupby(outcome["fips"]).diff().dropna()
+    panel = he.build_panel(outcome, heat)
+    assert panel.outcome.cut_offs == pytest.approx(np.percentile(growth, [1, 99]))
+    assert panel.n_regions == 12
+
+
+def test_a_panel_says_how_many_regions_it_lost_and_why():
+    outcome, heat, regions = districts()
+    heat = heat[~heat["region"].isin(["d1", "d2", "d3"])]
+    heat.loc[heat["region"] == "d4", FEATURE] = np.nan
+    rain = regions[["region"]].assign(rain=np.arange(24.0)).query("region != 'd5'")
+    panel = he.build_panel(
+        outcome.query("region not in ['d0', 'd23']"), heat, regions, covariates=rain,
+        transform="log", controls=["rain"], exclude_parents=[3],
+    )  # fmt: skip
+    assert panel.regions_lost == {
+        "Not in the outcome's table": 1,
+        "Parent excluded": 5,
+        "No outline or no weather for the area": 3,
+        "Gaps in the weather": 1,
+        "A covariate or weight missing": 1,
+    }
+    assert "11 of 23 regions: parent excluded (5); no outline or no weather" in repr(panel)

@@ -12,6 +12,7 @@ from heatwave_econ.config.load import with_defaults
 from heatwave_econ.config.measures import Heatwaves
 from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.model import Model
+from heatwave_econ.core.transform import Transform
 from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.sources.us.codes import STATE_POSTAL
@@ -44,6 +45,7 @@ class Simulated:
             panel.catalogue, regions.ids, years, values.reshape(-1, len(regions), len(years))
         )
         covariates = self.covariates.set_axis(["region", "year", "rain"], axis=1)
+        panel = replace(panel, outcome=panel.outcome.changed(transform=Transform.GROWTH))
         return replace(panel, regions=regions, levels=levels, covariates=covariates)
 
 

@@ -1,18 +1,16 @@
 """From an outcome and measured weather to a panel."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.api import frames
-from heatwave_econ.config.analysis import PanelSettings
+from heatwave_econ.api.keywords import BuildPanelKeywords, panel_settings
 from heatwave_econ.config.keywords import catalogue_of
-from heatwave_econ.config.load import sections_from
 from heatwave_econ.core.errors import InputError, some
-from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.model import Model
+from heatwave_econ.core.levels import Levels, TableNotes
 from heatwave_econ.core.outcome import Observed, Outcome
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
@@ -33,7 +31,7 @@ def build_panel(
     name: str = "the outcome",
     indices: Mapping[str, Any] | None = None,
     seasons: Mapping[str, Any] | None = None,
-    **settings: Any,
+    **settings: Unpack[BuildPanelKeywords],
 ) -> Panel:
     """Transform an outcome, lag and trim it, and join it to the weather.
 
@@ -74,9 +72,9 @@ def build_panel(
     >>> build_panel(crop, heat, transform="log", lags=0, name="yield")
     <Panel: yield (log), 120 rows, 12 regions, 2000-2009, 1 candidate features>
     """
-    chosen, model = sections_from(settings, PanelSettings, Model)
     if not isinstance(regions, Regions):
         regions = _regions_in(heat) if regions is None else as_regions(regions)
+    chosen, model = panel_settings(settings, regions)
     levels = heat if isinstance(heat, Levels) else _as_levels(heat, regions, indices, seasons)
     years = outcome_years(int(levels.years[0]), int(levels.years[-1]), chosen)
     history = transformed(_observed(outcome, regions, name, years), regions, years, chosen)
@@ -98,9 +96,11 @@ def _regions_in(heat: pd.DataFrame | Levels) -> Regions:
     return as_regions(table[[id_column]].dropna().drop_duplicates())
 
 
-def _as_levels(heat: pd.DataFrame, regions: Regions, *described: Any) -> Levels:
+def _as_levels(heat: pd.DataFrame, regions: Regions, indices: Any, seasons: Any) -> Levels:
     table = frames.keyed(heat, "heat", regions).rename(columns=str)
-    catalogue = catalogue_of(table.columns.drop(KEYS), *described)
+    catalogue = catalogue_of(
+        table.columns.drop(KEYS), indices, seasons, TableNotes.read(heat).groups
+    )
     if table.empty or not catalogue.features:
         raise InputError("heat has no rows, or no column but the id and year.")
     years = np.arange(table[YEAR].min(), table[YEAR].max() + 1)

@@ -1,33 +1,45 @@
-"""Selection, regression and the tests of trust, on a panel."""
+"""Select, regress and test on a panel, from Python."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, Unpack, cast
 
 import pandas as pd
 
-from heatwave_econ.api.frames import require
-from heatwave_econ.api.panel_frame import as_panel
+from heatwave_econ.api.keywords import (
+    FRAME_KEYWORDS,
+    FrameLayout,
+    InferKeywords,
+    RegressKeywords,
+    SelectKeywords,
+    VerdictKeywords,
+    settings_from,
+)
+from heatwave_econ.api.panel_frame import as_panel, with_differencing
 from heatwave_econ.config.analysis import Inference, Selection
-from heatwave_econ.config.load import parse, sections_from
-from heatwave_econ.core.errors import InputError
+from heatwave_econ.config.load import parse, with_defaults
+from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
+from heatwave_econ.study.merge import respecified
 from heatwave_econ.study.reported import reported_regression
 from heatwave_econ.study.results.assessment import Assessment
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.results.selected import Selected
-from heatwave_econ.study.roles import forced_features, with_model
+from heatwave_econ.study.roles import forced_features
 from heatwave_econ.study.selection import choose
 from heatwave_econ.study.verdict import decide
 
 
 def select(
-    panel: Panel | pd.DataFrame, *, features: list[str] | None = None, **settings: Any
+    panel: Panel | pd.DataFrame,
+    *,
+    features: Sequence[str] | None = None,
+    **settings: Unpack[SelectKeywords],
 ) -> Selected:
     """Let Group LASSO choose a definition, and Sparse Group LASSO a feature.
 
@@ -36,19 +48,22 @@ def select(
     Parameters
     ----------
     panel
-        From `build_panel` or `load`. Or a DataFrame laid out as panel.parquet is: `fips` or
-        `region`, `year`, `growth`, any of `growth_lag1`, `growth_lag2`, …, and the features as they
-        should enter, which in the paper is as first differences. It may have `parent`, `weight`,
-        and `covariate_NAME` for each name in `covariates`.
+        Give a panel from `build_panel` or `load`, or a DataFrame with `fips` or `region`, `year`,
+        and the outcome and features as they should enter. A DataFrame may also have `parent`,
+        `latitude` and `longitude`.
     features
-        The candidates, if not all heatwave features. A column of your own is a group by itself.
+        List the candidates, if they are not all features. A column of your own is a group by
+        itself, unless `groups` lists it.
     **settings
-        The `selection` and `model` settings.
+        These are the `selection` settings, and the `model` settings but `exposures` and
+        `jackknife`. For a DataFrame that is not laid out as panel.parquet is, `outcome`,
+        `lag_columns` (one year back first) and `weight_column` name its columns, and `groups`
+        maps a group's name to the columns that enter together.
 
     Returns
     -------
     Selected
-        The `definition` and `feature`, each method's fit, and the `path` of standardised
+        It has the `definition` and `feature`, each method's fit, and the `path` of standardised
         coefficients. A definition's entry penalty is the largest at which it is not zero.
 
     Examples
@@ -56,22 +71,25 @@ def select(
     >>> select(panel, lags="projected").feature  # doctest: +SKIP
     'tmax_p95_w15_d6_moving_count'
     """
-    selection, _ = sections_from(settings, Selection, Model)
+    selection, _ = settings_from("select", settings, Selection, Model)
     design = build_design(_prepared(panel, features, settings))
     return choose(find_candidates(design, selection), selection)
 
 
-def regress(panel: Panel | pd.DataFrame, feature: str, **settings: Any) -> Regression:
+def regress(
+    panel: Panel | pd.DataFrame, feature: str, **settings: Unpack[RegressKeywords]
+) -> Regression:
     """Regress the outcome on one feature, the lags and the fixed effects, as the paper does.
 
     Parameters
     ----------
     panel
-        As for `select`.
+        Give a panel or a DataFrame, as for `select`.
     feature
-        Any of its features, or any column of a DataFrame.
+        Name any of its features, or any column of a DataFrame.
     **settings
-        The `model` settings.
+        These are the `model` settings but `exposures`. For a DataFrame, `outcome`, `lag_columns`
+        and `weight_column` are as for `select`.
 
     Returns
     -------
@@ -84,30 +102,35 @@ def regress(panel: Panel | pd.DataFrame, feature: str, **settings: Any) -> Regre
     --------
     >>> regress(panel, "tmax_p95_w15_d6_moving_count", trends="region").tidy()  # doctest: +SKIP
     """
-    sections_from(settings, Model)
-    prepared = _prepared(panel, [feature], {**settings, "feature": feature})
-    return reported_regression(prepared, feature)
+    settings_from("regress", settings, Model)
+    return reported_regression(_prepared(panel, None, {**settings, "feature": feature}), feature)
 
 
 def verdict(
-    panel: Panel | pd.DataFrame, *, features: list[str] | None = None, **settings: Any
+    panel: Panel | pd.DataFrame,
+    *,
+    features: Sequence[str] | None = None,
+    **settings: Unpack[VerdictKeywords],
 ) -> Verdict:
     """Test whether weather matters, allowing for the search and for shocks that neighbours share.
 
     Parameters
     ----------
     panel
-        From `build_panel` or `load`. A DataFrame, as for `select`, also serves.
+        Give a panel or a DataFrame, as for `select`.
     features
-        The candidates, if not all.
+        List the candidates, if they are not all features.
     **settings
-        The `inference` and `model` settings. `feature` names one in advance, which skips the
-        search; `exposures` names covariates that the effect may be in proportion to.
+        These are `seed`, `level`, `sign_flips`, the `model` settings but `jackknife`, and a
+        DataFrame's keywords as for `select`. `feature` names one in advance, which skips the
+        search; `exposures` names covariates that the effect may be in proportion to. A DataFrame
+        is tested as it is given, unless `differenced=True` says that its outcome and features are
+        all first differences. A table from `tidy()` or panel.parquet says so itself.
 
     Returns
     -------
     Verdict
-        `p`; the strongest `feature`; the `effect` of one more unit of it on the same year's
+        It has `p`; the strongest `feature`; the `effect` of one more unit of it on the same year's
         outcome, with an `interval` that allows for the search; and every view, in `tidy()`.
 
     Examples
@@ -115,22 +138,27 @@ def verdict(
     >>> verdict(panel, sign_flips=999)["p"]  # doctest: +SKIP
     0.001
     """
-    inference, _ = sections_from(settings, Inference, Model)
+    inference, _ = settings_from("verdict", settings, Inference, Model)
     prepared = _prepared(panel, features, settings)
+    if not isinstance(panel, Panel):
+        prepared = with_differencing(prepared, panel, settings.get("differenced"))
     return decide.verdict(prepared, inference)
 
 
-def infer(panel: Panel, *, features: list[str] | None = None, **settings: Any) -> Assessment:
-    """All of inference.json: the verdict, other standard errors, stability, placebos and lags.
+def infer(
+    panel: Panel, *, features: Sequence[str] | None = None, **settings: Unpack[InferKeywords]
+) -> Assessment:
+    """Compute inference.json: the verdict, other standard errors, stability, placebos and lags.
 
     Parameters
     ----------
     panel
-        From `build_panel` or `load`, since placebos and lags need the features in levels.
+        Give one from `build_panel` or `load`, since placebos and lags need the features in levels.
     features
-        The candidates, if not all.
+        List the candidates, if they are not all features.
     **settings
-        The `inference`, `selection` and `model` settings.
+        These are the `inference` settings, selection's `alpha` and `lags`, and the `model`
+        settings but `jackknife`.
 
     Returns
     -------
@@ -142,26 +170,43 @@ def infer(panel: Panel, *, features: list[str] | None = None, **settings: Any) -
     --------
     >>> infer(panel, conley_km=[500])["std_errors"]["conley_500km"]  # doctest: +SKIP
     """
-    inference, selection, _ = sections_from(settings, Inference, Selection, Model)
+    inference, selection, _ = settings_from("infer", settings, Inference, Selection, Model)
     if not isinstance(panel, Panel) or panel.levels is None:
         raise InputError("infer needs the features in levels. Make the panel with build_panel.")
+    if "conley_km" in settings and panel.regions.latitude is None:
+        raise InputError(
+            "conley_km needs the regions' centres. Give build_panel outlines, or `latitude` and "
+            "`longitude`."
+        )
     return assess(_prepared(panel, features, settings), selection, inference)
 
 
 def _prepared(
-    panel: Panel | pd.DataFrame, features: list[str] | None, settings: dict[str, Any]
+    panel: Panel | pd.DataFrame, features: Sequence[str] | None, keywords: Mapping[str, Any]
 ) -> Panel:
-    """The panel under its own model, less what `settings` change."""
-    features = [features] if isinstance(features, str) else features
-    changes = {key: value for key, value in settings.items() if key in Model.model_fields}
+    """Return the panel as if it had been built with these features and `model` keywords."""
+    changes = {key: value for key, value in keywords.items() if key in Model.model_fields}
+    if features is not None:
+        features = [features] if isinstance(features, str) else [*map(str, features)]
+        if not features:
+            raise InputError("features: list at least one, or leave the keyword out for all.")
+        if changes.setdefault("feature", None) and features != [changes["feature"]]:
+            raise InputError("feature skips the search among features. Give only one of the two.")
+
+    layout = {key: value for key, value in keywords.items() if key in FRAME_KEYWORDS}
     if not isinstance(panel, Panel):
-        (model,) = sections_from(changes, Model)
-        return as_panel(panel, features or ([model.feature] if model.feature else None), model)
-    if changes:
-        panel = with_model(panel, parse(Model, {**dict(panel.model), **changes}, "model"))
-    if features is None:
+        if "weight_column" in layout and changes.setdefault("weights", "population") == "equal":
+            raise InputError('weight_column has no use with weights="equal". Drop one of the two.')
+        return as_panel(panel, features, with_defaults(Model, changes), cast(FrameLayout, layout))
+    if layout:
+        raise InputError(f"{some(layout)}: only a DataFrame needs this, not a Panel. Drop it.")
+    if not changes:
         return panel
-    named = {name: panel.catalogue.named(name) for name in features}
-    require(pd.DataFrame(), (name for name in named if not named[name]), "The panel")
-    kept = [*chain(*named.values()), *forced_features(panel.catalogue, panel.model)]
-    return replace(panel, catalogue=panel.catalogue.only([*kept, panel.model.feature or ""]))
+
+    model, catalogue = parse(Model, {**dict(panel.model), **changes}, "model"), panel.catalogue
+    if features is not None:
+        if absent := [name for name in features if not catalogue.named(name)]:
+            raise InputError(f"The panel has no column {some(absent)}.")
+        listed = chain(*map(catalogue.named, features))
+        catalogue = catalogue.only([*listed, *forced_features(catalogue, model)])
+    return respecified(panel, model, catalogue)

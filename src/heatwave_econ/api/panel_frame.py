@@ -1,81 +1,232 @@
-"""A DataFrame that a user has laid out as a panel."""
+"""Read a DataFrame that a user has laid out as a panel.
+
+Keywords say what each column is. Without them the columns are found as panel.parquet names them,
+and where that is ambiguous the message names the keyword. No name says how a column was
+transformed.
+"""
 
 import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import pandas as pd
 
 from heatwave_econ.api.frames import flat, keyed, numbers, require
-from heatwave_econ.config.keywords import catalogue_of
+from heatwave_econ.api.keywords import FrameLayout
+from heatwave_econ.config.keywords import grouped
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.features import Catalogue, Feature
+from heatwave_econ.core.levels import TableNotes
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.outcome import Outcome
-from heatwave_econ.core.panel import Panel, Roles
-from heatwave_econ.core.regions import KEYS, REGION
+from heatwave_econ.core.panel import Panel, Roles, free_name
+from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
 from heatwave_econ.core.spell_definitions import feature_named
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.sources.region_frames import as_regions
-from heatwave_econ.study.roles import COVARIATE, WEIGHT, check_model, forced_features
+from heatwave_econ.study.roles import (
+    COVARIATE,
+    EXPOSURE,
+    WEIGHT,
+    check_model,
+    column_named,
+    exposure,
+    forced_features,
+)
+
+_WHAT = "The panel"
+_OUTCOMES = [Transform.GROWTH.column, Transform.LEVEL.column]
+_CENTRE = ["latitude", "longitude"]
 
 
-def as_panel(frame: pd.DataFrame, features: list[str] | None, model: Model) -> Panel:
-    """A frame laid out as panel.parquet is, whose features are as they should enter."""
-    what = "The panel"
-    frame, id_column = flat(frame, what)
-    about = frame.filter([id_column, "parent", "latitude", "longitude"]).dropna(subset=id_column)
-    regions = as_regions(about.drop_duplicates(id_column))
-    frame = keyed(frame, what, regions)
+def as_panel(
+    frame: pd.DataFrame, features: list[str] | None, model: Model, layout: FrameLayout | None = None
+) -> Panel:
+    """Take the outcome and the features as they are given, with no transform."""
+    table, id_column = flat(frame, _WHAT)
+    layout, notes, frame = layout or {}, TableNotes.read(frame), table.rename(columns=str)
+    groups = _groups(frame, layout, notes)
 
-    is_growth = Transform.GROWTH.column in frame or Transform.LEVEL.column not in frame
-    transform = Transform.GROWTH if is_growth else Transform.LEVEL
-    lags = [name for name in frame if re.fullmatch(rf"{transform.column}_lag\d+", str(name))]
-    if features is None:
-        features = _features_in(frame, [*KEYS, transform.column, *lags, *model.controls])
-    elif clash := set(features) & {*KEYS, transform.column, *lags}:
-        raise InputError(f"features: {some(sorted(clash))} cannot be a candidate.")
-    in_controls = [name for name in frame if _is_named(name, model.controls)]
-    catalogue = catalogue_of(list(dict.fromkeys([*features, *in_controls])))
-    require(frame, (name for name in model.controls if not catalogue.named(name)), what)
-    roles = Roles(
-        outcome=transform.column,
-        lags=lags,
-        covariates={COVARIATE + name: name for name in model.covariates},
-        controls=forced_features(catalogue, model),
-        exposures={COVARIATE + name: name for name in model.exposures},
-        weight=WEIGHT if model.weights == "population" else None,
-    )
-    used = [
-        roles.outcome,
-        *lags,
-        *roles.covariates,
-        *roles.exposures,
-        *filter(None, [roles.weight]),
-    ]
-    values = numbers(frame, list(dict.fromkeys(used + catalogue.names)), what)
-    if roles.weight and len(wrong := frame[REGION][~(values[WEIGHT] > 0)]):
-        raise InputError(
-            f"{what}: weight is missing, zero or negative for {some(wrong.unique())}. "
-            "Drop those rows, or give them a weight."
+    def columns_of(names: list[str]) -> list[str]:
+        if both := [n for n in names if n in frame and n not in groups.get(n, [n])]:
+            raise InputError(f"{some(both)} names both a column and a group. Rename the column.")
+        return [column for name in names for column in groups.get(name, [name])]
+
+    controls = columns_of(model.controls)
+    candidates = columns_of(features or ([model.feature] if model.feature else []))
+    roles = _roles(frame, model, layout, {*candidates, *controls, *chain(*notes.groups.values())})
+    others = [name for name in roles.columns if name not in roles.exposures]
+    if not candidates:
+        candidates = _every_feature(
+            frame, [*chain(*groups.values())], id_column, [*roles.columns, *controls]
         )
-    data = pd.concat([frame[KEYS], values], axis=1)
-    panel = Panel(data, roles, model, catalogue, regions, Outcome(transform=transform))
+    names = list(dict.fromkeys([*candidates, *controls]))
+    used = pd.Index([*KEYS, *others, *names])
+    if len(twice := used[used.duplicated()]):
+        raise InputError(
+            f"{_WHAT}: {some(twice.unique())} cannot play two parts, such as the outcome and a "
+            "candidate. Check outcome=, features= and the model's keywords."
+        )
+    require(frame, [*others, *names], _WHAT)
+    catalogue = _catalogue(names, groups)
+
+    regions = _regions(frame, id_column, [*others, *names], roles.exposures)
+    frame = keyed(frame, _WHAT, regions)
+    data = pd.concat([frame[KEYS], numbers(frame, [*others, *catalogue.names], _WHAT)], axis=1)
+    _check_values(data, roles, catalogue)
+    exposures: dict[str, str] = {}
+    for source, label in roles.exposures.items():
+        values = numbers(frame, [source], _WHAT)[source]
+        column = free_name(source, data)
+        data[column] = exposure(values.set_axis(pd.MultiIndex.from_frame(data[KEYS])), data[REGION])
+        exposures[column] = label
+    roles = roles.changed(controls=forced_features(catalogue, model), exposures=exposures)
+    panel = Panel(data, roles, model, catalogue, regions, Outcome(transform=Transform.LEVEL))
     check_model(panel, model)
     return panel
 
 
-def _is_named(column: object, names: list[str]) -> bool:
-    feature = feature_named(str(column))
-    return column in names or (feature is not None and feature.group.name in names)
+def with_differencing(panel: Panel, frame: pd.DataFrame, differenced: bool | None) -> Panel:
+    """Record that the frame holds first differences, if the keyword or its notes say so."""
+    if not isinstance(differenced, bool | None):
+        raise InputError(f"differenced: give True or False, not {differenced!r}.")
+    if differenced is None:
+        notes = TableNotes.read(frame)
+        differenced = notes.differenced
+        added = set(panel.catalogue.names) - set(chain(*notes.groups.values()))
+        if differenced and added:
+            raise InputError(
+                f"{_WHAT} is in first differences, and {some(sorted(added))} was added later. "
+                "Give differenced=True if that is a first difference too, or else False."
+            )
+    if not differenced:
+        return panel
+    return replace(panel, outcome=panel.outcome.changed(transform=Transform.CHANGE))
 
 
-def _features_in(frame: pd.DataFrame, others: list[str]) -> list[str]:
-    """The heatwave features. Any other column that could be a feature is not passed over."""
-    known = [name for name in frame if feature_named(str(name))]
-    rest = frame.drop(columns=[*known, *others, WEIGHT], errors="ignore").select_dtypes("number")
-    rest = rest[[name for name in rest if not str(name).startswith((COVARIATE, "exposure_"))]]
-    varies = [rest.groupby(frame[key]).nunique().max() > 1 for key in KEYS]
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else [*map(str, names)]
+
+
+def _groups(frame: pd.DataFrame, layout: FrameLayout, notes: TableNotes) -> dict[str, list[str]]:
+    """List the columns in `groups`, or else those of the notes and the heatwave features."""
+    groups: dict[str, list[str]] = {}
+    if "groups" not in layout:
+        noted = {column: group for group, columns in notes.groups.items() for column in columns}
+        for name in frame:
+            spell = feature_named(name)
+            if group := noted.get(name, spell.group.name if spell else None):
+                groups.setdefault(group, []).append(name)
+        return groups
+    if not isinstance(layout["groups"], Mapping):
+        raise InputError('groups: give a mapping, such as {"temperature": ["temp", "temp_sq"]}.')
+    groups = {str(group): _listed(columns) for group, columns in layout["groups"].items()}
+    columns = [*chain(*groups.values())]
+    if len(set(columns)) < len(columns):
+        raise InputError("groups: a column is listed twice. List each once.")
+    require(frame, columns, f"groups: {_WHAT.lower()}")
+    return groups
+
+
+def _catalogue(names: list[str], groups: dict[str, list[str]]) -> Catalogue:
+    """Describe these columns. A spell's keeps its meaning if it is in its definition's group."""
+    described: dict[str, Feature | None] = {}
+    for name in names:
+        spell = feature_named(name)
+        described[name] = spell if spell and name in groups.get(spell.group.name, []) else None
+    return grouped(described, groups)
+
+
+def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set[str]) -> Roles:
+    """Find the columns of the outcome, its lags, the weight, the covariates and the exposures."""
+    outcomes = [name for name in _OUTCOMES if name in frame and name not in features]
+    if "outcome" in layout:
+        outcomes = [str(layout["outcome"])]
+    taken = {*features, *outcomes} if len(outcomes) == 1 else features
+    covariates = {_variable(frame, name, [COVARIATE], taken): name for name in model.covariates}
+    exposures = {
+        _variable(frame, name, [EXPOSURE, COVARIATE], taken): name for name in model.exposures
+    }
+    if len(covariates) < len(model.covariates) or len(exposures) < len(model.exposures):
+        raise InputError("model: two covariates or exposures name the same column. List it once.")
+    weight = str(layout.get("weight_column", WEIGHT)) if model.weights == "population" else None
+    if weight is not None and weight not in frame:
+        raise InputError(f"{_WHAT} has no column {weight}. Name the weights with weight_column=.")
+    claimed = {*features, *covariates, *exposures, weight}
+
+    if "outcome" not in layout:
+        outcomes = [name for name in outcomes if name not in claimed]
+    if len(outcomes) != 1:
+        found = "both growth and outcome" if outcomes else "no column growth or outcome to explain"
+        raise InputError(f"{_WHAT} has {found}. Name the outcome's column with outcome=.")
+    lags = _lag_columns([name for name in frame if name not in claimed], outcomes[0], layout)
+    return Roles(
+        outcome=outcomes[0], lags=lags, covariates=covariates, exposures=exposures, weight=weight
+    )
+
+
+def _variable(frame: pd.DataFrame, name: str, prefixes: list[str], taken: set[str]) -> str:
+    """Find a covariate or an exposure under its own name, or as panel.parquet would call it."""
+    stored = next(filter(None, (column_named(prefix + name, frame) for prefix in prefixes)), None)
+    own = column_named(name, frame)
+    if stored and own and own not in taken:
+        raise InputError(f"{_WHAT}: {name} could be {own} or {stored}. Rename or drop one.")
+    if column := stored or own:
+        return column
+    raise InputError(f"{_WHAT} has no column {name} or {prefixes[0]}{name}.")
+
+
+def _lag_columns(columns: list[str], outcome: str, layout: FrameLayout) -> list[str]:
+    if "lag_columns" in layout:
+        return _listed(layout["lag_columns"])
+    stems = "|".join(map(re.escape, [outcome, *_OUTCOMES]))
+    found = [name for name in columns if name != outcome and re.match(rf"({stems})_lag\d+$", name)]
+    usual = [f"{outcome}_lag{lag}" for lag in range(1, len(found) + 1)]
+    if found and ("outcome" in layout or set(found) != set(usual)):
+        raise InputError(
+            f"{_WHAT} has {some(found)}. List the lags of {outcome} in lag_columns=[...], one year "
+            "back first, or give [] for none."
+        )
+    return usual
+
+
+def _every_feature(
+    frame: pd.DataFrame, known: list[str], id_column: str, others: list[str]
+) -> list[str]:
+    """List the known features. Refuse to pass over any other column that could be one."""
+    require(frame, [YEAR], _WHAT)
+    rest = frame.drop(columns=[*known, *others, id_column, YEAR, WEIGHT], errors="ignore")
+    rest = rest.select_dtypes("number")
+    rest = rest[[name for name in rest if not name.startswith((COVARIATE, EXPOSURE))]]
+    varies = [rest.groupby(frame[key]).nunique().max() > 1 for key in (id_column, YEAR)]
     if unknown := list(rest.columns[varies[0] & varies[1]]):
         raise InputError(
-            f"The panel has {some(unknown)}, which names no heatwave feature. List the candidates "
+            f"{_WHAT} has {some(unknown)}, which names no heatwave feature. List the candidates "
             "with features=[...], or drop what is none."
         )
-    return known
+    return [name for name in known if name not in others]
+
+
+def _regions(
+    frame: pd.DataFrame, id_column: str, variables: list[str], exposures: Collection[str]
+) -> Regions:
+    """Take parents and centres from their columns, unless those are variables of the model."""
+    about = [name for name in ("parent", *_CENTRE) if name in frame and name not in variables]
+    if not set(about) >= set(_CENTRE) and set(_CENTRE) & {*variables, *exposures}:
+        about = [name for name in about if name not in _CENTRE]
+    return as_regions(frame[[id_column, *about]].dropna(subset=id_column).drop_duplicates())
+
+
+def _check_values(data: pd.DataFrame, roles: Roles, catalogue: Catalogue) -> None:
+    if roles.weight and len(wrong := data[REGION][~(data[roles.weight] > 0)]):
+        raise InputError(
+            f"{_WHAT}: {roles.weight} is missing, zero or negative for {some(wrong.unique())}. "
+            "Drop those rows, or give them a weight."
+        )
+    has_gap = data[catalogue.names].isna()[data[roles.outcome].notna()].any()
+    if has_gap.any():
+        raise InputError(
+            f"{_WHAT} has missing or infinite values in {some(has_gap.index[has_gap])}. "
+            "Drop those rows."
+        )

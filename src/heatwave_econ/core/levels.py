@@ -1,21 +1,49 @@
-"""Every feature in every region and year, as measured: neither differenced nor lagged."""
+"""Hold every feature in every region and year as measured, neither differenced nor lagged."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.origin import Planted, WeatherOrigin
+from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR
 
 _HELD_VALUES = 20_000_000
+_ATTRS_KEY = "heatwave_econ"
+
+
+class TableNotes(Record):
+    """A table of features carries these notes in `DataFrame.attrs`, since no name can tell them."""
+
+    groups: dict[str, list[str]] = {}
+    """Each group lists its features."""
+    differenced: bool = False
+    """The outcome and these features are changes from the year before."""
+
+    @classmethod
+    def of(cls, catalogue: Catalogue, differenced: bool = False) -> Self:
+        groups: dict[str, list[str]] = {}
+        for feature in catalogue.features:
+            groups.setdefault(feature.group.name, []).append(feature.name)
+        return cls(groups=groups, differenced=differenced)
+
+    @classmethod
+    def read(cls, table: pd.DataFrame) -> Self:
+        return cls.model_validate_json(table.attrs.get(_ATTRS_KEY, "{}"))
+
+    def attach(self, table: pd.DataFrame) -> pd.DataFrame:
+        # Text is cheap for pandas, which copies `attrs` in depth at every operation.
+        table.attrs = {_ATTRS_KEY: self.model_dump_json()}
+        return table
 
 
 class OnDemand:
-    """Stands for an array by its first axis. It makes each item when asked, and holds on to few."""
+    """This stands for an array by its first axis. It makes each item when asked, and keeps few."""
 
     def __init__(self, shape: tuple[int, int, int], make: Callable[[int], np.ndarray]) -> None:
         self.shape = shape
@@ -29,11 +57,11 @@ class OnDemand:
 class Levels:
     catalogue: Catalogue
     ids: pd.Index
-    """Of regions, ascending."""
+    """The regions' ids ascend."""
     years: np.ndarray
-    """Consecutive."""
+    """The years are consecutive."""
     values: np.ndarray | OnDemand
-    """`[feature, region, year]`; NaN where missing. Read it by `map` or `take`."""
+    """It is `[feature, region, year]`, with NaN where missing. Read it by `map` or `take`."""
     weather: WeatherOrigin = field(default_factory=WeatherOrigin)
     planted: Planted | None = None
 
@@ -43,28 +71,29 @@ class Levels:
         return f"<Levels: {n_features:,} features in {n_regions:,} regions, {years}>"
 
     def map(self, feature: str) -> np.ndarray:
-        """`[region, year]`, not to be written to."""
+        """Return one feature as `[region, year]`. Do not write to it."""
         return self.values[self._positions[feature]]
 
     def take(self, features: list[str]) -> np.ndarray:
-        """A new `[feature, region, year]`."""
+        """Copy some features into a new `[feature, region, year]`."""
         taken = np.empty((len(features), *self.values.shape[1:]))
         for maps, name in zip(taken, features, strict=True):
             maps[:] = self.map(name)
         return taken
 
     def of(self, feature: str) -> pd.DataFrame:
-        """One feature, with a row a region and a column a year."""
+        """Return one feature, with a row a region and a column a year."""
         return pd.DataFrame(self.map(feature), self.ids, self.years)
 
     def tidy(self, id_column: str = REGION) -> pd.DataFrame:
-        """One row a region and year, and a column a feature."""
+        """Return a table with a row for each region and year, and a column for each feature."""
         keys = pd.MultiIndex.from_product([self.ids, self.years], names=[id_column, YEAR])
         is_held = isinstance(self.values, np.ndarray)
         values = np.asarray(self.values) if is_held else self.take(self.catalogue.names)
         columns = values.reshape(len(values), len(keys)).T
         body = pd.DataFrame(columns, columns=self.catalogue.names, copy=False)
-        return pd.concat([keys.to_frame(index=False), body], axis=1)
+        table = pd.concat([keys.to_frame(index=False), body], axis=1)
+        return TableNotes.of(self.catalogue).attach(table)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -1,10 +1,10 @@
-"""What a regression holds besides its candidates: the `model` section of the settings."""
+"""Define the `model` settings, which say what a regression holds besides its candidates."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import BeforeValidator
 
-from heatwave_econ.core.section import LIST, NULLABLE, Names, Section
+from heatwave_econ.core.section import NULLABLE, Names, Section
 
 
 def _in_general_terms(value: Any) -> Any:
@@ -19,9 +19,9 @@ GENERAL = BeforeValidator(_in_general_terms)
 class Model(Section):
     feature: Annotated[str | None, NULLABLE]
     controls: Names
-    exposures: Annotated[list[Annotated[str, AfterValidator(str.lower)]], *LIST]
+    exposures: Names
     time_effects: Annotated[Literal["year", "parent_year"], GENERAL]
     trends: Annotated[Literal["none", "region", "parent"], GENERAL]
     weights: Literal["equal", "population"]
-    covariates: Annotated[list[Annotated[str, AfterValidator(str.lower)]], *LIST]
+    covariates: Names
     jackknife: bool

@@ -1,45 +1,48 @@
-"""The rows that a model is fitted to, and the part that each column plays."""
+"""Hold the estimation sample: its rows, the part that each column plays, and its attrition."""
 
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Catalogue, Feature
-from heatwave_econ.core.levels import Levels
+from heatwave_econ.core.levels import Levels, TableNotes
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.outcome import Outcome
+from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.sentences import capital
 
 
 class Roles(Record):
-    """Columns of `Panel.data`."""
+    """Roles name the columns of `Panel.data` by the part that they play."""
 
     outcome: str
     lags: list[str] = []
-    """Of the outcome, one year back first."""
+    """The outcome's lags run from one year back."""
     covariates: dict[str, str] = {}
-    """The user's own variables that are forced into the model, each with its name in words."""
+    """These variables of the user's are forced into the model. Each has its name in words."""
     controls: list[str] = []
-    """Features that are forced into the model, and so are no candidates."""
+    """These features are forced into the model, and so are no candidates."""
     exposures: dict[str, str] = {}
-    """What the effect may be in proportion to, fixed in time, each with its name in words.
-    NaN for a region that lacks it."""
+    """The effect may be in proportion to these. Each has its name in words, is fixed in time, and
+    is NaN for a region that lacks it."""
     weight: str | None = None
 
     @property
     def columns(self) -> list[str]:
-        """All that are no features."""
+        """List the columns that are no features."""
         weight = [self.weight] if self.weight else []
         return [self.outcome, *self.lags, *weight, *self.covariates, *self.exposures]
 
 
 class Loss(Record):
-    """One step from the outcome's table to the panel, and what is left after it."""
+    """A loss is one step from the outcome's table to the panel, with what is left after it."""
 
     step: str
     rows_lost: int
@@ -53,38 +56,77 @@ class Loss(Record):
         return cls(step=step, rows_lost=rows_lost, rows=len(left), counties=left.nunique())
 
 
+def free_name(name: str, taken: Container[str]) -> str:
+    """Append underscores until the name is not taken, so that no column stands in for another.
+
+    >>> free_name("weight", ["weight", "weight_"]), free_name("weight", [])
+    ('weight__', 'weight')
+    """
+    while name in taken:
+        name += "_"
+    return name
+
+
+def regions_lost_in_words(lost: Mapping[str, int], n_kept: int, units: str) -> str:
+    """Say how many regions were lost, and why, with the commonest reason first.
+
+    >>> regions_lost_in_words({"Growth missing": 1, "State excluded": 4}, 31, "counties")
+    '5 of 36 counties: state excluded (4); growth missing (1)'
+    """
+    total, reasons = sum(lost.values()), sorted(lost, key=lambda reason: -lost[reason])
+    counts = "; ".join(f"{why[0].lower()}{why[1:]} ({lost[why]:,})" for why in reasons)
+    return f"{total:,} of {total + n_kept:,} {units}: {counts}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Panel:
     data: pd.DataFrame
-    """`region` and `year`, in that order; the columns in `roles`; and any features that do not
-    follow from `levels`."""
+    """It holds `region` and `year`, in that order; the columns in `roles`; and any features that
+    do not follow from `levels`."""
     roles: Roles
     model: Model
-    """The settings that `roles` follow, and the fixed effects."""
+    """The roles follow these settings, which also give the fixed effects."""
     catalogue: Catalogue
     regions: Regions
     outcome: Outcome
     levels: Levels | None = None
-    """Unknown for a DataFrame whose features the user has differenced."""
+    """They are unknown for a panel that came as a DataFrame."""
     covariates: pd.DataFrame | None = None
-    """All of the user's table, in the model or not: `region`, perhaps `year`, and its variables."""
+    """This is the user's whole table: `region`, perhaps `year`, and variables, used or not."""
     population: dict[str, float] = field(default_factory=dict)
-    """Each region's mean, where the outcome's table has one."""
+    """It gives each region's mean, where the outcome's table has one."""
     attrition: tuple[Loss, ...] = ()
+    regions_without_outcome: int = 0
+    """So many regions of the parents studied are not in the outcome's table at all."""
+    history: History | None = None
+    """The rows come from this and `scope`, so that another model can take them afresh."""
+    scope: Scope | None = None
 
     def __len__(self) -> int:
         return len(self.data)
 
     def __repr__(self) -> str:
-        return (
-            f"<Panel: {self.outcome.name} ({self.outcome.transform}), {len(self):,} rows, "
-            f"{self.n_regions:,} {self.regions.naming.units}, {self.year.min()}-{self.year.max()}, "
-            f"{len(self.candidates):,} candidate features>"
+        units = self.regions.naming.units
+        text = (
+            f"{self.outcome.name} ({self.outcome.transform}), {len(self):,} rows, "
+            f"{self.n_regions:,} {units}, {self.year.min()}-{self.year.max()}, "
+            f"{len(self.candidates):,} candidate features"
         )
+        if lost := self.regions_lost:
+            text += f". It leaves out {regions_lost_in_words(lost, self.n_regions, units)}"
+        return f"<Panel: {text}>"
+
+    @property
+    def regions_lost(self) -> dict[str, int]:
+        """Count the regions that have no row, by the step at which each lost its last."""
+        lost = {"Not in the outcome's table": self.regions_without_outcome}
+        for before, after in pairwise(self.attrition):
+            lost[after.step] = lost.get(after.step, 0) + before.counties - after.counties
+        return {reason: count for reason, count in lost.items() if count}
 
     @cached_property
     def region(self) -> np.ndarray:
-        """Each row's position in `regions`."""
+        """Return each row's position in `regions`."""
         return self.regions.ids.get_indexer(self.data[REGION])
 
     @property
@@ -108,7 +150,7 @@ class Panel:
         return self.catalogue.by_name[name]
 
     def column(self, name: str) -> np.ndarray:
-        """As it enters the model: a feature in first differences, if the outcome's transform is."""
+        """Return a column as it enters the model. Features are differenced if the outcome is."""
         if self.levels is None or name in self.data:
             return self.data[name].to_numpy(float)
         levels = np.asarray(self.levels.map(name), float).ravel()
@@ -117,7 +159,7 @@ class Panel:
         return levels.take(self._cells)
 
     def level(self, features: list[str], years_back: int = 0) -> np.ndarray:
-        """`[row, feature]` in levels, so many years before each row's; NaN where not measured."""
+        """Return `[row, feature]` in levels, so many years earlier, or NaN where not measured."""
         assert self.levels is not None
         is_measured = np.isin(self.year - years_back, self.levels.years)
         cells = np.where(is_measured, self._cells - years_back, 0)
@@ -126,34 +168,42 @@ class Panel:
         return values.T
 
     def where(self, is_kept: np.ndarray) -> Self:
-        return replace(self, data=self.data[is_kept].reset_index(drop=True))
+        """Keep some rows. The others are gone for good, so the result has no `history`."""
+        return replace(self, data=self.data[is_kept].reset_index(drop=True), history=None)
 
     def with_candidates(self, columns: dict[str, np.ndarray]) -> Self:
-        """The same model with other columns for its candidates, less rows that lack any."""
+        """Put other columns in place of the candidates, and drop the rows that lack any."""
         known = self.catalogue.by_name
-        features = [known.get(n) or Feature.own(n) for n in [*self.roles.controls, *columns]]
-        added = pd.DataFrame(columns, self.data.index)
-        others = self.data.drop(columns=list(filter(self.can_regress_on, known)), errors="ignore")
+        # A forced feature that shares its name with a new column stays, under another name.
+        controls = {
+            n: free_name(n, {*columns, *known}) if n in columns else n for n in self.roles.controls
+        }
+        renamed = {new: self.column(old) for old, new in controls.items() if new != old}
+        features = [known.get(n) or Feature.own(n) for n in [*controls.values(), *columns]]
+        added = pd.DataFrame(renamed | columns, self.data.index)
+        replaced = [name for name in known if self.can_regress_on(name) or name in columns]
         panel = replace(
             self,
-            data=pd.concat([others, added], axis=1),
+            data=pd.concat([self.data.drop(columns=replaced, errors="ignore"), added], axis=1),
+            roles=self.roles.changed(controls=list(controls.values())),
             model=self.model.changed(feature=None),
             catalogue=Catalogue(features=features),
         )
         return panel.where(added.notna().all(axis=1).to_numpy())
 
     def tidy(self) -> pd.DataFrame:
-        """The table that panel.parquet holds."""
+        """Return the table that panel.parquet holds, with its `TableNotes`."""
         names = [name for name in self.catalogue.names if name not in self.data]
         entered = np.empty((len(names), len(self)))
         for column, name in zip(entered, names, strict=True):
             column[:] = self.column(name)
         keyed = self.data.rename(columns={REGION: self.regions.naming.id_column})
-        return pd.concat([keyed, pd.DataFrame(entered.T, keyed.index, names, copy=False)], axis=1)
+        table = pd.concat([keyed, pd.DataFrame(entered.T, keyed.index, names, copy=False)], axis=1)
+        return TableNotes.of(self.catalogue, self.outcome.transform.is_differenced).attach(table)
 
     @cached_property
     def _cells(self) -> np.ndarray:
-        """Each row's position in a flattened map of `levels`."""
+        """Return each row's position in a flattened map of `levels`."""
         assert self.levels is not None
         region = self.levels.ids.get_indexer(self.data[REGION])
         return region * len(self.levels.years) + self.year - self.levels.years[0]

@@ -1,13 +1,14 @@
-"""A panel as a file. Its regions, levels and covariates have files of their own."""
+"""Write and read a panel. Its regions, levels, covariates and history have their own files."""
 
 import pandas as pd
 
 from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.outcome import Outcome
+from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.panel import Loss, Panel, Roles
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import KEYS, Regions
+from heatwave_econ.core.scope import Scope
 from heatwave_econ.io.files import AnyPath
 from heatwave_econ.io.parquet import read_about, read_table, write_table
 
@@ -18,6 +19,8 @@ class AboutPanel(Record):
     outcome: Outcome
     population: dict[str, float]
     attrition: tuple[Loss, ...]
+    regions_without_outcome: int = 0
+    scope: Scope | None = None
 
 
 def write_panel(panel: Panel, path: AnyPath) -> None:
@@ -26,10 +29,20 @@ def write_panel(panel: Panel, path: AnyPath) -> None:
 
 
 def read_panel(
-    path: AnyPath, regions: Regions, levels: Levels, covariates: pd.DataFrame | None
+    path: AnyPath,
+    regions: Regions,
+    levels: Levels,
+    covariates: pd.DataFrame | None,
+    history: History | None,
 ) -> Panel:
     about, catalogue = read_about(AboutPanel, path), levels.catalogue
     data = read_table(path, [*KEYS, *about.roles.columns])
     return Panel(
-        data, catalogue=catalogue, regions=regions, levels=levels, covariates=covariates, **about
+        data,
+        catalogue=catalogue,
+        regions=regions,
+        levels=levels,
+        covariates=covariates,
+        history=history,
+        **about,
     )

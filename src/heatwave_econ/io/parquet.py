@@ -27,9 +27,12 @@ def write_table(
         "about": None if about is None else about.model_dump_json(),
     }
     arrow = pa.Table.from_pandas(table.rename(columns={REGION: id_column}), preserve_index=False)
+    metadata = {_KEY: json.dumps(label)}
+    if table.attrs:  # pandas.read_parquet restores them from this key.
+        metadata[b"PANDAS_ATTRS"] = json.dumps(table.attrs)
     with atomically(path) as scratch:
         pq.write_table(
-            arrow.replace_schema_metadata({_KEY: json.dumps(label)}),
+            arrow.replace_schema_metadata(metadata),
             scratch,
             use_dictionary=[id_column],
         )

@@ -92,7 +92,8 @@ class Study:
 
     @cached_property
     def panel(self) -> Panel:
-        return read_panel(self.paths["panel"], self.regions, self.levels, self.covariates)
+        history = self.history if self.has("growth") else None
+        return read_panel(self.paths["panel"], self.regions, self.levels, self.covariates, history)
 
     @property
     def roles(self) -> Roles:

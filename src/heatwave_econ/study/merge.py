@@ -1,19 +1,25 @@
 """Join the outcome to the weather, and account for every row lost on the way."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.outcome import History
-from heatwave_econ.core.panel import Loss, Panel, Roles
+from heatwave_econ.core.panel import Loss, Panel, Roles, free_name
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.study.roles import attrition, with_model
+from heatwave_econ.core.transform import Transform
+from heatwave_econ.study.roles import LACKS_A_COVARIATE, attrition, with_model
+from heatwave_econ.study.transforms import is_excluded
+
+_GAPS, _GAPS_IN_TWO_YEARS = "Gaps in the weather", "Gaps in this or last year's weather"
 
 
 def build_panel(
@@ -23,58 +29,60 @@ def build_panel(
     scope: Scope,
     model: Model,
     covariates: pd.DataFrame | None = None,
+    catalogue: Catalogue | None = None,
 ) -> Panel:
+    """Build the estimation sample. `catalogue` lists the features to use, if not all."""
     transform, naming = history.outcome.transform, regions.naming
+    catalogue = levels.catalogue if catalogue is None else catalogue
     years = levels.years[1:] if transform.is_differenced else levels.years
     rows = history.table[history.table[YEAR].isin(years)]
-    parents = rows["parent"].dropna().unique()
-    _check_scope(scope, regions, parents)
+    _check_scope(scope, regions, rows["parent"].dropna().unique())
 
-    region = levels.ids.get_indexer(rows[REGION])
-    cell = region * len(levels.years) + rows[YEAR].to_numpy() - levels.years[0]
-    cell[region < 0] = 0
-    has_gap = reduce(
-        np.logical_or, (np.isnan(levels.map(n)) for n in levels.catalogue.names)
-    ).ravel()
-    noun = "growth" if transform.column == "growth" else "the outcome"
-    reasons: dict[str, np.ndarray | pd.Series] = {
-        f"{noun} missing": rows[transform.column].isna(),
-        f"a lag of {noun} missing": rows[history.lags].isna().any(axis=1),
-        f"{noun} trimmed": rows["is_extreme"],
-        f"a lag of {noun} trimmed": rows["lag_is_extreme"],
-        f"{naming.parent} excluded": rows["parent"].isin(parents[~scope.keeps(parents)]),
-        "no outline or no weather for the area": (region < 0) | ~rows[REGION].isin(regions.ids),
-        "gaps in this or last year's weather": has_gap[cell] | has_gap[cell - 1],
-    }
-    if not transform.is_differenced:
-        del reasons[f"{noun} trimmed"], reasons[f"a lag of {noun} trimmed"]
-        del reasons["gaps in this or last year's weather"]
-        reasons["gaps in the weather"] = has_gap[cell]
-    if regions.parents is None:
-        del reasons[f"{naming.parent} excluded"]
     start = Loss.of(f"{naming.unit}-years in the outcome table", 0, rows[REGION])
+    reasons = _reasons_to_drop(rows, history, levels, catalogue, regions, scope)
     kept, losses = attrition(rows[REGION], reasons, (start,), naming)
 
-    base = rows.loc[kept, [*KEYS, transform.column, *history.lags]].reset_index(drop=True)
-    if clash := set(base) & set(levels.catalogue.names):
-        raise InputError(f"The panel has a column {some(clash)} of its own. Rename that feature.")
+    own_columns = [transform.column, *history.lags]
+    outcome, *lags = (free_name(name, catalogue.by_name) for name in own_columns)
+    data = rows.loc[kept, [*KEYS, *own_columns]].set_axis([*KEYS, outcome, *lags], axis=1)
     panel = Panel(
-        base,
-        Roles(outcome=transform.column, lags=history.lags),
-        model,
-        levels.catalogue,
-        regions,
-        history.outcome,
-        levels,
-        covariates,
-        _usual_population(rows),
-        losses,
+        data=data.reset_index(drop=True),
+        roles=Roles(outcome=outcome, lags=lags),
+        model=model,
+        catalogue=catalogue,
+        regions=regions,
+        outcome=history.outcome,
+        levels=levels,
+        covariates=covariates,
+        population=_mean_population(rows),
+        attrition=losses,
+        regions_without_outcome=len(scope.within(regions).ids.difference(rows[REGION].unique())),
     )
-    return with_model(panel, model)
+    return replace(with_model(panel, model), history=history, scope=scope)
+
+
+def respecified(panel: Panel, model: Model, catalogue: Catalogue) -> Panel:
+    """Return the panel as if it had been built with this model and only these features."""
+    needs_other_columns = catalogue.names != panel.catalogue.names or any(
+        getattr(model, key) != getattr(panel.model, key)
+        for key in ("weights", "covariates", "controls")
+    )
+    reversible = (LACKS_A_COVARIATE, _GAPS, _GAPS_IN_TWO_YEARS)
+    may_regain_rows = any(loss.rows_lost for loss in panel.attrition if loss.step in reversible)
+    if not (needs_other_columns and may_regain_rows):
+        return with_model(replace(panel, catalogue=catalogue), model)
+    if panel.history is None or panel.scope is None or panel.levels is None:
+        raise InputError(
+            "This panel lacks rows that another model could use. Run the workflow or build_panel "
+            "again, and use the new panel."
+        )
+    return build_panel(
+        panel.history, panel.levels, panel.regions, panel.scope, model, panel.covariates, catalogue
+    )
 
 
 def unmatched(history: History, levels: Levels, regions: Regions, scope: Scope) -> pd.DataFrame:
-    """The ids within `scope` that have an outcome but no weather, or the reverse."""
+    """List the ids within `scope` that have an outcome but no weather, or the reverse."""
     known = history.table.drop_duplicates(REGION).set_index(REGION)["parent"]
     parents = known.combine_first(pd.Series(regions.parents, regions.ids, dtype="str"))
     ids = known.index.symmetric_difference(levels.ids).sort_values()
@@ -83,14 +91,51 @@ def unmatched(history: History, levels: Levels, regions: Regions, scope: Scope) 
     return pd.DataFrame({regions.naming.id_column: ids, "lacks": lacks})
 
 
-def _usual_population(rows: pd.DataFrame) -> dict[str, float]:
-    """A region's mean over the years, so that its weight does not respond to the weather."""
+def _reasons_to_drop(
+    rows: pd.DataFrame,
+    history: History,
+    levels: Levels,
+    catalogue: Catalogue,
+    regions: Regions,
+    scope: Scope,
+) -> dict[str, np.ndarray | pd.Series]:
+    """Mark the rows that each reason applies to, in the order in which they are counted."""
+    transform = history.outcome.transform
+    noun = "growth" if transform is Transform.GROWTH else "the outcome"
+    is_outside = is_excluded(rows["parent"], scope)
+    # An excluded parent's values were set aside, so they are not counted as missing.
+    is_set_aside = is_outside & ~rows["parent"].isin(rows["parent"][rows["level"].notna()])
+    reasons: dict[str, np.ndarray | pd.Series] = {
+        f"{noun} missing": rows[transform.column].isna() & ~is_set_aside,
+        f"a lag of {noun} missing": rows[history.lags].isna().any(axis=1) & ~is_set_aside,
+    }
+    if transform.is_differenced:
+        reasons[f"{noun} trimmed"] = rows["is_extreme"]
+        reasons[f"a lag of {noun} trimmed"] = rows["lag_is_extreme"]
+    if regions.parents is not None:
+        reasons[f"{regions.naming.parent} excluded"] = is_outside
+
+    region = levels.ids.get_indexer(rows[REGION])
+    is_unmatched = (region < 0) | ~rows[REGION].isin(regions.ids)
+    reasons["no outline or no weather for the area"] = is_unmatched
+    cell = region * len(levels.years) + rows[YEAR].to_numpy() - levels.years[0]
+    cell[region < 0] = 0
+    has_gap = reduce(np.logical_or, (np.isnan(levels.map(n)) for n in catalogue.names)).ravel()
+    if transform.is_differenced:
+        reasons[_GAPS_IN_TWO_YEARS] = has_gap[cell] | has_gap[cell - 1]
+    else:
+        reasons[_GAPS] = has_gap[cell]
+    return reasons
+
+
+def _mean_population(rows: pd.DataFrame) -> dict[str, float]:
+    """Average each region's population, so that its weight does not respond to the weather."""
     people = rows["population"].where(rows["population"] > 0)
     return people.groupby(rows[REGION]).mean().dropna().to_dict()
 
 
 def _check_scope(scope: Scope, regions: Regions, others: Iterable[str]) -> None:
-    """A misspelt parent would silently leave the study with other regions than were meant."""
+    """Refuse a misspelt parent, which would leave the study with other regions than were meant."""
     parents = [] if regions.parents is None else sorted({*regions.parents, *others})
     named = [*scope.only, *(name for name in scope.excluded if name not in scope.if_present)]
     if unknown := [name for name in named if not Scope(only=[name]).keeps(parents).any()]:

@@ -34,6 +34,7 @@ def follow_procedure(
         areas_without_values=outcome.areas_without_values,
         n_obs=len(panel),
         n_regions=panel.n_regions,
+        regions_lost=panel.regions_lost,
         group_lasso=selected.group_lasso if selected else None,
         sparse_group_lasso=selected.sparse_group_lasso if selected else None,
         regression=reported_regression(

@@ -1,9 +1,9 @@
 """Give a panel the columns that a model names: weights, covariates, controls and exposures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import chain, filterfalse
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,60 +11,68 @@ import pandas as pd
 from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.panel import Loss, Panel
+from heatwave_econ.core.panel import Loss, Panel, free_name
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Naming
 
 MIN_REGIONS = 10
-WEIGHT, COVARIATE = "weight", "covariate_"
+WEIGHT, COVARIATE, EXPOSURE = "weight", "covariate_", "exposure_"
+LACKS_A_COVARIATE = "A covariate or weight missing"
 
 
 def with_model(panel: Panel, model: Model) -> Panel:
-    """The panel under another model. Rows that lack what it needs are dropped and counted."""
+    """Give the panel's rows a model's columns. Rows that lack one are dropped and counted."""
     check_model(panel, model)
-    columns, words = {}, {}
-    if model.weights == "population":
-        if not panel.population:
-            raise Unavailable(
-                "model.weights: the outcome's table has no population. Use one with a column, "
-                "or BEA line, of it."
-            )
-        columns[WEIGHT] = panel.data[REGION].map(panel.population).to_numpy(float)
-    for name in model.covariates:
-        columns[COVARIATE + name], words[COVARIATE + name] = covariate(panel, name), name
-    for name in filterfalse(panel.catalogue.named, model.controls):
-        column, values, label = COVARIATE + name.lower(), covariate(panel, name), name
-        if panel.outcome.transform.is_differenced:
-            column, label = f"{column}_change", f"change in {name}"
-            values = values - covariate(panel, name, years_back=1)
-        columns[column], words[column] = values, label
-    is_lacking = pd.DataFrame(columns, panel.data.index).isna().any(axis=1).to_numpy()
-    reasons = {"a covariate or weight missing": is_lacking} if columns else {}
-    kept, losses = attrition(panel.data[REGION], reasons, panel.attrition, panel.regions.naming)
+    data = panel.data[[*KEYS, panel.roles.outcome, *panel.roles.lags]]
 
-    exposures = {f"exposure_{name}": name for name in model.exposures}
-    columns |= {column: _exposure(panel, name) for column, name in exposures.items()}
+    def add(name: str, values: np.ndarray) -> str:
+        column = free_name(name, {*data, *panel.catalogue.by_name})
+        data[column] = values
+        return column
+
+    weight = add(WEIGHT, _population(panel)) if model.weights == "population" else None
+    covariates = {
+        add(COVARIATE + name, values): label.replace("_", " ")
+        for name, label, values in _forced_covariates(panel, model)
+    }
+    needed = [*covariates] if weight is None else [weight, *covariates]
+    reasons = {LACKS_A_COVARIATE: data[needed].isna().any(axis=1)} if needed else {}
+    kept, losses = attrition(data[REGION], reasons, panel.attrition, panel.regions.naming)
+
+    exposures: dict[str, str] = {}
+    for name in _columns_named(panel, model.exposures, "exposures"):
+        spelling = _spelling(panel, name)
+        column = add(EXPOSURE + spelling, exposure(_series(panel, name), data[REGION]))
+        exposures[column] = free_name(spelling.replace("_", " "), exposures.values())
     roles = panel.roles.changed(
-        covariates={column: label.replace("_", " ") for column, label in words.items()},
+        covariates=covariates,
         controls=forced_features(panel.catalogue, model),
-        exposures={column: name.replace("_", " ") for column, name in exposures.items()},
-        weight=WEIGHT if WEIGHT in columns else None,
+        exposures=exposures,
+        weight=weight,
     )
-    parts = [
-        panel.data[[*KEYS, roles.outcome, *roles.lags]],
-        pd.DataFrame(columns, panel.data.index),
-        panel.data.filter(panel.catalogue.names),
-    ]
-    panel = replace(
-        panel, data=pd.concat(parts, axis=1), roles=roles, model=model, attrition=losses
-    )
+    data = pd.concat([data, panel.data.filter(panel.catalogue.names)], axis=1)
+    panel = replace(panel, data=data, roles=roles, model=model, attrition=losses)
     return panel if kept.all() else panel.where(kept)
 
 
+def column_named(name: str, columns: Iterable[str]) -> str | None:
+    """Find the column of exactly this name, or else the one that differs only in case."""
+    alike = [column for column in columns if column.lower() == name.lower()]
+    if name in alike:
+        return name
+    if len(alike) > 1:
+        raise InputError(
+            f"model: {name} could be any of {some(alike)}. Spell it as the table does."
+        )
+    return alike[0] if alike else None
+
+
 def forced_features(catalogue: Catalogue, model: Model) -> list[str]:
+    """List the features that `model.controls` names, singly or by their group."""
     return list(dict.fromkeys(chain(*map(catalogue.named, model.controls))))
 
 
 def check_model(panel: Panel, model: Model) -> None:
+    """Refuse a model that the panel's regions or features cannot serve."""
     if panel.regions.parents is None and (model.trends == "parent" or model.time_effects != "year"):
         raise Unavailable(
             "model: effects or trends by parent need each region's parent. "
@@ -83,7 +91,7 @@ def attrition(
     so_far: tuple[Loss, ...],
     naming: Naming,
 ) -> tuple[np.ndarray, tuple[Loss, ...]]:
-    """Which rows no reason applies to, and the losses. A row is counted at its first reason."""
+    """Mark the rows that no reason applies to, and count each other row at its first reason."""
     kept, losses = np.ones(len(region), bool), list(so_far)
     for reason, applies in reasons.items():
         lost = kept & np.asarray(applies)
@@ -100,28 +108,86 @@ def attrition(
     return kept, tuple(losses)
 
 
-def _table(panel: Panel, name: str) -> pd.Series:
-    """A covariate by region, and by year if its table has years."""
-    if panel.covariates is None:
-        raise Unavailable(f"model: {name} is no feature, and there is no table of covariates.")
-    table = panel.covariates.set_index([key for key in KEYS if key in panel.covariates])
-    found = [column for column in table if column.lower() == name.lower()]
-    if not found:
-        raise Unavailable(f"model: the covariates have no {name}; they have {some(table)}.")
-    return table[found[0]]
-
-
 def covariate(panel: Panel, name: str, years_back: int = 0) -> np.ndarray:
-    values = _table(panel, name)
+    """Return a covariate's value for each row, so many years before the row's."""
+    values = _series(panel, name)
     keys = panel.data[KEYS].assign(year=panel.year - years_back)
     return values.reindex(keys.set_index(values.index.names).index).to_numpy(float)
 
 
-def _exposure(panel: Panel, name: str) -> np.ndarray:
-    """One value a region: its earliest, which the weather studied is least likely to have moved."""
-    values = _table(panel, name)
+def exposure(values: pd.Series, region: pd.Series) -> np.ndarray:
+    """Give each row its region's earliest value, which the weather is least likely to have moved.
+
+    `values` is indexed by region, and perhaps by year.
+    """
     earliest = values.sort_index(level=YEAR) if YEAR in values.index.names else values
-    exposure = panel.data[REGION].map(earliest.groupby(level=REGION).first())
-    if exposure.nunique() < 2:
-        raise InputError(f"model.exposures: {name} does not differ between the regions studied.")
-    return exposure.to_numpy(float)
+    by_row = region.map(earliest.groupby(level=REGION).first())
+    if by_row.nunique() < 2:
+        raise InputError(
+            f"model.exposures: {values.name} does not differ between the regions studied."
+        )
+    return by_row.to_numpy(float)
+
+
+def _population(panel: Panel) -> np.ndarray:
+    if not panel.population:
+        raise Unavailable(
+            "model.weights: the outcome's table has no population. Use one with a column, "
+            "or BEA line, of it."
+        )
+    return panel.data[REGION].map(panel.population).to_numpy(float)
+
+
+def _forced_covariates(panel: Panel, model: Model) -> list[tuple[str, str, np.ndarray]]:
+    """List the name, label and values of each covariate in `covariates` or `controls`."""
+    as_given = _columns_named(panel, model.covariates, "covariates")
+    forced = [(_spelling(panel, n), _spelling(panel, n), covariate(panel, n)) for n in as_given]
+    controls = [name for name in model.controls if not panel.catalogue.named(name)]
+    if both := [n for n in model.controls if n not in controls and n in _variables(panel)]:
+        raise InputError(
+            f"model.controls: {some(both)} names both a feature and a covariate. Rename one."
+        )
+    for label, name in zip(controls, _columns_named(panel, controls, "controls"), strict=True):
+        values = covariate(panel, name)
+        if panel.outcome.transform.is_differenced:
+            change = values - covariate(panel, name, years_back=1)
+            forced.append((f"{_spelling(panel, name)}_change", f"change in {label}", change))
+        elif name not in as_given:
+            forced.append((_spelling(panel, name), label, values))
+    return forced
+
+
+def _variables(panel: Panel) -> list[str]:
+    return [] if panel.covariates is None else [c for c in panel.covariates if c not in KEYS]
+
+
+def _column(panel: Panel, name: str) -> str:
+    """Find the column of the covariates table that a setting names."""
+    if panel.covariates is None:
+        raise Unavailable(f"model: {name} is no feature, and there is no table of covariates.")
+    column = column_named(name, _variables(panel))
+    if column is None:
+        raise Unavailable(
+            f"model: the covariates have no {name}; they have {some(_variables(panel))}."
+        )
+    return column
+
+
+def _columns_named(panel: Panel, names: list[str], setting: str) -> list[str]:
+    columns = [_column(panel, name) for name in names]
+    if twice := [n for n, c in zip(names, columns, strict=True) if columns.count(c) > 1]:
+        raise InputError(f"model.{setting}: {some(twice)} name the same column. List it once.")
+    return columns
+
+
+def _spelling(panel: Panel, column: str) -> str:
+    """Write a covariate in lower case, unless only its case tells it from another."""
+    alike = [other for other in _variables(panel) if other.lower() == column.lower()]
+    return column if len(alike) > 1 else column.lower()
+
+
+def _series(panel: Panel, name: str) -> pd.Series:
+    """Return a covariate by region, and by year if its table has years."""
+    column = _column(panel, name)
+    assert panel.covariates is not None
+    return panel.covariates.set_index([key for key in KEYS if key in panel.covariates])[column]

@@ -4,16 +4,22 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.config.analysis import Selection
-from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.stats.reduced import asgl_fit
 from heatwave_econ.study.candidates import Candidates, strongest
 from heatwave_econ.study.results.selected import LAGS, GroupFit, Selected, SetAside, SparseFit
 
 # The path ends at the first of these shares of the winner's entry penalty that shows a runner-up.
 PATH_DEPTHS = (0.2, 0.04, 0.008, 0.001)
+_PATH_KEYS = ["method", "penalty"]
 
 
 def choose(candidates: Candidates, settings: Selection) -> Selected:
+    if taken := ({LAGS} & set(candidates.groups)) | (set(_PATH_KEYS) & set(candidates.features)):
+        raise InputError(
+            f"Selection's results use the name {some(sorted(taken))} themselves. "
+            "Rename that feature or index."
+        )
     group, group_path = _fit(candidates, 0.0, settings.penalty, settings)
     fit, sparse_path = _fit(candidates, settings.alpha, settings.sparse_penalty, settings)
     pulls = candidates.first_entry(settings.alpha)[1]
@@ -24,7 +30,7 @@ def choose(candidates: Candidates, settings: Selection) -> Selected:
         agrees_with_group_lasso=fit.definition == group.definition,
     )
     paths = {"group_lasso": group_path, "sparse_group_lasso": sparse_path}
-    path = pd.concat(paths, names=["method", "penalty"]).copy().reset_index()
+    path = pd.concat(paths, names=_PATH_KEYS).copy().reset_index()
     return Selected(group, sparse, set_aside(candidates), path, candidates.design.panel.catalogue)
 
 

@@ -1,4 +1,4 @@
-"""The outcome in the form that the model takes, its lags, and which rows trimming keeps."""
+"""Transform the outcome, lag it, and mark the rows that trimming drops."""
 
 import numpy as np
 import pandas as pd
@@ -7,10 +7,15 @@ from heatwave_econ.config.analysis import PanelSettings
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.outcome import History, Observed
 from heatwave_econ.core.regions import KEYS, REGION, Regions
+from heatwave_econ.core.scope import Scope
+from heatwave_econ.sources.us.codes import are_counties
+
+POOLED_AS_PUBLISHED = {"AK", "HI", "DC"}
+"""The published study drops these states only after it has found its cut-offs."""
 
 
 def outcome_years(first: int, last: int, settings: PanelSettings) -> range:
-    """The years that a study of `first` to `last` reads.
+    """Return the years of the outcome that a study of `first` to `last` reads.
 
     Differences start in the second study year and need one year more than their lags; levels start
     in the first.
@@ -21,6 +26,10 @@ def outcome_years(first: int, last: int, settings: PanelSettings) -> range:
 def transformed(
     observed: Observed, regions: Regions, years: range, settings: PanelSettings
 ) -> History:
+    """Return the outcome as the model takes it, with a row for every id and year.
+
+    The rows of parents that are not studied hold no values, so they are counted but move nothing.
+    """
     transform = settings.transform
     every_year = pd.MultiIndex.from_product(
         [sorted(observed.table[REGION].unique()), years], names=KEYS
@@ -32,6 +41,8 @@ def transformed(
     )
     table["parent"] = table[REGION].map(observed.parents | parents).astype("str")
     is_place = table[REGION].isin(regions.ids) | table["parent"].notna()
+    is_outside = is_excluded(table["parent"], _pooled(settings, regions))
+    table[["level", "population"]] = table[["level", "population"]].mask(is_outside, axis=0)
 
     values = table["level"]
     if transform.is_logged:
@@ -61,7 +72,14 @@ def transformed(
     return History(observed.outcome.changed(transform=transform, cut_offs=cut_offs), table, lags)
 
 
+def is_excluded(parent: pd.Series, scope: Scope) -> pd.Series:
+    """Mark the rows whose parent is known and lies outside `scope`."""
+    parents = parent.dropna().unique()
+    return parent.isin(parents[~scope.keeps(parents)])
+
+
 def refuse_parts(ids: pd.Series, regions: Regions) -> None:
+    """Refuse an outcome that is given for the parts of a region but not for the whole."""
     held = set(ids)
     homeless = held - set(regions.ids)
     wholes = (parts for whole, parts in regions.parts.items() if whole not in held)
@@ -70,3 +88,11 @@ def refuse_parts(ids: pd.Series, regions: Regions) -> None:
             f"The outcome has {some(split, 3)} apart, but the outlines join them into larger "
             "areas. Set counties.combine_areas to false."
         )
+
+
+def _pooled(settings: PanelSettings, regions: Regions) -> Scope:
+    """Return the parents whose values set the cut-offs."""
+    states = set(settings.exclude_states)
+    if states >= POOLED_AS_PUBLISHED:
+        states -= POOLED_AS_PUBLISHED
+    return settings.changed(exclude_states=sorted(states)).scope(of_counties=are_counties(regions))

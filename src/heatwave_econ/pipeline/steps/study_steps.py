@@ -74,7 +74,7 @@ STEPS = (
         settings=lambda run: {
             "options": run.dataset.values,
             "years": run.settings.years,
-            "panel": run.settings.panel.changed(exclude_states=[], parents=[], exclude_parents=[]),
+            "panel": run.settings.panel,
         },
     ),
     Step(

@@ -23,6 +23,8 @@ class Summary(SetAside):
     areas_without_values: list[str]
     n_obs: int
     n_regions: int
+    regions_lost: dict[str, int] = {}
+    """It counts the regions that have no row in the panel, by reason."""
     group_lasso: GroupFit | None
     """None, as the next is, if `model.feature` leaves nothing to select."""
     sparse_group_lasso: SparseFit | None
