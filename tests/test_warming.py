@@ -293,6 +293,17 @@ def test_the_section_states_the_loss_where_regions_are_exposed(finished, tmp_pat
     assert "(right)" in warming_figure(results).caption
 
 
+@pytest.mark.parametrize("shares", [(-2, -0.5), (-1, 1)], ids=["negative", "mean zero"])
+def test_each_region_gains_or_loses_by_the_sign_of_its_exposure(tmp_path, shares):
+    config = {"model": {"exposures": ["farm_share"]}}
+    study = written_study(tmp_path / "study", config, shares=shares)[0]
+    view = next(view for view in study.verdict.views if view.exposure)
+    results, _ = section(study, tmp_path, view=view, effect=view.effect, interval=view.interval)
+    held = FullStudy(results.paths).warming_by_region.query("thresholds == 'held'")
+    planted = 100 * np.expm1(-2 * 3 * np.linspace(*shares, 24) / 100)
+    np.testing.assert_allclose(held["change"], planted, rtol=0.15)
+
+
 @pytest.mark.parametrize(
     ("changes", "said", "mapped"),
     [

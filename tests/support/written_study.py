@@ -53,10 +53,12 @@ def written_study(
     effect=-2.0,
     planted=3,
     label=None,
+    shares=(0, 1),
 ):
     """Feature number `planted` moves the outcome by `effect`, for that year alone.
 
-    With an exposure, which is a region's `farm_share`, the effect is in proportion to it.
+    With an exposure, which is a region's `farm_share`, the effect is in proportion to it. It runs
+    from the first of `shares` to the second.
     """
     settings = parse_settings(merged(merged(defaults(), SMALL), config or {}), schema=FullSettings)
     regions, rng = replace(squares(parents=parents), naming=naming), np.random.default_rng(1)
@@ -66,7 +68,7 @@ def written_study(
     origin = WeatherOrigin(synthetic=True, places=99, cell_degrees=(1, 1))
     levels = Levels(settings.catalogue, regions.ids, years, weather, origin)
 
-    share = np.linspace(0, 1, len(regions))
+    share = np.linspace(*shares, len(regions))
     every_year = outcome_years(years[0], years[-1], settings.panel)
     moves = rng.normal(size=(len(regions), len(every_year))).cumsum(axis=1)
     moves[:, -len(years) :] += (
