@@ -1,4 +1,4 @@
-"""From an outcome and weather to a panel and its estimates, through the Python interface."""
+"""The Python interface makes the right panel and estimates from an outcome and weather."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import heatwave_econ as he
+from heatwave_econ.config.load import defaults, merged, parse_settings
+from heatwave_econ.config.unused import refuse_unused_settings
 
 FEATURE, OTHER = "tmax_p90_w5_d3_fixed_days", "tmin_p90_w5_d3_fixed_days"
 COUNTIES = [f"20{n:03d}" for n in range(1, 30, 2)] + ["02020"]
@@ -234,6 +236,47 @@ def test_a_study_of_some_parents_is_that_of_a_table_of_them_alone(choice, held):
     pd.testing.assert_frame_equal(whole.tidy(), alone.tidy())
     assert whole.regions_lost == {"State excluded": 24}
     assert lost(whole)["Growth missing"] == 0
+
+
+def test_a_state_to_exclude_that_would_stay_in_is_refused():
+    outcome, heat = counties_of("20", "38")
+    assert he.build_panel(outcome, heat, exclude_states=["tx"]).n_regions == 24
+    with pytest.raises(he.InputError, match="KANSAS is no postal code"):
+        he.build_panel(outcome, heat, exclude_states=["Kansas"])
+    zones = heat[["fips"]].drop_duplicates().assign(parent=np.arange(24) % 3)
+    with pytest.raises(he.InputError, match="KS would stay in"):
+        he.build_panel(outcome, heat, zones, exclude_states=["KS"])
+
+
+@pytest.mark.parametrize(
+    ("unused", "remedy"),
+    [
+        (
+            {"panel": {"transform": "log", "trim_percentiles": [5, 95]}},
+            {"panel": {"transform": "growth"}},
+        ),
+        ({"panel": {"exclude_states": ["TX"]}}, {"dataset": "sample"}),
+        ({"panel": {"base_year": 2000}}, {"dataset": "sample"}),
+        (
+            {"model": {"feature": FEATURE}, "selection": {"penalty": 0.1}},
+            {"model": {"feature": None}},
+        ),
+    ],
+)
+def test_a_changed_setting_that_no_run_uses_is_refused(unused, remedy):
+    files = {"weather": {"source": "file", "path": "w.nc"}, "regions": "r.gpkg", "outcome": "y.csv"}
+    own = merged(defaults(), {"dataset": "mine", "datasets": {"mine": files}})
+
+    def check(*configs):
+        parsed = [parse_settings(merged(own, config)) for config in configs]
+        refuse_unused_settings(parsed[0], [(n, run) for run in parsed for n in run.datasets])
+
+    check({})
+    check(merged(unused, remedy))
+    if "dataset" not in remedy:  # A variant that uses the setting is enough.
+        check(unused, merged(unused, remedy))
+    with pytest.raises(he.InputError, match="would change nothing"):
+        check(unused)
 
 
 def test_the_published_cut_offs_pool_alaska():

@@ -1,4 +1,4 @@
-"""Typed values that are saved as JSON, and read by attribute or by key."""
+"""Define typed values that are saved as JSON, and read by attribute or by key."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ def _bounded(ends: Any) -> Any:
 
 
 Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
-"""NaN, and null in JSON, where it cannot be estimated."""
+"""A number that cannot be estimated is NaN, and null in JSON."""
 Interval = Annotated[tuple[float, float], BeforeValidator(_bounded)]
 """An end that has no bound is infinite, and null in JSON."""
 

@@ -1,4 +1,4 @@
-"""What all settings share. Default values stand in defaults.yaml alone."""
+"""Define what all settings share. Default values stand in defaults.yaml alone."""
 
 from typing import Annotated, Any, Self, TypeVar
 
@@ -37,7 +37,7 @@ class Section(BaseModel):
     )
 
     def part(self, section: type["Part"]) -> "Part":
-        """Only the settings of a section that this one inherits from."""
+        """Return only the settings of a section that this one inherits from."""
         return section.model_construct(**{key: getattr(self, key) for key in section.model_fields})
 
     def changed(self, **values: Any) -> Self:

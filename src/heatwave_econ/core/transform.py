@@ -1,4 +1,4 @@
-"""The forms in which an outcome, and with it the weather, can enter the model."""
+"""Define the forms in which an outcome, and with it the weather, can enter the model."""
 
 from enum import StrEnum
 
@@ -11,16 +11,17 @@ class Transform(StrEnum):
 
     @property
     def is_differenced(self) -> bool:
-        """Whether the outcome and the features enter as changes from the year before."""
+        """Tell whether the outcome and the features enter as changes from the year before."""
         return self in (Transform.GROWTH, Transform.CHANGE)
 
     @property
     def is_logged(self) -> bool:
-        """Whether the outcome is 100 times its logarithm, so that effects are in percent."""
+        """Tell whether the outcome is 100 times its logarithm, so that effects are in percent."""
         return self in (Transform.GROWTH, Transform.LOG)
 
     @property
     def column(self) -> str:
+        """Name the outcome's column in the tables that are written."""
         return "growth" if self is Transform.GROWTH else "outcome"
 
     def lag_columns(self, lags: int) -> list[str]:

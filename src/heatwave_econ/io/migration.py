@@ -1,4 +1,4 @@
-"""The tables of a replication package in format version 1, which kept notes as pandas `attrs`."""
+"""Read a replication package's tables of format version 1, whose notes were pandas `attrs`."""
 
 import json
 from pathlib import Path
@@ -27,7 +27,7 @@ def is_version_1(path: Path) -> bool:
 
 
 def migrate(source: Path, target: Path, measures: Measures) -> None:
-    """`measures` are the settings that the table was made with."""
+    """Rewrite a table in today's format. `measures` are the settings that it was made with."""
     table = pd.read_parquet(source)
     notes, table.attrs = table.attrs, {}
     about: Record | None = None

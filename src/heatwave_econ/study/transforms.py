@@ -8,7 +8,7 @@ from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.outcome import History, Observed
 from heatwave_econ.core.regions import KEYS, REGION, Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.sources.us.codes import are_counties
+from heatwave_econ.sources.us.codes import STATE_POSTAL, are_counties, state_of
 
 POOLED_AS_PUBLISHED = {"AK", "HI", "DC"}
 """The published study drops these states only after it has found its cut-offs."""
@@ -31,6 +31,7 @@ def transformed(
     The rows of parents that are not studied hold no values, so they are counted but move nothing.
     """
     transform = settings.transform
+    _check_states(settings, regions)
     every_year = pd.MultiIndex.from_product(
         [sorted(observed.table[REGION].unique()), years], names=KEYS
     )
@@ -72,6 +73,15 @@ def transformed(
     return History(observed.outcome.changed(transform=transform, cut_offs=cut_offs), table, lags)
 
 
+def needs_positive_values(settings: PanelSettings, regions: Regions) -> bool:
+    """Tell whether every region's outcome will be logged, so that a reader may refuse a zero.
+
+    Otherwise `transformed` refuses those of the parents that are studied.
+    """
+    keeps_all = regions.parents is None or _pooled(settings, regions).keeps(regions.parents).all()
+    return settings.transform.is_logged and bool(keeps_all)
+
+
 def is_excluded(parent: pd.Series, scope: Scope) -> pd.Series:
     """Mark the rows whose parent is known and lies outside `scope`."""
     parents = parent.dropna().unique()
@@ -87,6 +97,23 @@ def refuse_parts(ids: pd.Series, regions: Regions) -> None:
         raise InputError(
             f"The outcome has {some(split, 3)} apart, but the outlines join them into larger "
             "areas. Set counties.combine_areas to false."
+        )
+
+
+def _check_states(settings: PanelSettings, regions: Regions) -> None:
+    """Refuse a state to exclude that is misspelt, or whose counties have other parents."""
+    if not are_counties(regions) or regions.parents is None:
+        return
+    states = set(settings.exclude_states) - POOLED_AS_PUBLISHED
+    states -= {str(parent).upper() for parent in regions.parents}
+    if misspelt := states - set(STATE_POSTAL.values()):
+        raise InputError(
+            f"panel.exclude_states: {some(sorted(misspelt))} is no postal code, such as TX."
+        )
+    if kept := states & set(map(state_of, regions.ids)):
+        raise InputError(
+            f"panel.exclude_states: the parents are not postal codes, so {some(sorted(kept))} "
+            "would stay in. Use exclude_parents, or drop those counties."
         )
 
 

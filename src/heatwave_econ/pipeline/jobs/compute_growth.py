@@ -7,11 +7,17 @@ from heatwave_econ.pipeline.job import Job
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.cpi import deflated
 from heatwave_econ.sources.us.income import read_income
-from heatwave_econ.study.transforms import outcome_years, refuse_parts, transformed
+from heatwave_econ.study.transforms import (
+    needs_positive_values,
+    outcome_years,
+    refuse_parts,
+    transformed,
+)
 
 
 def run(job: Job, options: Income | OutcomeFile, years: Years, panel: PanelSettings) -> None:
-    regions, positive = read_regions(job.inputs["regions"]), panel.transform.is_logged
+    regions = read_regions(job.inputs["regions"])
+    positive = needs_positive_values(panel, regions)
     span = outcome_years(years.first, years.last, panel)
     if isinstance(options, Income):
         observed = read_income(job.files["income"], options, regions, span, positive=positive)

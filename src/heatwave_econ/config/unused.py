@@ -1,0 +1,52 @@
+"""Refuse a setting that was changed from its default, but that no run would use."""
+
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+
+from heatwave_econ.config.load import defaults, with_defaults
+from heatwave_econ.config.settings import Dataset, Settings
+from heatwave_econ.core.errors import InputError
+
+
+def _is_deflated(_: Settings, dataset: Dataset) -> bool:
+    return dataset.values.deflate or bool(dataset.channel and dataset.channel.deflate)
+
+
+def _is_searched(settings: Settings, _: Dataset) -> bool:
+    return settings.model.feature is None
+
+
+_NO_SELECTION = "model.feature leaves nothing to select"
+_USES: dict[tuple[str, str], tuple[Callable[[Settings, Dataset], bool], str]] = {
+    ("panel", "trim_percentiles"): (
+        lambda settings, _: settings.panel.transform.is_differenced,
+        "only the transforms growth and change are trimmed",
+    ),
+    ("panel", "exclude_states"): (
+        lambda _, dataset: dataset.counties is not None,
+        "the dataset has no `counties`; panel.exclude_parents leaves out any other parents",
+    ),
+    ("panel", "base_year"): (_is_deflated, "no outcome has `deflate: true`"),
+    ("selection", "penalty"): (_is_searched, _NO_SELECTION),
+    ("selection", "sparse_penalty"): (_is_searched, _NO_SELECTION),
+}
+"""Each setting has a test of whether a run uses it, and the reason to give if none does."""
+
+
+def refuse_unused_settings(chosen: Settings, runs: Iterable[tuple[str, Settings]]) -> None:
+    """Check the chosen dataset's settings against every run's dataset name and settings.
+
+    A value serves if any run uses it, since other datasets and variants inherit it. The datasets
+    that come with the package count only where they are studied.
+    """
+    studied = [
+        (settings, settings.datasets[name])
+        for name, settings in runs
+        if name in (chosen.dataset, *chosen.compare) or name not in defaults()["datasets"]
+    ]
+    for (section, key), (uses, reason) in _USES.items():
+        read = attrgetter(f"{section}.{key}")
+        value, default = read(chosen), with_defaults(type(getattr(chosen, section)), {})
+        used = [read(settings) for settings, dataset in studied if uses(settings, dataset)]
+        if value and value != getattr(default, key) and value not in used:
+            raise InputError(f"{section}.{key} would change nothing, since {reason}. Drop it.")
