@@ -141,6 +141,7 @@ def test_years_inside_a_pinned_baseline_are_as_often_hot_as_those_outside():
     dates = pd.date_range("1990", "2009-12-31")
     values = np.random.default_rng(0).normal(size=(len(dates), 96))
     settings = {**ONE, "percentiles": 95, "min_days": 1, "baseline_period": (1990, 1999)}
+    del settings["baseline_years"]
     found = heatwave_econ.heatwaves(dataset(values, dates), years=(1990, 2009), **settings)
     share = found["tmax_p95_w5_d1_fixed_days"] / 365
     assert float(share[:10].mean()) == pytest.approx(float(share[10:].mean()), abs=0.004)

@@ -184,7 +184,7 @@ def test_only_the_weather_that_is_needed_is_asked_for():
     assert needs(heatwaves=muggy) == (["tmax", "dew_point"], (2000, 2019))
 
 
-def test_a_tables_columns_fall_into_the_same_groups_with_or_without_the_settings():
+def test_a_tables_columns_fall_into_the_groups_of_the_settings_and_not_of_their_names():
     wanted = {
         "dd": {"kind": "degree_days", "edges": [-2.5, 10, 29]},
         "t_2": {"kind": "bins", "edges": [0, 15, 20]},
@@ -193,11 +193,7 @@ def test_a_tables_columns_fall_into_the_same_groups_with_or_without_the_settings
     }
     true = measures_with(indices=wanted).catalogue
     assert catalogue_of(true.names, wanted) == true
-    guessed = catalogue_of([*true.names, "x_1", "x_2"])
-    assert [f.group.name for f in guessed.features] == [f.group.name for f in true.features] + [
-        "x_1",
-        "x_2",
-    ]
+    assert list(catalogue_of(["dd_10_29", "dd_over_29"]).groups) == ["dd_10_29", "dd_over_29"]
 
 
 @pytest.mark.parametrize(

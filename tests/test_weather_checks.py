@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.weather_inputs import DATES, in_units, save, staged, weather
 
-from heatwave_econ.core.days import dates_of
+import heatwave_econ as he
+from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.core.plausibility import check_weather
+from heatwave_econ.sources.weather.intake import IN_SETTINGS, Intake
 
 GRID = weather()
 DAY = st.integers(0, len(DATES) - 40)
@@ -20,7 +21,12 @@ def block(*variables):
 
 
 def check(values):
-    return check_weather(values, dates_of(DATES), "daily", lambda place: f"place {place}")
+    intake = Intake(
+        Days(1998, 2000), dict.fromkeys(values, "daily"), "place {}".format, IN_SETTINGS
+    )
+    has_data = intake.check_block(values, 0)
+    intake.check_places_together()
+    return has_data
 
 
 def degc(fahrenheit):
@@ -123,3 +129,110 @@ def test_a_swap_in_one_season_and_cell_of_a_file_is_named(tmp_path):
     )
     with pytest.raises(InputError, match=r"latitude 38, longitude -99 on 1999-01-01 .*swapped"):
         staged(save(tmp_path, grid))
+
+
+def from_python(grid, variable, **keywords):
+    return he.indices(
+        grid, m={"kind": "mean", "variable": variable}, years=(1998, 2000), **keywords
+    )
+
+
+@pytest.fixture(params=["files", "python"])
+def mean_of(request, tmp_path):
+    """Take a grid in by either route, and return a variable's mean over its cells and days."""
+
+    def mean(grid, variable, **settings):
+        if request.param == "python":
+            return float(from_python(grid, variable, **settings)["m"].mean())
+        found = staged(save(tmp_path, grid), variables=[variable], **settings)
+        return float(found.values[variable].mean())
+
+    return mean
+
+
+@pytest.mark.parametrize(("variable", "value"), [("tmax", 23.4), ("rain", 2.5)])
+def test_any_value_that_sticks_is_refused_even_across_gaps(mean_of, variable, value):
+    grid = weather()[[variable]]
+    grid[variable][400:460, 1, 2] = value
+    grid[variable][405:460:10, 1, 2] = np.nan
+    with pytest.raises(InputError, match=f"-99.* on 1999-02-05 stays at {value} .* 54 days"):
+        mean_of(grid, variable)
+
+
+@pytest.mark.parametrize("columns", [slice(2, 3), slice(2, 4)])
+def test_places_in_celsius_within_a_file_in_fahrenheit_are_refused(mean_of, columns):
+    grid = in_units(GRID[["tmax"]], 1.8, 32, "degF")
+    grid["tmax"][:, 1, columns] = GRID["tmax"][:, 1, columns]
+    with pytest.raises(InputError, match=r"latitude 39.*longitude -99.* °C taken for °F"):
+        mean_of(grid, "tmax")
+
+
+def test_a_place_in_fahrenheit_among_cold_ones_is_refused_but_a_mountain_passes():
+    values = {"tmin": block("tmin")["tmin"] - 25}
+    values["tmin"][:, 5] = values["tmin"][:, 5] * 1.8 + 32
+    with pytest.raises(InputError, match=r"place 5 .* °F taken for °C"):
+        check(values)
+    values = block("tmax")
+    values["tmax"][:, 5] -= 27
+    assert check(values).all()
+
+
+@pytest.mark.parametrize(
+    ("scale", "shift", "message"),
+    [(1.8, 32 - 1.8 * 12, "°F in a cold place"), (10, -100, "tenths of a degree")],
+)
+def test_unlabelled_lows_in_a_cold_place_are_refused(mean_of, scale, shift, message):
+    with pytest.raises(InputError, match=f"names no unit of tmin.*{message}.*units"):
+        mean_of(in_units(GRID[["tmin"]], scale, shift, None), "tmin")
+
+
+def test_highs_in_fahrenheit_settle_the_lows_and_the_guess_is_shown(tmp_path, caplog):
+    cold = in_units(GRID[["tmax", "tmin"]], 1.8, 32 - 1.8 * 12, None)
+    found = staged(save(tmp_path, cold))
+    assert found.values["tmin"].mean() == pytest.approx(GRID["tmin"].values.mean() - 12, abs=1e-3)
+    assert found.origin.guessed_units == {"tmax": "F", "tmin": "F"}
+    assert "in0.nc names no unit of tmax and tmin. By the values, it is F." in caplog.text
+    assert from_python(cold, "tmean").attrs["guessed_units"] == "tmax: F, tmin: F"
+
+
+@pytest.mark.parametrize(
+    ("scale", "label", "message"),
+    [
+        (10, None, "do not look like millimetres"),
+        (1 / 10, None, "do not look like millimetres"),
+        (10, "mm", "tenths of a millimetre"),
+        (12.5 / 1000, "m", "running totals"),
+        (1 / 24 / 1000, "m", "mean of hourly amounts"),
+        (1 / 25.4, "mm", "as with inches"),
+    ],
+)
+def test_rain_of_the_wrong_size_is_refused(mean_of, scale, label, message):
+    with pytest.raises(InputError, match=message):
+        mean_of(in_units(GRID[["rain"]], scale, 0, label), "rain")
+
+
+def test_a_very_wet_place_passes_once_its_rain_is_stated(mean_of):
+    wet = in_units(GRID[["rain"]], 8, 0, "mm")
+    found = mean_of(wet, "rain", annual_rain_mm=9000)
+    assert found == pytest.approx(8 * GRID["rain"].values.mean(), rel=1e-3)
+    with pytest.raises(InputError, match="far from the 1,000 mm stated"):
+        mean_of(wet, "rain", annual_rain_mm=1000)
+
+
+def test_a_mean_of_hourly_amounts_is_right_if_its_attributes_say_so(mean_of):
+    grid = in_units(GRID[["rain"]], 1 / 24 / 1000, 0, "m")
+    grid["rain"].attrs["cell_methods"] = "time: mean (interval: 1 hour)"
+    assert mean_of(grid, "rain") == pytest.approx(GRID["rain"].values.mean(), rel=1e-3)
+
+
+def test_a_whole_block_of_zeros_beside_real_weather_is_refused():
+    grid = weather(np.arange(40.4, 37.5, -0.2), np.arange(-101.4, -97.5, 0.2))[["tmax"]]
+    grid["tmax"][:, 6:] = 0
+    grid["tmax"][:, 6, :8] = np.nan
+    with pytest.raises(InputError, match="stays at 0 °C"):
+        from_python(grid, "tmax")
+
+
+def test_a_place_where_it_never_rains_among_wet_ones_is_refused(mean_of):
+    with pytest.raises(InputError, match=r"latitude 38.* is always 0"):
+        mean_of(GRID[["rain"]].where(GRID.latitude > 38, 0), "rain")

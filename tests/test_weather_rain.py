@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 from support.weather_inputs import AXES, DATES, assert_holds, in_units, save, staged, weather
 
+import heatwave_econ as he
 from heatwave_econ.core.errors import InputError
 
 GRID = weather()
@@ -96,3 +97,15 @@ def test_slight_negatives_are_dry_and_rain_is_read_only_if_asked_for(tmp_path):
 def test_rain_in_doubt_is_refused(tmp_path, spoilt, message):
     with pytest.raises(InputError, match=message):
         staged(save(tmp_path, spoilt), variables=["rain"])
+
+
+def test_era5_lands_total_at_midnight_belongs_to_the_day_before(tmp_path):
+    late = RAIN.rename(rain="tp").assign_coords(time=DATES + pd.Timedelta(days=1))
+    late["tp"] = late["tp"].assign_attrs(
+        GRIB_stepType="accum", GRIB_iDirectionIncrementInDegrees=0.1
+    )
+    with pytest.raises(InputError, match="rain_stamped_at: end"):
+        staged(save(tmp_path, late), variables=["rain"])
+    assert_holds(staged(tmp_path, variables=["rain"], rain_stamped_at="end"), RAIN)
+    with pytest.raises(InputError, match="the day before"):
+        he.indices(late, wet={"kind": "total"}, years=2000)

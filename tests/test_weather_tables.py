@@ -129,3 +129,26 @@ def test_a_cut_off_table_is_refused(tmp_path):
         (tmp_path / name).write_bytes(content)
         with pytest.raises(InputError, match=message):
             staged(tmp_path, COUNTIES, path=str(tmp_path / name))
+
+
+def test_a_table_cut_between_lines_is_refused_but_a_station_may_close(tmp_path):
+    TABLE[:1500].to_csv(tmp_path / "in.csv", index=False)
+    regions = regions_of("fips", **dict.fromkeys(["20001", "20003", "51003"], BOX))
+    with pytest.raises(InputError, match=r"seems cut off.* at 20003 on 1999-02-08"):
+        staged(tmp_path, regions)
+    TABLE[:2500].to_csv(tmp_path / "in.csv", index=False)
+    assert np.isfinite(staged(tmp_path, regions).mean("51003")).sum() == 2500 - 2 * 1096
+
+
+def test_a_date_may_be_a_year_and_a_day_of_it(tmp_path):
+    dates = TABLE["date"].dt
+    table = TABLE.drop(columns="date").assign(YEAR=dates.year, DOY=dates.day_of_year)
+    table.to_csv(tmp_path / "in.csv", index=False)
+    assert staged(tmp_path, COUNTIES).mean("20003") == pytest.approx(series("20003"))
+    for spoilt, message in (
+        (table.assign(DOY=table["DOY"] - 1), "line 2, column doy: '0' is no day of that year"),
+        (table.drop(columns="DOY"), "no header row with a date"),
+    ):
+        spoilt.to_csv(tmp_path / "in.csv", index=False)
+        with pytest.raises(InputError, match=message):
+            staged(tmp_path, COUNTIES)

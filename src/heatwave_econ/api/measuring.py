@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import xarray as xr
 
 from heatwave_econ.api.daily import Daily, variables_in
 from heatwave_econ.config.keywords import measures_with
-from heatwave_econ.config.measures import Measures
+from heatwave_econ.config.measures import Heatwaves, Measures
 from heatwave_econ.core.allocator import reuse_freed_memory
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.parallel import in_parallel
@@ -18,6 +19,11 @@ from heatwave_econ.io.store import BLOCK
 from heatwave_econ.measures.families import families, raise_to_powers
 
 GivenYears = Mapping[str, int] | Iterable[int] | int | None
+
+_OF_PERCENTILES = (
+    *("window_days", "baselines", "baseline_years", "baseline_period", "quantile_type"),
+    "remove_seasonal_cycle",
+)
 
 
 def heatwaves(
@@ -36,22 +42,23 @@ def heatwaves(
     Parameters
     ----------
     daily
-        `tmax`, `tmin` or both (and `dew_point`, for `wet_bulb`) under any usual name, with a
-        `time` dimension of days and any others, for the study years and their baselines. The unit
-        is that of each variable's `units` attribute, or else is told from its values.
+        This holds `tmax`, `tmin`, both, or else `tmean` (and `dew_point`, for `wet_bulb`) under any
+        usual name, with a `time` dimension of days and any others, for the study years and their
+        baselines. The unit is that of each `units` attribute, or else is told from the values.
     years
-        The study's years: `(first, last)`, or all of them, as in a `range`. 2000-2019 if not
-        given. `first=` and `last=` also set them.
+        Give the study's years as `(first, last)`, or all of them, as in a `range`. The default is
+        2000-2019. `first=` and `last=` also set them.
     seasons
-        First and last months by name, such as `{"growing": (4, 9)}` for `measures="days_growing"`.
+        Name first and last months, such as `{"growing": (4, 9)}` for `measures="days_growing"`.
     threads
-        All cores if not given.
+        The default is all cores.
     **settings
-        The `heatwaves` settings of config.yaml, such as `percentiles=[90, 95]`.
+        These are the `heatwaves` settings of config.yaml, such as `percentiles=[90, 95]`. One that
+        could have no effect is refused.
 
     Returns
     -------
-    One variable a feature, by `year` and the other dimensions; NaN where weather is missing.
+    Each feature is a variable by `year` and the other dimensions, and NaN where weather is missing.
 
     Examples
     --------
@@ -61,11 +68,13 @@ def heatwaves(
     >>> heat["tmax_above_35_d3_days"].values
     array([31.], dtype=float32)
     """
-    held = [variable for variable in variables_in(daily) if variable in ("tmax", "tmin")]
+    held = variables_in(daily)
+    usual = [v for v in held if v in ("tmax", "tmin")] or [v for v in held if v == "tmean"]
     bounds = _bounds(years, settings)
-    chosen = {"variables": held or ["tmax", "tmin"], **settings}
+    chosen = {"variables": usual or ["tmax", "tmin"], **settings}
     measures = measures_with(years=bounds, heatwaves=chosen, seasons=seasons)
     assert measures.heatwaves
+    _refuse_idle_settings(measures.heatwaves, settings)
     found = _measure(daily, measures, np.float32, threads)
     return found.assign_attrs(settings=measures.heatwaves.model_dump_json())
 
@@ -77,6 +86,7 @@ def indices(
     years: GivenYears = None,
     seasons: Mapping[str, Any] | None = None,
     threads: int | None = None,
+    annual_rain_mm: float | None = None,
     **named: Any,
 ) -> xr.Dataset:
     """Measure degree days, bins, days beyond thresholds, means and totals at every place.
@@ -88,15 +98,18 @@ def indices(
     Parameters
     ----------
     daily, years, seasons, threads
-        As for `heatwaves`; `daily` may also hold `rain`.
+        These are as for `heatwaves`; `daily` may also hold `rain`.
+    annual_rain_mm
+        State the median place's rain in a usual year, if it is so much or so little that it would
+        be refused as a wrong unit.
     indices, **named
-        Each index by its name, as in config.yaml. Its `kind` is `degree_days` or `bins` (with
+        Give each index by its name, as in config.yaml. Its `kind` is `degree_days` or `bins` (with
         `edges`), `days_above` or `days_below` (with `thresholds`), or `mean` or `total` (with
         `degree`). It may have a `variable`, a `season` and `max_missing_days`.
 
     Returns
     -------
-    One variable a feature, by `year` and the other dimensions; NaN where weather is missing.
+    Each feature is a variable by `year` and the other dimensions, and NaN where weather is missing.
 
     Examples
     --------
@@ -110,14 +123,23 @@ def indices(
     bounds = _bounds(years, named)
     if not isinstance(indices, Mapping | None) or not (wanted := {**(indices or {}), **named}):
         raise InputError('Name each index, as in dd={"kind": "degree_days", "edges": [10, 29]}.')
+    if twice := named.keys() & (indices or {}):
+        raise InputError(f"{some(sorted(twice))}: that index is given twice. Keep one.")
     measures = measures_with(years=bounds, heatwaves=None, seasons=seasons, indices=wanted)
-    found = _measure(daily, measures, np.float64, threads)
+    if annual_rain_mm is not None:
+        if "rain" not in measures.quantities:
+            raise InputError("annual_rain_mm: no index measures rain. Drop it.")
+        if not (isinstance(annual_rain_mm, Real) and annual_rain_mm > 0):
+            raise InputError(f"annual_rain_mm: give millimetres above 0, not {annual_rain_mm!r}.")
+    found = _measure(daily, measures, np.float64, threads, annual_rain_mm)
     return found.assign_attrs(settings=measures.model_dump_json(include={"seasons", "indices"}))
 
 
 def _bounds(years: GivenYears, keywords: dict[str, Any]) -> dict[str, Any]:
-    """The `years` settings. Takes `first` and `last` out of `keywords`."""
+    """Return the `years` settings, and take `first` and `last` out of `keywords`."""
     named: dict[str, Any] = {key: keywords.pop(key) for key in ("first", "last") if key in keywords}
+    if named and years is not None and (not isinstance(years, Mapping) or named.keys() & years):
+        raise InputError(f"years and {some(named)} both set the study's years. Keep one.")
     if years is None or isinstance(years, Mapping):
         return {**(years or {}), **named}
     listed = np.ravel(list(years) if isinstance(years, Iterable) else years).tolist()
@@ -127,21 +149,45 @@ def _bounds(years: GivenYears, keywords: dict[str, Any]) -> dict[str, Any]:
         raise InputError(
             f"years: give (first, last), or every year in order, not {some(listed) or 'none'}."
         )
-    return {"first": listed[0], "last": listed[-1], **named}
+    return {"first": listed[0], "last": listed[-1]}
+
+
+def _refuse_idle_settings(heat: Heatwaves, given: Mapping[str, Any]) -> None:
+    named = {key for key, value in given.items() if value is not None}
+    if not heat.has_percentiles:
+        idle = [key for key in _OF_PERCENTILES if key in named]
+        if "variables" in named and set(heat.variables) - {*heat.above, *heat.below}:
+            idle.append("variables")
+        if idle:
+            raise InputError(f"{some(idle)}: only spells beyond a percentile use this. Drop it.")
+    elif "baseline_years" in named and heat.baseline_period and "moving" not in heat.baselines:
+        raise InputError("baseline_years: baseline_period already sets the baseline. Keep one.")
+
+
+def _refuse_idle_seasons(measures: Measures) -> None:
+    """Refuse seasons of which none is used. One mapping may serve several calls, so any will do."""
+    used = {index.season for index in measures.indices.values()}
+    if measures.heatwaves:
+        used.update(name.partition("_")[2] for name in measures.heatwaves.measures)
+    if measures.seasons and not used & measures.seasons.keys():
+        name = next(iter(measures.seasons))
+        how = f'measures="days_{name}"' if measures.heatwaves else f'an index "season": "{name}"'
+        raise InputError(f"seasons: nothing is measured in {name}. Give {how}, or drop seasons.")
 
 
 def _measure(
-    dataset: xr.Dataset, measures: Measures, dtype: type, threads: int | None
+    dataset: xr.Dataset,
+    measures: Measures,
+    dtype: type,
+    threads: int | None,
+    annual_rain_mm: float | None = None,
 ) -> xr.Dataset:
+    if threads is not None and not (isinstance(threads, Integral) and threads > 0):
+        raise InputError(f"threads: give a whole number above 0, not {threads!r}.")
+    _refuse_idle_seasons(measures)
     reuse_freed_memory()
-    catalogue = measures.catalogue
-    daily = Daily(
-        dataset,
-        measures.variables,
-        measures.weather_years,
-        needs_units=not _are_ranks(measures),
-        max_missing=measures.max_missing_days,
-    )
+    catalogue, needs_units = measures.catalogue, not _are_ranks(measures)
+    daily = Daily(dataset, measures, needs_units=needs_units, annual_rain_mm=annual_rain_mm)
     found = families(measures, daily.days, catalogue.groups)
     row = {name: position for position, name in enumerate(catalogue.names)}
     years = np.arange(measures.years.first, measures.years.last + 1)
@@ -155,8 +201,9 @@ def _measure(
             values[[row[name] for name in family.features], :, start : start + part.shape[2]] = part
 
     for first, slab in daily.slabs():
-        offsets = range(0, slab[measures.variables[0]].shape[1], BLOCK)
+        offsets = range(0, next(iter(slab.values())).shape[1], BLOCK)
         list(in_parallel(partial(fill, slab, first), offsets, threads))
+    daily.intake.check_places_together()
     raise_to_powers(values, catalogue)
 
     shape, variables = (len(years), *daily.sizes.values()), {}
@@ -165,11 +212,14 @@ def _measure(
         about = {"long_name": feature.label, **(power if feature.power > 1 else {})}
         variables[feature.name] = (("year", *daily.sizes), maps.reshape(shape), about)
     coords = {name: coord for name, coord in dataset.coords.items() if "time" not in coord.dims}
-    return xr.Dataset(variables, {**coords, "year": years})
+    attrs = {}
+    if needs_units and (guessed := daily.intake.guessed_units):
+        attrs["guessed_units"] = ", ".join(f"{name}: {unit}" for name, unit in guessed.items())
+    return xr.Dataset(variables, {**coords, "year": years}, attrs)
 
 
 def _are_ranks(measures: Measures) -> bool:
-    """Whether nothing depends on the unit, so that values can be compared just as they are."""
+    """Tell whether nothing depends on the unit, so that values can be compared as they are."""
     spells = measures.heatwaves.definitions if measures.heatwaves else []
     return (
         not measures.indices

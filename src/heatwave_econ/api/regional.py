@@ -1,7 +1,7 @@
 """From features on a grid to a table by region and year."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -25,16 +25,17 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     Parameters
     ----------
     heat
-        Variables by `year`, `latitude` and `longitude` (or `lat` and `lon`), as `heatwaves` and
-        `indices` give them. Join several with `xarray.merge`; your own variables may be among them.
+        This holds variables by `year`, `latitude` and `longitude` (or `lat` and `lon`), as
+        `heatwaves` and `indices` give them. Join several with `xarray.merge`; your own variables
+        may be among them. Where that joins two grids, each variable is averaged over its own cells.
     regions
-        A GeoDataFrame of outlines; or points, which take the cell that they lie in, as a
+        Give a GeoDataFrame of outlines; or points, which take the cell that they lie in, as a
         GeoDataFrame or as `latitude` and `longitude` columns. The id column is `fips` or `region`.
 
     Returns
     -------
-    The id, `year` and the features in levels, as `build_panel` takes them: a row for every region
-    and year. A region with no weather has NaN throughout, and a warning names it.
+    The table has the id, `year` and the features in levels, as `build_panel` takes them, with a
+    row for every region and year. A region with no weather has NaN, and a warning names it.
 
     Examples
     --------
@@ -59,29 +60,66 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     if not names:
         raise InputError("heat has no variable by year.")
 
-    def maps(name: Hashable) -> np.ndarray:
-        return heat[name].variable.transpose(*dims).to_numpy().reshape(-1, grid.size)
-
-    has_data = np.ones(grid.size, bool)
-    for name in names:
-        if (at_times := ~np.isnan(maps(name)).all(axis=0)).any():
-            has_data &= at_times
     known = as_regions(regions)
-    ids, shares = share_matrix(_shares(known, grid, has_data), grid.size)
-    if len(lacking := known.ids.difference(ids)):
-        warnings.warn(f"heat has no weather for {some(lacking)}; their rows are NaN.", stacklevel=2)
-
-    by_region = shares.tocsr()
     means = np.full((len(names), len(known), heat.sizes[YEAR]), np.nan)
-    for values, name in zip(means, names, strict=True):
-        base, power = heat[name].attrs.get("power_of", name), heat[name].attrs.get("power", 1)
-        if base not in names:
-            raise InputError(f"heat: {name} is a power of the average of {base}. Keep {base} too.")
-        values[known.ids.get_indexer(ids)] = weighted_mean(maps(base), by_region).T ** power
+    lacking: set[str] = set()
+    for own_names, kept_rows, kept_columns in _by_own_grid(heat, names, dims, grid):
+        own = checked_grid(grid.latitude[kept_rows], grid.longitude[kept_columns], "heat")
+        part = heat
+        if own.size < grid.size:
+            part = heat.isel({dims[1]: kept_rows, dims[2]: kept_columns})
+        has_data = np.ones(own.size, bool)
+        for name in own_names:
+            if (at_times := _has_values(part[name], dims).ravel()).any():
+                has_data &= at_times
+        ids, shares = share_matrix(_shares(known, own, has_data), own.size)
+        lacking.update(known.ids.difference(ids))
+        by_region, at = shares.tocsr(), known.ids.get_indexer(ids)
+        for name in own_names:
+            base, power = heat[name].attrs.get("power_of", name), heat[name].attrs.get("power", 1)
+            if base not in names:
+                raise InputError(
+                    f"heat: {name} is a power of the average of {base}. Keep {base} too."
+                )
+            maps = part[base].variable.transpose(*dims).to_numpy().reshape(-1, own.size)
+            means[names.index(name), at] = weighted_mean(maps, by_region).T ** power
+    if lacking:
+        absent = some(sorted(lacking))
+        warnings.warn(f"heat has no weather for {absent}; their rows are NaN.", stacklevel=2)
     id_column = known.naming.id_column
     keys = pd.MultiIndex.from_product([known.ids, heat.indexes[YEAR]], names=[id_column, YEAR])
     body = pd.DataFrame(means.reshape(len(names), -1).T, columns=names, copy=False)
     return pd.concat([keys.to_frame(index=False), body], axis=1)
+
+
+def _has_values(data: xr.DataArray, dims: tuple[Hashable, ...]) -> np.ndarray:
+    return np.asarray(~np.isnan(data.variable.transpose(*dims).to_numpy()).all(axis=0))
+
+
+def _by_own_grid(
+    heat: xr.Dataset, names: list[Hashable], dims: tuple[Hashable, ...], grid: Grid
+) -> Iterator[tuple[list[Hashable], np.ndarray, np.ndarray]]:
+    """Yield the variables that share a grid, with masks of its rows and columns.
+
+    Merging two grids interleaves their coordinates. A variable's own are then the ones at which it
+    has values, and they lie further apart than the merged ones. A mask leaves neighbours.
+    """
+    filled = {name: _has_values(heat[name], dims) for name in names}
+    anywhere = np.logical_or.reduce(list(filled.values()))
+
+    def own_lines(has_values: np.ndarray, centres: np.ndarray, across: int) -> np.ndarray:
+        own, merged = has_values.any(axis=across), anywhere.any(axis=across)
+        if own.sum() < 2:
+            return np.ones(len(centres), bool)
+        step, merged_step = (np.diff(np.sort(centres[kept])).min() for kept in (own, merged))
+        return own if step > 1.01 * merged_step else np.ones(len(centres), bool)
+
+    groups: dict[bytes, tuple[list[Hashable], np.ndarray, np.ndarray]] = {}
+    for name, has_values in filled.items():
+        rows = own_lines(has_values, grid.latitude, 1)
+        columns = own_lines(has_values, grid.longitude, 0)
+        groups.setdefault(rows.tobytes() + columns.tobytes(), ([], rows, columns))[0].append(name)
+    yield from groups.values()
 
 
 def _axis(heat: xr.Dataset, name: str, short: str) -> xr.DataArray:
@@ -90,7 +128,8 @@ def _axis(heat: xr.Dataset, name: str, short: str) -> xr.DataArray:
         if spellings & {name, short} and coordinate.ndim == 1:
             return coordinate
     raise InputError(
-        f"heat has no axis of {name}; it has {some(heat.coords)}. Rename it, or regrid to degrees."
+        f"heat has no axis of {name}; it has {some(heat.coords)}. Rename it, or regrid to degrees. "
+        "If it is by region already, use heat.to_dataframe().reset_index() instead."
     )
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from heatwave_econ.config.index_kinds import KINDS, AnyIndex, Index
 from heatwave_econ.config.spell_settings import Heatwaves
 from heatwave_econ.core.features import Catalogue
-from heatwave_econ.core.quantities import stored_for
+from heatwave_econ.core.quantities import QUANTITIES, stored_for
 from heatwave_econ.core.seasons import BUILT_IN, Season
 from heatwave_econ.core.section import NULLABLE, Section, Year
 from heatwave_econ.core.spell_definitions import (
@@ -131,15 +131,20 @@ class Measures(Section):
         return Catalogue(features=features)
 
     @property
+    def quantities(self) -> list[str]:
+        """List the daily quantities that are measured."""
+        measured = {spell.variable for spell in self._spells}
+        measured.update(*(index.quantities for index in self.indices.values()))
+        return [name for name in QUANTITIES if name in measured]
+
+    @property
     def variables(self) -> list[str]:
-        """The stored variables that are needed."""
-        quantities = {spell.variable for spell in self._spells}
-        quantities.update(*(index.quantities for index in self.indices.values()))
-        return stored_for(quantities)
+        """List the variables to ask a source for. A daily mean may stand in for the extremes."""
+        return stored_for(self.quantities)
 
     @property
     def weather_years(self) -> tuple[int, int]:
-        """The first and last year of weather that is needed."""
+        """Return the first and last year of weather that is needed."""
         first, heat = self.years.first, self.heatwaves
         years = [first - self.lead_years, self.years.last]
         years += [first - self.season_of(i).crosses_new_year for i in self.indices.values()]
@@ -150,7 +155,7 @@ class Measures(Section):
 
     @property
     def fixed_baseline(self) -> tuple[int, int]:
-        """Its first and last year; the study's own, where no spell has a baseline."""
+        """Return its first and last year, or the study's own if no spell has a baseline."""
         first, heat = self.years.first, self.heatwaves
         if heat and heat.has_percentiles:
             return heat.baseline_period or (first - heat.baseline_years, first - 1)
@@ -164,7 +169,7 @@ class Measures(Section):
 
     @property
     def hot_day_rules(self) -> dict[str, HotDayRule]:
-        """By column of hot_days.parquet, which is named as a spell of one day would be."""
+        """Return the rule of each column of hot_days.parquet, named as a one-day spell is."""
         return {
             spell._replace(min_days=1).name: HotDayRule(
                 **{field: getattr(spell, field) for field in HotDayRule.model_fields}
@@ -175,12 +180,12 @@ class Measures(Section):
 
     @property
     def lead_years(self) -> int:
-        """Years before the study's first in which spells are looked for: one or none."""
+        """Count the years before the study's first in which spells are sought: one or none."""
         return int(any(measure.season.crosses_new_year for measure in self.spell_measures))
 
     @property
     def max_missing_days(self) -> int:
-        """The most that any feature allows in a place's year."""
+        """Return the most missing days that any feature allows in a place's year."""
         allowed = map(self.missing_days_allowed, self.indices.values())
         return max([self.heatwaves.max_missing_days if self.heatwaves else 0, *allowed])
 

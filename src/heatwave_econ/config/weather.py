@@ -1,13 +1,17 @@
 """Settings of each source of weather."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from heatwave_econ.core.section import NULLABLE, SOME, Section, Seed
 
 Paths = Annotated[list[str], *SOME]
 UtcOffset = Annotated[int, Field(ge=-12, le=14)]
+_TEMPERATURES: tuple[str, ...] = ("tmax", "tmin", "dew_point")
+MEAN_BESIDE_EXTREMES = (
+    "tmean is the middle of tmax and tmin wherever both are given. Drop tmean, or one of those"
+)
 
 
 class Downloads(Section):
@@ -26,49 +30,72 @@ class FileWeather(Section):
     path: Paths | None = None
     tmax: Paths | None = None
     tmin: Paths | None = None
+    tmean: Paths | None = None
     rain: Paths | None = None
     dew_point: Paths | None = None
-    names: dict[Literal["tmax", "tmin", "rain", "dew_point"], str] | None = None
+    names: dict[Literal["tmax", "tmin", "tmean", "rain", "dew_point"], str] | None = None
     id_column: Annotated[list[str], *SOME] | None = None
     units: Literal["K", "C", "F", "0.1C"] | None = None
-    rain_units: Literal["mm", "0.1mm", "cm", "m", "in", "mm/s", "mm/h", "mm/d"] | None = None
+    rain_units: Literal["mm", "0.1mm", "cm", "m", "in", "mm/s", "mm/h", "m/h", "mm/d"] | None = None
+    annual_rain_mm: Annotated[float, Field(gt=0)] | None = None
+    rain_stamped_at: Literal["start", "end"] | None = None
     utc_offset_hours: UtcOffset
 
+    @model_validator(mode="after")
+    def _every_setting_has_files(self) -> Self:
+        concerns = dict.fromkeys(("rain_units", "annual_rain_mm", "rain_stamped_at"), ("rain",))
+        given = {
+            key: of
+            for key, of in {"units": _TEMPERATURES, **concerns}.items()
+            if getattr(self, key)
+        }
+        given |= {f"names.{variable}": (variable,) for variable in self.names or {}}
+        for key, variables in given.items():
+            if not any(map(self.patterns, variables)):
+                raise ValueError(f"{key} has no file to apply to. Set {variables[0]}, or drop it")
+        if self.tmax and self.tmin and self.tmean:
+            raise ValueError(MEAN_BESIDE_EXTREMES)
+        return self
+
     def patterns(self, variable: str) -> list[str]:
-        return getattr(self, variable) or self.path or []
+        """List where `variable` is sought. The daily mean's files may stand in for an extreme."""
+        if own := getattr(self, variable):
+            return list(own)
+        stand_ins = self.tmean if variable in ("tmax", "tmin") else None
+        return [*(self.path or []), *(stand_ins or [])]
 
     @property
     def all_patterns(self) -> list[str]:
-        """Of every variable, whether or not a study reads it."""
-        named = (self.path, self.tmax, self.tmin, self.rain, self.dew_point)
+        """List the patterns of every variable, whether or not a study reads it."""
+        named = (self.path, self.tmax, self.tmin, self.tmean, self.rain, self.dew_point)
         return [pattern for patterns in named for pattern in patterns or []]
 
     def unit_of(self, variable: str) -> str | None:
         return self.rain_units if variable == "rain" else self.units
 
     def own_name(self, variable: str) -> str | None:
-        """What the user says that the variable is called in their files."""
+        """Return what the user says that the variable is called in their files."""
         return next((name for key, name in (self.names or {}).items() if key == variable), None)
 
 
 class FetchedWeather(Downloads):
-    """A source that downloads."""
+    """These settings are shared by the sources that download."""
 
     fetcher: ClassVar[str]
-    """The module with `fetch(options, regions, variables, first_year, last_year, folder)`."""
+    """This module has `fetch(options, regions, variables, first_year, last_year, folder)`."""
     offers: ClassVar[tuple[str, ...]] = ("tmax", "tmin", "rain", "dew_point")
     transport: ClassVar[frozenset[str]] = frozenset(
         {"timeout_seconds", "retries", "parallel_requests", "url"}
     )
-    """Fields that change how a download travels, and not what arrives."""
+    """These fields change how a download travels, and not what arrives."""
     secret: ClassVar[frozenset[str]] = frozenset()
-    """Fields that are never stored or printed."""
+    """These fields are never stored or printed."""
 
     url: str
 
     @property
     def maps_globe(self) -> bool:
-        """Whether its module also has `global_day(options, variable, day, origin)`."""
+        """Tell whether its module also has `global_day(options, variable, day, origin)`."""
         return False
 
 
@@ -111,7 +138,7 @@ class NclimgridWeather(FetchedWeather):
 
 
 class PackagedWeather(Section):
-    """The heatwave features that a replication package carries in place of weather."""
+    """A replication package carries heatwave features in place of weather."""
 
     source: Literal["package"]
     path: str

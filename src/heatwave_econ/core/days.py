@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.seasons import Season
 
 
 @dataclass(frozen=True)
 class Days:
-    """Every day from 1 January of `first_year` to the end of `last_year`."""
+    """This covers every day from 1 January of `first_year` to the end of `last_year`."""
 
     first_year: int
     last_year: int
@@ -43,7 +42,7 @@ class Days:
 
     @cached_property
     def month_starts(self) -> np.ndarray:
-        """The index of each month's first day, and then the number of days."""
+        """Return the index of each month's first day, and then the number of days."""
         return np.flatnonzero(np.diff(self.month, prepend=0, append=0))
 
     def of_years(self, first: int, last: int) -> slice:
@@ -51,7 +50,7 @@ class Days:
         return slice(int(self.month_starts[start]), int(self.month_starts[stop]))
 
     def spans(self, season: Season, first: int, last: int) -> np.ndarray:
-        """For each year from `first` to `last`: its season's first day, and the day after it."""
+        """Return the season's first day and the day after its last, for each of the years."""
         starts = 12 * (np.arange(first, last + 1) - self.first_year) + season.offset
         return self.month_starts[np.column_stack([starts, starts + season.n_months])]
 
@@ -59,28 +58,9 @@ class Days:
         return len(self.dates)
 
     def position(self, dates: np.ndarray) -> np.ndarray:
-        """The index of each date, or -1 for one outside these years."""
+        """Return the index of each date, or -1 for one outside these years."""
         index = np.searchsorted(self.dates, dates).clip(max=len(self) - 1)
         return np.where(self.dates[index] == dates, index, -1)
-
-    def require(self, present: np.ndarray, source: str) -> None:
-        """Refuse weather that lacks any of these days, naming years to use or the dates absent."""
-        absent = np.setdiff1d(self.dates, present)
-        if not absent.size:
-            return
-        if not len(present):
-            raise InputError(f"{source} holds no day of {self.first_year}-{self.last_year}.")
-        first, last = present.min(), present.max()
-        if absent[0] < first or absent[-1] > last:
-            raise InputError(
-                f"{source} runs from {iso(first)} to {iso(last)}, but the study and its baseline "
-                f"need all of {self.first_year}-{self.last_year}. Change years.first, years.last "
-                "or heatwaves.baseline_years, or add the weather that is absent."
-            )
-        raise InputError(
-            f"{source} has no complete data for {some(map(iso, absent))}. Add those days, "
-            "or count them as missing with max_missing_days."
-        )
 
     def _month_lengths(self, year: int) -> list[int]:
         if self.calendar == "360_day":
@@ -91,13 +71,13 @@ class Days:
 
 
 def calendar_of(times: Any) -> str:
-    """The calendar of a pandas or cftime index."""
+    """Return the calendar of a pandas or cftime index."""
     name = getattr(times, "calendar", "standard")
     return "standard" if name in ("gregorian", "proleptic_gregorian") else name
 
 
 def dates_of(times: Any) -> np.ndarray:
-    """The dates of a pandas or cftime index."""
+    """Return the dates of a pandas or cftime index."""
     return np.asarray(times.year, np.int64) * 10000 + np.asarray(times.month * 100 + times.day)
 
 

@@ -34,6 +34,10 @@ class WeatherOrigin(Record):
     survey: Survey | None = None
     shift_degrees: tuple[float, float] = (0, 0)
     tmax_moved_back_a_day: bool = False
+    variables: list[str] = []
+    """These daily variables were read."""
+    guessed_units: dict[str, str] = {}
+    """This gives the unit that was told from the values, for each variable that named none."""
     rows_in_other_years: int = 0
     counties_without_outline: list[str] = []
     """These ids in a table of weather are no region's."""

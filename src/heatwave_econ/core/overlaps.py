@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 
 Edges = tuple[np.ndarray, np.ndarray]
-"""The low and the high edge of each row or column, in degrees."""
+"""These are the low and the high edge of each row or column, in degrees."""
 
-_HOLE = 1.5  # times the usual step
+_HOLE = 1.5  # A step this many times the usual one is a hole in an axis.
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """The centres of cells, in the files' own order and range of longitude."""
+    """This holds the centres of cells, in the files' own order and range of longitude."""
 
     latitude: np.ndarray
     longitude: np.ndarray
@@ -27,7 +27,7 @@ class Grid:
 
     @cached_property
     def columns(self) -> Edges:
-        """In one unbroken stretch of at most 360°, which may pass ±180°."""
+        """Return the edges in one unbroken stretch of at most 360°, which may pass ±180°."""
         around = np.sort(self.longitude % 360)
         start = around[np.argmax(np.diff(around, prepend=around[-1] - 360))]
         turned = self.longitude + 360 * np.ceil((start - self.longitude) / 360 - 1e-9)
@@ -42,13 +42,18 @@ class Grid:
     def size(self) -> int:
         return len(self.latitude) * len(self.longitude)
 
+    def matches(self, other: "Grid") -> bool:
+        """Tell whether both have the same cells in the same order, but for rounding."""
+        pairs = (self.latitude, other.latitude), (self.longitude, other.longitude)
+        return all(len(a) == len(b) and np.abs(a - b).max() <= 1e-4 for a, b in pairs)
+
     def places_at(self, latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
-        """The cell that holds each point, or -1."""
+        """Return the cell that holds each point, or -1."""
         row, column = cells_at(latitude, self.rows), cells_at(longitude, self.columns, wraps=True)
         return np.where((row < 0) | (column < 0), -1, row * len(self.longitude) + column)
 
     def centres(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Latitude, and longitude within ±180°."""
+        """Return the latitudes, and the longitudes within ±180°."""
         row, column = np.divmod(places, len(self.longitude))
         longitude = self.longitude[column]
         return self.latitude[row], longitude - 360 * np.floor((longitude + 180) / 360)
@@ -60,25 +65,27 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Overlaps:
-    """Arrays with one value for each pair of a region and a place in it, sorted by both."""
+    """Each array has one value for each pair of a region and a place in it, sorted by both."""
 
     region: np.ndarray
     place: np.ndarray
     area: np.ndarray
-    """The pair's size, in a unit that only its own region's other pairs need share."""
+    """This is the pair's size, in a unit that only its own region's other pairs need share."""
     cover: np.ndarray
-    """The share of the place that lies in the region."""
+    """This share of the place lies in the region."""
     weight: np.ndarray
-    """Area or people. An infinite one stands alone for its region, if its place has data."""
+    """This is area or people. An infinite one stands alone for its region, if it has data."""
     grid: Grid | None = None
     place_ids: tuple[str, ...] = ()
-    """For a table, the id that each place's number stands for."""
+    """For a table, this gives the id that each place's number stands for."""
     on_area_weights: tuple[str, ...] = ()
-    """Regions in which a population file places nobody."""
+    """A population file places nobody in these regions."""
+    rain: "Overlaps | None" = None
+    """These are the overlaps of rain, if it comes on other places than the temperatures."""
 
     @cached_property
     def places(self) -> np.ndarray:
-        """Ascending, as the store holds them."""
+        """Return the places in ascending order, as the store holds them."""
         return np.unique(self.place)
 
     @property
@@ -86,12 +93,12 @@ class Overlaps:
         return None if self.grid is None else self.grid.cell_degrees
 
     def describe(self, place: int, unit: str) -> str:
-        """`unit` is what a region is called."""
+        """Name a place in a message. `unit` is what a region is called."""
         return self.grid.describe(place) if self.grid else f"{unit} {self.place_ids[place]}"
 
 
 def cells_at(degrees: np.ndarray, edges: Edges, *, wraps: bool = False) -> np.ndarray:
-    """The row or column at each of `degrees`, or -1. Longitudes wrap."""
+    """Return the row or column at each of `degrees`, or -1. Longitudes wrap."""
     low, high = edges
     if wraps:
         degrees = (degrees - low.min()) % 360 + low.min()
@@ -102,7 +109,7 @@ def cells_at(degrees: np.ndarray, edges: Edges, *, wraps: bool = False) -> np.nd
 
 
 def _edges(centres: np.ndarray) -> Edges:
-    """Halfway to each neighbour, but never across a hole. A repeated centre gets no width.
+    """Put edges halfway to each neighbour, but not across a hole. A repeat gets no width.
 
     >>> [edge.tolist() for edge in _edges(np.array([9.0, 2, 1, 0]))]
     [[8.5, 1.5, 0.5, -0.5], [9.5, 2.5, 1.5, 0.5]]

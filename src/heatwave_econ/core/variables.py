@@ -1,4 +1,4 @@
-"""The daily weather that a source can give and the store can hold."""
+"""This module lists the daily variables that a source can give and the store can hold."""
 
 from typing import Literal, NamedTuple
 
@@ -7,7 +7,7 @@ class Variable(NamedTuple):
     name: str
     words: str
     unit: str
-    """As it is stored."""
+    """The store holds the variable in this unit."""
     plausible: tuple[float, float]
     from_hours: Literal["max", "min", "mean", "sum"]
     usual_names: tuple[str, ...]
@@ -37,6 +37,17 @@ TMIN = Variable(
         *("min_temp", "minimum_2m_air_temperature", "temperature_2m_min", "2m_temperature_min"),
     ),
 )
+TMEAN = Variable(
+    "tmean",
+    "mean temperature",
+    "°C",
+    _AIR_DEGC,
+    "mean",
+    (
+        *("tmean", "tas", "tavg", "tave", "tg", "t_mean", "t2m_mean", "t2mmean", "temp_mean"),
+        *("mean_temp", "mean_2m_air_temperature", "temperature_2m_mean", "2m_temperature_mean"),
+    ),
+)
 RAIN = Variable(
     "rain",
     "rain",
@@ -61,4 +72,4 @@ DEW_POINT = Variable(
     ),
 )
 
-VARIABLES = {variable.name: variable for variable in (TMAX, TMIN, RAIN, DEW_POINT)}
+VARIABLES = {variable.name: variable for variable in (TMAX, TMIN, TMEAN, RAIN, DEW_POINT)}

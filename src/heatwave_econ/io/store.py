@@ -2,7 +2,8 @@
 
 Raw files hold one map after another, and heatwaves need one place's whole history. This NetCDF
 file is the transposed copy, `[block, day, place in block]`, made once and read by every variant.
-Each variable is in its own unit, as 32-bit floats.
+Each variable is in its own unit, as 32-bit floats. Rain that comes on other places than the
+temperatures lies in a group of its own, with the same layout.
 """
 
 import math
@@ -24,13 +25,14 @@ from heatwave_econ.io.files import AnyPath, atomically, require_version
 
 BLOCK = 128
 STORE_VERSION = 2
-_DAYS_AT_ONCE = 256  # HDF5 reads before it writes, if a piece is under 64 kB
+_RAIN_GROUP = "rain"
+_DAYS_AT_ONCE = 256  # HDF5 reads before it writes, if a piece is under 64 kB.
 _VALUES_AT_ONCE = 30_000_000
 
 
 @dataclass
 class _Pending:
-    """Successive days that wait to be written together."""
+    """These successive days wait to be written together."""
 
     blocks: np.ndarray
     start: int = 0
@@ -41,23 +43,30 @@ class Store:
     def __init__(self, file: netCDF4.Dataset) -> None:
         file.set_auto_maskandscale(False)
         self._file = file
-        self._lock = threading.Lock()  # HDF5 is not thread-safe
+        self._lock = threading.Lock()  # HDF5 is not thread-safe.
         self._pending: dict[str, _Pending] = {}
         self.days = Days(int(file.first_year), int(file.last_year), file.calendar)
         self.places: np.ndarray = file["place"][:]
         self.n_blocks = len(file.dimensions["block"])
         self.variables = [name for name in file.variables if name in VARIABLES]
+        self.rain = Store(file.groups[_RAIN_GROUP]) if _RAIN_GROUP in file.groups else None
+
+    def add_rain(self, variables: list[str], days: Days, places: np.ndarray) -> "Store":
+        """Make room for rain on places of its own."""
+        _require_room(Path(self._file.filepath()), variables, days, places)
+        self.rain = _lay_out(self._file.createGroup(_RAIN_GROUP), variables, days, places)
+        return self.rain
 
     @property
     def origin(self) -> WeatherOrigin:
         return WeatherOrigin.model_validate_json(self._file.origin)
 
     def has_data(self) -> np.ndarray:
-        """Whether each place has every variable at times; the sea never does in some products."""
+        """Tell which places have every variable at times; the sea never does in some products."""
         return self._file["has_data"][:].astype(bool)
 
     def read_block(self, variable: str, block: int, days: Days) -> np.ndarray:
-        """`[day, lane]`; lanes past the last place are NaN."""
+        """Return `[day, lane]`, in which lanes past the last place are NaN."""
         first, last = self.days.position(days.dates[[0, -1]])
         with self._lock:
             self._flush(variable)
@@ -124,7 +133,23 @@ def open_store(path: AnyPath) -> Iterator[Store]:
         yield Store(file)
 
 
-def _require_room(path: Path, size: int) -> None:
+@contextmanager
+def create_store(
+    path: AnyPath, variables: list[str], days: Days, places: np.ndarray
+) -> Iterator[Store]:
+    _require_room(Path(path), variables, days, places)
+    with atomically(path) as scratch, netCDF4.Dataset(scratch, "w") as file:
+        file.set_fill_off()
+        file.format_version = STORE_VERSION
+        yield _lay_out(file, variables, days, places)
+
+
+def _sizes(days: Days, places: np.ndarray) -> dict[str, int]:
+    return {"block": -(-len(places) // BLOCK), "day": len(days), "lane": BLOCK}
+
+
+def _require_room(path: Path, variables: list[str], days: Days, places: np.ndarray) -> None:
+    size = 4 * len(variables) * math.prod(_sizes(days, places).values())
     path.parent.mkdir(parents=True, exist_ok=True)
     if (free := shutil.disk_usage(path.parent).free) < size:
         raise InputError(
@@ -132,27 +157,16 @@ def _require_room(path: Path, size: int) -> None:
         )
 
 
-@contextmanager
-def create_store(
-    path: AnyPath, variables: list[str], days: Days, places: np.ndarray
-) -> Iterator[Store]:
-    sizes = {"block": -(-len(places) // BLOCK), "day": len(days), "lane": BLOCK}
-    _require_room(Path(path), 4 * len(variables) * math.prod(sizes.values()))
-    with atomically(path) as scratch, netCDF4.Dataset(scratch, "w") as file:
-        file.set_fill_off()
-        file.setncatts(
-            {
-                "format_version": STORE_VERSION,
-                "first_year": days.first_year,
-                "last_year": days.last_year,
-                "calendar": days.calendar,
-            }
-        )
-        for name, length in {**sizes, "place": len(places)}.items():
-            file.createDimension(name, length)
-        file.createVariable("place", "i8", "place")[:] = places
-        file.createVariable("has_data", "u1", "place")
-        for name in variables:
-            stored = file.createVariable(name, "f4", tuple(sizes), contiguous=True)
-            stored.units = VARIABLES[name].unit.replace("°", "deg")
-        yield Store(file)
+def _lay_out(file: netCDF4.Dataset, variables: list[str], days: Days, places: np.ndarray) -> Store:
+    sizes = _sizes(days, places)
+    file.setncatts(
+        {"first_year": days.first_year, "last_year": days.last_year, "calendar": days.calendar}
+    )
+    for name, length in {**sizes, "place": len(places)}.items():
+        file.createDimension(name, length)
+    file.createVariable("place", "i8", "place")[:] = places
+    file.createVariable("has_data", "u1", "place")
+    for name in variables:
+        stored = file.createVariable(name, "f4", tuple(sizes), contiguous=True)
+        stored.units = VARIABLES[name].unit.replace("°", "deg")
+    return Store(file)

@@ -36,29 +36,46 @@ class AboutOverlaps(Record):
     longitude: list[float] | None
     place_ids: tuple[str, ...]
     on_area_weights: tuple[str, ...]
+    rain: "AboutOverlaps | None" = None
 
 
 _OVERLAP_COLUMNS = (REGION, "place", "area", "cover", "weight")
 
 
 def write_overlaps(overlaps: Overlaps, path: AnyPath) -> None:
-    grid = overlaps.grid
-    about = AboutOverlaps(
-        latitude=grid.latitude.tolist() if grid else None,
-        longitude=grid.longitude.tolist() if grid else None,
-        place_ids=overlaps.place_ids,
-        on_area_weights=overlaps.on_area_weights,
-    )
-    write_table(pd.DataFrame({c: getattr(overlaps, c) for c in _OVERLAP_COLUMNS}), path, about)
+    """Write the overlaps in one table, in which `is_rain` marks those of rain's own places."""
+
+    def about(part: Overlaps) -> AboutOverlaps:
+        return AboutOverlaps(
+            latitude=part.grid.latitude.tolist() if part.grid else None,
+            longitude=part.grid.longitude.tolist() if part.grid else None,
+            place_ids=part.place_ids,
+            on_area_weights=part.on_area_weights,
+            rain=about(part.rain) if part.rain else None,
+        )
+
+    def rows(part: Overlaps) -> pd.DataFrame:
+        return pd.DataFrame({column: getattr(part, column) for column in _OVERLAP_COLUMNS})
+
+    table = rows(overlaps)
+    if overlaps.rain:
+        parts = [table.assign(is_rain=False), rows(overlaps.rain).assign(is_rain=True)]
+        table = pd.concat(parts, ignore_index=True)
+    write_table(table, path, about(overlaps))
 
 
 def read_overlaps(path: AnyPath) -> Overlaps:
-    table, about = read_table(path), read_about(AboutOverlaps, path)
-    grid = Grid(np.array(about.latitude), np.array(about.longitude)) if about.latitude else None
-    region, place, area, cover, weight = (table[c].to_numpy() for c in _OVERLAP_COLUMNS)
-    return Overlaps(
-        region, place, area, cover, weight, grid, about.place_ids, about.on_area_weights
-    )
+    def build(table: pd.DataFrame, about: AboutOverlaps) -> Overlaps:
+        rain = None
+        if about.rain:
+            table, rain = table[~table["is_rain"]], build(table[table["is_rain"]], about.rain)
+        grid = Grid(np.array(about.latitude), np.array(about.longitude)) if about.latitude else None
+        region, place, area, cover, weight = (table[c].to_numpy() for c in _OVERLAP_COLUMNS)
+        return Overlaps(
+            region, place, area, cover, weight, grid, about.place_ids, about.on_area_weights, rain
+        )
+
+    return build(read_table(path), read_about(AboutOverlaps, path))
 
 
 def write_regions(regions: Regions, path: AnyPath) -> None:

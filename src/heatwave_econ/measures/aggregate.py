@@ -1,6 +1,6 @@
 """Features by region: a weighted mean of its places, taken before or after measuring."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,18 @@ from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.parallel import Result, in_parallel
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import REGION
+from heatwave_econ.core.variables import RAIN, TMAX
 from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.families import families, raise_to_powers
 from heatwave_econ.measures.family import Block, Family, Measured
+from heatwave_econ.measures.shares import places_of
 
-Read = Callable[[Store, str], np.ndarray]  # a variable at one block's places, as `[day, place]`
-Part = tuple[np.ndarray, list[Measured]]  # some regions' rows, and what each family adds to them
+Read = Callable[[Store, str], np.ndarray]
+"""This reads a variable at one block's places, as `[day, place]`."""
+Part = tuple[np.ndarray, list[Measured]]
+"""This holds some regions' rows, and what each family adds to them."""
 
-_DAYS_IN_A_BAND = 16_000_000  # of all its regions together
+_DAYS_IN_A_BAND = 16_000_000  # This counts the days of all its regions together.
 
 
 def measure_regions(
@@ -34,31 +38,31 @@ def measure_regions(
     only: Iterable[str] | None = None,
     reference: Store | None = None,
 ) -> tuple[Levels, pd.DataFrame]:
-    """The features, and the share of hot days by `region` and `month` under each rule.
+    """Return the features, and the share of hot days by `region` and `month` under each rule.
 
-    `shares` has `region`, `column` and `share`. `only` names the features that are wanted.
+    `shares` is as `stored_shares` gives it. `only` names the features that are wanted.
     Percentiles are those of `reference`, a store of the same layout, if there is one.
     """
     catalogue = measures.catalogue if only is None else measures.catalogue.only(only)
-    days = Days(*measures.weather_years, store.days.calendar)
-    found = families(measures, days, catalogue.groups)
-    ids, matrix = share_matrix(shares, store.n_blocks * BLOCK)
+    ids = pd.factorize(shares[REGION], sort=True)[1]
     years = np.arange(measures.years.first, measures.years.last + 1)
-    measured = {rule for family in found for rule in family.rules}
+    on_each_grid = list(_families_by_grid(store, shares, measures, catalogue.groups))
+    measured = {rule for *_, found in on_each_grid for family in found for rule in family.rules}
     rules = [rule for rule in measures.hot_day_rules if rule in measured]
 
     values = np.zeros((len(catalogue.features), len(ids), len(years)))
     hot_days = np.zeros((len(rules), len(ids), 12 * 2))
-    targets = [
-        (pd.Index(catalogue.names).get_indexer(f.features), pd.Index(rules).get_indexer(f.rules))
-        for f in found
-    ]
+    names, rule_names = pd.Index(catalogue.names), pd.Index(rules)
     measure = _measure_then_average if level == "cell" else _average_in_bands
-    for rows, parts in measure(found, store, reference, days, matrix, threads):
-        for part, target in zip(parts, targets, strict=True):
-            for whole, added, at in zip((values, hot_days), part, target, strict=True):
-                if len(at):
-                    _add(whole, at, rows, np.moveaxis(added, -1, 0).reshape(len(rows), len(at), -1))
+    for source, matrix, days, found in on_each_grid:
+        targets = [(names.get_indexer(f.features), rule_names.get_indexer(f.rules)) for f in found]
+        baseline = reference if source is store else None  # Rain has no percentiles.
+        for rows, parts in measure(found, source, baseline, days, matrix, threads):
+            for part, target in zip(parts, targets, strict=True):
+                for whole, added, at in zip((values, hot_days), part, target, strict=True):
+                    if len(at):
+                        by_row = np.moveaxis(added, -1, 0).reshape(len(rows), len(at), -1)
+                        _add(whole, at, rows, by_row)
     raise_to_powers(values, catalogue)
 
     with np.errstate(invalid="ignore"):
@@ -69,30 +73,35 @@ def measure_regions(
 
 
 def monthly_normals(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.DataFrame:
-    """Each region's mean by stored variable and calendar month, as `tmax_01` and so on.
+    """Return each region's mean by stored variable and calendar month, as `tmax_01` and so on.
 
     The years are those of the fixed baseline.
     """
-    days = Days(*measures.fixed_baseline, store.days.calendar)
-    ids, matrix = share_matrix(shares, store.n_blocks * BLOCK)
-    in_month = (days.month == np.arange(1, 13)[:, None]).astype(float)
-    variables = measures.variables
 
-    def work(read: Read, block_shares: sparse.csr_array) -> np.ndarray:
-        daily = (read(store, variable) for variable in variables)
-        with np.errstate(invalid="ignore"):
-            means = [(in_month @ np.nan_to_num(v)) / (in_month @ ~np.isnan(v)) for v in daily]
-        return block_shares @ np.concatenate(means).T
+    def normals_of(variable: str) -> pd.DataFrame:
+        source, own = places_of(variable, store, shares)
+        days = Days(*measures.fixed_baseline, source.days.calendar)
+        ids, matrix = share_matrix(own, source.n_blocks * BLOCK)
+        in_month = (days.month == np.arange(1, 13)[:, None]).astype(float)
 
-    normals = np.zeros((len(ids), 12 * len(variables)))
-    for rows, part in by_block(work, days, matrix, 1):
-        normals[rows] += part
-    names = [f"{variable}_{month:02d}" for variable in variables for month in range(1, 13)]
-    return pd.DataFrame(normals, ids.rename(REGION), names).reset_index()
+        def work(read: Read, block_shares: sparse.csr_array) -> np.ndarray:
+            daily = read(source, variable)
+            with np.errstate(invalid="ignore"):
+                means = (in_month @ np.nan_to_num(daily)) / (in_month @ ~np.isnan(daily))
+            return block_shares @ means.T
+
+        normals = np.zeros((len(ids), 12))
+        for rows, part in by_block(work, days, matrix, 1):
+            normals[rows] += part
+        names = [f"{variable}_{month:02d}" for month in range(1, 13)]
+        return pd.DataFrame(normals, ids.rename(REGION), names)
+
+    variables = stored_for(measures.quantities, store.variables)
+    return pd.concat(map(normals_of, variables), axis=1).reset_index()
 
 
 def share_matrix(shares: pd.DataFrame, n_columns: int) -> tuple[pd.Index, sparse.csc_array]:
-    """The regions' ids, ascending, and `[region, column]`."""
+    """Return the regions' ids in ascending order, and their shares as `[region, column]`."""
     region, ids = pd.factorize(shares[REGION], sort=True)
     entries = (shares["share"], (region, shares["column"]))
     return ids, sparse.csc_array(entries, (len(ids), n_columns))
@@ -113,6 +122,23 @@ def _add(whole: np.ndarray, at: np.ndarray, rows: np.ndarray, part: np.ndarray) 
                 whole[at[i], rows[row], k] += part[row, i, k]
 
 
+def _families_by_grid(
+    store: Store, shares: pd.DataFrame, measures: Measures, groups: Collection[str]
+) -> Iterator[tuple[Store, sparse.csc_array, Days, list[Family]]]:
+    """Yield each part of the store with its shares, its days and the families measured on it."""
+    of_rain = set()
+    if store.rain is not None:
+        of_rain = {
+            name for name, index in measures.indices.items() if RAIN.name in index.quantities
+        }
+    for variable, own in ((TMAX, set(groups) - of_rain), (RAIN, set(groups) & of_rain)):
+        if own:
+            source, rows = places_of(variable.name, store, shares)
+            days = Days(*measures.weather_years, source.days.calendar)
+            _, matrix = share_matrix(rows, source.n_blocks * BLOCK)
+            yield source, matrix, days, families(measures, days, own)
+
+
 def _measure_then_average(
     found: list[Family],
     store: Store,
@@ -121,7 +147,7 @@ def _measure_then_average(
     matrix: sparse.csc_array,
     threads: int | None,
 ) -> Iterator[Part]:
-    variables = _variables(found)
+    variables = _variables(found, store)
 
     def work(read: Read, shares: sparse.csr_array) -> list[Measured]:
         base = Block({v: read(reference, v) for v in variables}) if reference else None
@@ -169,7 +195,7 @@ def _average_then_measure(
             _add(series[None], np.array([0]), rows, part[:, None])
         return series.astype(np.float32)
 
-    weather = {v: averaged(store, v) for v in _variables(found)}
+    weather = {v: averaged(store, v) for v in _variables(found, store)}
     base = {v: averaged(reference, v) for v in weather} if reference else None
 
     def work(start: int) -> Part:
@@ -184,8 +210,8 @@ def _average_then_measure(
     return in_parallel(work, range(0, n_regions, BLOCK), threads)
 
 
-def _variables(found: list[Family]) -> list[str]:
-    return stored_for(quantity for family in found for quantity in family.quantities)
+def _variables(found: list[Family], store: Store) -> list[str]:
+    return stored_for((name for family in found for name in family.quantities), store.variables)
 
 
 def by_block(
@@ -194,7 +220,7 @@ def by_block(
     matrix: sparse.csc_array,
     threads: int | None,
 ) -> Iterator[tuple[np.ndarray, Result]]:
-    """For each block: the regions that it touches, and `work` done on its places that they use."""
+    """Yield the regions that each block touches, and `work` done on the places that they use."""
     is_used = np.diff(matrix.indptr).reshape(-1, BLOCK) > 0
 
     def run(block: int) -> tuple[np.ndarray, Result]:

@@ -14,16 +14,16 @@ _MADE = {"tmean": lambda tmax, tmin: (tmax + tmin) / 2, "wet_bulb": wet_bulb}
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some places' weather in all the years that are needed. Each quantity is made only once."""
+    """This holds some places' weather in all the years needed, and makes each quantity once."""
 
     stored: Mapping[str, np.ndarray]
-    """By variable, `[day, place]`."""
+    """Each variable is laid out as `[day, place]`."""
     reference: "Block | None" = None
-    """Other weather for the same places and days, if baselines are to come from it."""
+    """Baselines come from this other weather for the same places and days, if there is any."""
     _made: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     def __getitem__(self, quantity: str) -> np.ndarray:
-        if quantity not in _MADE:
+        if quantity in self.stored:
             return self.stored[quantity]
         if quantity not in self._made:
             parts = (self.stored[variable] for variable in QUANTITIES[quantity].made_from)
@@ -33,9 +33,9 @@ class Block:
 
 class Measured(NamedTuple):
     features: np.ndarray
-    """`[feature, year, place]`; NaN where missing."""
+    """These are laid out as `[feature, year, place]`, and are NaN where they are missing."""
     hot_days: np.ndarray
-    """`[rule, month, hot or judged, place]`, summed over the study's years."""
+    """These are `[rule, month, hot or judged, place]`, summed over the study's years."""
 
     @classmethod
     def without_rules(cls, features: np.ndarray) -> "Measured":
@@ -43,11 +43,11 @@ class Measured(NamedTuple):
 
 
 class Family(Protocol):
-    """Features that are measured together. It holds all that the settings and calendar fix."""
+    """A family measures features together. It holds all that the settings and calendar fix."""
 
     quantities: tuple[str, ...]
     features: list[str]
     rules: list[str]
-    """Of `Measures.hot_day_rules`."""
+    """These are the keys of `Measures.hot_day_rules` whose hot days it counts."""
 
     def measure(self, block: Block) -> Measured: ...

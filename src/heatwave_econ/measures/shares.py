@@ -5,14 +5,42 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.overlaps import Grid, Overlaps
 from heatwave_econ.core.regions import REGION
+from heatwave_econ.core.variables import RAIN
+from heatwave_econ.io.store import Store
 
 HALF, TENTH = 0.5 + 1e-9, 0.1
 
 
+def stored_shares(overlaps: Overlaps, store: Store) -> pd.DataFrame:
+    """Return the `region_shares` of a store's places, with a column `is_rain`.
+
+    That marks the rows of rain's own places, if it has any. A region then needs both kinds.
+    """
+    shares = region_shares(overlaps, store.places, store.has_data()).assign(is_rain=False)
+    if overlaps.rain is None or store.rain is None:
+        return shares
+    rain = region_shares(overlaps.rain, store.rain.places, store.rain.has_data())
+    both = pd.concat([shares, rain.assign(is_rain=True)], ignore_index=True)
+    both = both[both[REGION].isin(shares[REGION]) & both[REGION].isin(rain[REGION])]
+    if both.empty:
+        raise InputError("weather: no region has both temperature and rain. Check their areas.")
+    return both.reset_index(drop=True)
+
+
+def places_of(variable: str, store: Store, shares: pd.DataFrame) -> tuple[Store, pd.DataFrame]:
+    """Return the part of the store that holds `variable`, and its rows of `stored_shares`."""
+    if store.rain is None:
+        return store, shares
+    if variable == RAIN.name:
+        return store.rain, shares[shares["is_rain"]]
+    return store, shares[~shares["is_rain"]]
+
+
 def region_shares(overlaps: Overlaps, places: np.ndarray, has_data: np.ndarray) -> pd.DataFrame:
-    """`region`, the `column` in ascending `places`, and a `share` that sums to one a region.
+    """Return `region`, the `column` in ascending `places`, and a `share` that sums to one.
 
     Places that never have data get no share. A region is left out if a mask hides too much of it.
     """
@@ -35,7 +63,10 @@ def _is_covered(
     has_data: np.ndarray,
     with_data: np.ndarray,
 ) -> np.ndarray:
-    """By region. A land-only grid lacks the cells on a shore; a mask lacks those inland too."""
+    """Tell which regions have enough cells with data.
+
+    A land-only grid lacks the cells on a shore, whereas a mask lacks those inland too.
+    """
     area = np.where(np.isfinite(overlaps.area), overlaps.area, 0)
     whole = np.bincount(region, area)
 
@@ -54,7 +85,7 @@ def _is_covered(
 
 
 def _next_to(targets: np.ndarray, places: np.ndarray, grid: Grid) -> np.ndarray:
-    """Whether each of `places` has one of `targets` among the eight cells around it."""
+    """Tell whether each of `places` has one of `targets` among the eight cells around it."""
     latitude, longitude = grid.centres(places)
     height, width = grid.cell_degrees
     steps = product((-height, 0, height), (-width, 0, width))

@@ -6,7 +6,7 @@ from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.io.stored import read_naming, read_overlaps, write_levels
 from heatwave_econ.measures.aggregate import measure_regions
-from heatwave_econ.measures.shares import region_shares
+from heatwave_econ.measures.shares import stored_shares
 from heatwave_econ.measures.tiles import tile_of
 from heatwave_econ.pipeline.job import Job
 
@@ -16,7 +16,7 @@ def run(
 ) -> None:
     weights = read_overlaps(job.inputs["weights"])
     with open_store(job.inputs["daily"]) as store:
-        shares = region_shares(weights, store.places, store.has_data())
+        shares = stored_shares(weights, store)
         own = tile_of(shares, job.tile or 0, tiles)
         levels, rates = measure_regions(store, own, measures, level=level, threads=job.threads)
     weather = levels.weather.changed(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import YEAR
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.report import labels, published, words
@@ -31,7 +32,9 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
     facts = {
         "features": {feature.name: about(feature) for feature in results.catalogue.features},
         "weather": results.weather,
-        "variables": [VARIABLES[name].words for name in spec.variables],
+        "variables": [
+            VARIABLES[name].words for name in stored_for(spec.quantities, results.weather.variables)
+        ],
         "weather_years": spec.weather_years,
         "fixed_baseline": spec.fixed_baseline,
         "spans_new_year": bool(spec.lead_years),

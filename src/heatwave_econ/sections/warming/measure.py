@@ -19,7 +19,7 @@ from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.measures.families import families
-from heatwave_econ.measures.shares import region_shares
+from heatwave_econ.measures.shares import stored_shares
 from heatwave_econ.sections.warming.monthly_changes import read_changes
 from heatwave_econ.sections.warming.result import (
     GRID,
@@ -40,7 +40,10 @@ class WarmerStore(Store):
 
     def __init__(self, store: Store, changes: Changes, first_year: int = 0) -> None:
         self.days, self.n_blocks = store.days, store.n_blocks
+        self.variables, self.rain = store.variables, store.rain
         self._store, self._first_year = store, first_year
+        if "tmean" in store.variables and {"tmax", "tmin"} <= changes.keys():
+            changes = {**changes, "tmean": (changes["tmax"] + changes["tmin"]) / 2}
         padding = [(0, 0), (0, store.n_blocks * BLOCK - len(store.places))]
         self._changes = {name: np.pad(c, padding).astype(np.float32) for name, c in changes.items()}
 
@@ -76,17 +79,18 @@ def measure_warming(
     feature = measures.catalogue.by_name[study.verdict.feature]
     # A feature of rain ignores them, but a scenario still has its degrees.
     variables = temperatures_of(feature, measures) or ["tmax"]
-    shares = region_shares(weights, store.places, store.has_data())
+    shares = stored_shares(weights, store)
     shares = shares[shares[REGION].isin(scope.within(study.regions).ids)]
     shape, about = (12, len(store.places)), uniform_scenarios(degrees)
     scenarios = {n: dict.fromkeys(variables, np.full(shape, d)) for n, d in about.items()}
     if grid_path:
-        used = shares.drop_duplicates("column")
+        of_temperature = shares[~shares["is_rain"]]
+        used = of_temperature.drop_duplicates("column")
         read = read_changes(grid_path, variables, *_positions(used, weights, study.regions))
         scenarios[GRID] = {variable: np.zeros(shape) for variable in variables}
         for variable, changes in read.items():
             scenarios[GRID][variable][:, used["column"]] = changes
-        about[GRID] = mean_change(scenarios[GRID], shares)
+        about[GRID] = mean_change(scenarios[GRID], of_temperature)
     warmed = measure_warmer(
         store, shares, measures, feature, scenarios, level=level, threads=threads
     )

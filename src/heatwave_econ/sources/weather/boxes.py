@@ -14,7 +14,7 @@ _VALUES_IN_MEMORY = 30_000_000
 _TOO_MANY_ZEROS = 1000  # in a row, to be packed weather
 
 
-class Box(NamedTuple):
+class Hyperslab(NamedTuple):
     rows: slice
     columns: slice
     cells: np.ndarray
@@ -23,18 +23,18 @@ class Box(NamedTuple):
     """Their positions in the band."""
 
 
-class Band(NamedTuple):
+class RowBlock(NamedTuple):
     """Whole rows of the grid, and so a run of the ascending places."""
 
     start: int
     size: int
-    boxes: list[Box]
+    boxes: list[Hyperslab]
 
 
 class Plan(NamedTuple):
     steps: int
     """To read at once: a multiple of the chunks' length."""
-    bands: list[Band]
+    bands: list[RowBlock]
 
 
 def plan_reads(
@@ -63,7 +63,9 @@ def plan_reads(
         is_next = np.diff(touched * width // band_columns, prepend=-1) > 0
         box = np.cumsum(is_apart | is_next)[chunk]
         lanes = [np.flatnonzero(box == each) for each in np.unique(box)]
-        bands.append(Band(start, stop - start, [_box(row[i], column[i], i, whole) for i in lanes]))
+        bands.append(
+            RowBlock(start, stop - start, [_box(row[i], column[i], i, whole) for i in lanes])
+        )
     return Plan(steps, bands)
 
 
@@ -77,7 +79,7 @@ def slabs(wanted: np.ndarray, steps: int) -> Iterator[np.ndarray]:
         yield from np.split(wanted, np.flatnonzero(np.diff(wanted // steps)) + 1)
 
 
-def read_box(array: Array, dims: tuple[str, ...], steps: np.ndarray, box: Box) -> np.ndarray:
+def read_box(array: Array, dims: tuple[str, ...], steps: np.ndarray, box: Hyperslab) -> np.ndarray:
     """`[step, wanted cell]`, in the file's unit."""
     spans = dict(zip(dims, (slice(steps[0], steps[-1] + 1), box.rows, box.columns), strict=True))
     raw = array.raw(tuple(spans.get(dim, slice(None)) for dim in array.dims))
@@ -95,8 +97,8 @@ def read_box(array: Array, dims: tuple[str, ...], steps: np.ndarray, box: Box) -
     return series if len(steps) == len(series) else series[steps - steps[0]]
 
 
-def _box(rows: np.ndarray, columns: np.ndarray, lanes: np.ndarray, whole: int) -> Box:
+def _box(rows: np.ndarray, columns: np.ndarray, lanes: np.ndarray, whole: int) -> Hyperslab:
     top = int(rows.min())
     left, right = (0, whole) if whole else (int(columns.min()), int(columns.max()) + 1)
     cells = (rows - top) * (right - left) + columns - left
-    return Box(slice(top, int(rows.max()) + 1), slice(left, right), cells, lanes)
+    return Hyperslab(slice(top, int(rows.max()) + 1), slice(left, right), cells, lanes)

@@ -199,6 +199,8 @@ def _why_unread(path: Path, error: Exception) -> str:
         return "is a zip archive, whatever its name. Unpack it, and give the files inside."
     if start.startswith(b"\x1f\x8b"):
         return "is compressed with gzip, whatever its name. Unpack it."
+    if start.startswith((b"II*\0", b"MM\0*", b"II+\0")):
+        return "is a GeoTIFF, whatever its name. Convert it to NetCDF."
     if start.startswith(b"GRIB"):
         return "is GRIB. Download it as NetCDF, or convert it."
     if start.startswith((b"\x89HDF", b"CDF")):

@@ -1,54 +1,45 @@
-"""Weather as a long table of region and day, in Parquet or CSV."""
+"""Read weather by region and day, from long tables or from NetCDF by time and region."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from heatwave_econ.config.weather import FileWeather
 from heatwave_econ.core.days import Days, dates_of, iso
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import Regions
-from heatwave_econ.core.units import to_stored, unit_named
+from heatwave_econ.core.units import to_stored
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.io import cells
 from heatwave_econ.io.dates import DateReader
-from heatwave_econ.io.sheets import HeaderTest, Sheet, first_of, plain_name, stream_sheets
+from heatwave_econ.io.sheets import Sheet
 from heatwave_econ.io.store import Store
 from heatwave_econ.sources.keys import Keys
-from heatwave_econ.sources.weather.weather_files import Coverage, WeatherFiles
+from heatwave_econ.sources.weather.containers import TIME, open_container
+from heatwave_econ.sources.weather.headers import find_array, region_axis, unit_of
+from heatwave_econ.sources.weather.stamps import DAY, read_stamps
+from heatwave_econ.sources.weather.table_layout import date_columns, find_column, sheets_of
+from heatwave_econ.sources.weather.timeline import unknown_statistic
+from heatwave_econ.sources.weather.weather_files import Coverage, WeatherFiles, is_gridded
 
 _Cells = TypeVar("_Cells", pd.Series, pd.DataFrame)
-
-MAX_BYTES = 20_000_000_000
-_DATE_COLUMNS = ("date", "time", "valid_time", "datetime", "day")
-_DATE_PARTS = ("year", "month", "day")
-_EXPECTED = "a column of ids, a date, and tmax or tmin"
 
 
 @dataclass
 class _Series:
-    """One variable, as `[place, day]`."""
+    """This holds one variable as `[place, day]`."""
 
     values: np.ndarray
     seen: np.ndarray
     dates: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-    """All that the files have."""
+    """These are all the dates that the files have."""
     is_labelled: set[bool] = field(default_factory=set)
 
 
-def holds(path: Path, options: FileWeather, variable: str) -> bool:
-    first = next(_sheets(path, _has_dates, rows=1), None)
-    return first is not None and _find_column(list(first.rows), variable, options) is not None
-
-
 class TabledWeather:
-    """Holds the study's days and regions as one array a variable; other rows are only counted."""
+    """This holds the study's days and regions in memory. Other rows are only counted."""
 
     def __init__(
         self, weather: WeatherFiles, days: Days, regions: Regions, place_ids: tuple[str, ...]
@@ -64,7 +55,10 @@ class TabledWeather:
         self._found_ids: set[str] = set()
         self._rows_in_other_years = 0
         for path, variables in weather.by_path().items():
-            self._read_file(path, variables)
+            if is_gridded(path):
+                self._read_arrays(path, variables)
+            else:
+                self._read_table(path, variables)
         for variable, series in self._series.items():
             if not series.is_labelled:
                 raise InputError(
@@ -100,13 +94,46 @@ class TabledWeather:
     def _source(self, variable: str) -> str:
         return some(self._weather.files[variable], most=1)
 
-    def _read_file(self, path: Path, variables: list[str]) -> None:
-        read_dates, id_columns = _Dates(), None
-        rows_of_id, rows_of_date, last = pd.Series(dtype=float), pd.Series(dtype=float), None
-        may_be_cut = _ends_within_a_line(path)
-        for sheet in _sheets(path, lambda names: _has_dates(names) and self._keys.in_header(names)):
+    def _read_arrays(self, path: Path, variables: list[str]) -> None:
+        options = self._weather.options
+        with open_container(path) as container:
+            if (axis := region_axis(container)) is None:
+                raise InputError(f"{path} is not by time and region, as the other files are.")
+            spelt = pd.DataFrame({axis.name: axis.raw()}).astype(str)
+            ids = self._keys.ids(spelt)
+            if len(twice := ids[ids.duplicated()]):
+                raise InputError(f"{path} has the {axis.name} {twice.iloc[0]} twice. Keep one.")
+            self._found_ids.update(ids)
+            place = self._ids.get_indexer(ids)
+            for variable in variables:
+                if not (found := find_array(container, VARIABLES[variable], options)):
+                    continue
+                array, is_named = found
+                if not (is_named or getattr(options, variable)):
+                    raise unknown_statistic(path, array.name)
+                stamps = read_stamps(container, container.axis(array, TIME))
+                dates = dates_of(pd.DatetimeIndex((stamps.minutes // DAY).astype("M8[D]")))
+                if stamps.calendar != "standard" or pd.Index(dates).has_duplicates:
+                    raise InputError(
+                        f"{path}: weather by {axis.name} needs one step a day, in the real "
+                        "calendar. Convert it, or measure it from Python."
+                    )
+                day, series = self.days.position(dates), self._series[variable]
+                slots = np.ix_(place[place >= 0], day[day >= 0])
+                if series.seen[slots].any():
+                    raise InputError(f"{path} repeats another file's {variable}. Keep one.")
+                values = array.values() if array.dims[0] == axis.name else array.values().T
+                unit = unit_of(array, VARIABLES[variable], options)
+                series.values[slots] = to_stored(values[np.ix_(place >= 0, day >= 0)], unit or "C")
+                series.seen[slots] = True
+                series.dates = pd.unique(np.r_[series.dates, dates])
+                series.is_labelled.add(unit is not None)
+
+    def _read_table(self, path: Path, variables: list[str]) -> None:
+        read_dates, id_columns, tally = _Dates(), None, _RowCounts()
+        for sheet in sheets_of(path, self._weather.options, self._keys.in_header):
             names, options = list(sheet.rows), self._weather.options
-            found = {v: _find_column(names, v, options) for v in variables}
+            found = {v: find_column(names, v, options) for v in variables}
             columns = {variable: column for variable, column in found.items() if column}
             if not columns:
                 return
@@ -128,7 +155,7 @@ class TabledWeather:
             self._rows_in_other_years += int((day < 0).sum())
             used = (day >= 0) & (place >= 0)
             slots = (place * len(self.days) + day)[used]
-            ordered = np.sort(slots, kind="stable")  # quick for rows that are in order
+            ordered = np.sort(slots, kind="stable")  # This is quick for rows in order.
             repeats_itself = (ordered[1:] == ordered[:-1]).any()
             for variable, (name, unit) in columns.items():
                 series = self._series[variable]
@@ -139,17 +166,12 @@ class TabledWeather:
                 read = values[name].to_numpy(np.float32, na_value=np.nan)[used]
                 series.values.reshape(-1)[slots] = to_stored(read, unit or "C")
                 series.dates = pd.unique(np.r_[series.dates, dates])
-            if may_be_cut:
-                rows_of_id = rows_of_id.add(ids.iloc[region].value_counts(), fill_value=0)
-                rows_of_date = rows_of_date.add(pd.Series(dates[date]).value_counts(), fill_value=0)
-                last = ids.iloc[region[-1]], dates[date[-1]], sheet.rows.index[-1]
-        if last and (
-            rows_of_id[last[0]] < rows_of_id.median()
-            or rows_of_date[last[1]] < rows_of_date.median()
-        ):
+            tally.add(ids.to_numpy(object), region, dates, date, sheet.rows.index[-1])
+        if tally.seems_cut(_ends_within_a_line(path), self._keys.regions):
             raise InputError(
-                f"{path} seems cut off: it stops within line {last[2]}, at {last[0]} on "
-                f"{iso(last[1])}. Copy it again or, if it is whole, end it with a line break."
+                f"{path} seems cut off: it stops in line {tally.last_line}, at {tally.last_id} on "
+                f"{iso(tally.last_date)}. Copy it again or, if it is whole, give the absent rows "
+                "with empty values."
             )
 
     def _id_columns(self, sheet: Sheet) -> list[str]:
@@ -168,53 +190,40 @@ class TabledWeather:
         )
 
 
-def _find_column(
-    names: list[str], variable: str, options: FileWeather
-) -> tuple[str, str | None] | None:
-    """The variable's column and unit. A unit may follow its name, as in `tmax_f`."""
-    own = options.own_name(variable)
-    for name in [plain_name(own)] if own else VARIABLES[variable].usual_names:
-        for column in names:
-            # The user's own name may end in its unit too.
-            suffix = column.rpartition("_")[2] if own and column == name else column[len(name) :]
-            unit = unit_named(suffix, VARIABLES[variable]) if "_" in column else None
-            if column == name or (column.startswith(name + "_") and unit):
-                return column, options.unit_of(variable) or unit
-    return None
+class _RowCounts:
+    """This counts a file's rows by id and by date, to tell whether it stops too early."""
 
+    def __init__(self) -> None:
+        self._of_id, self._of_date = pd.Series(dtype=float), pd.Series(dtype=float)
+        self.last_id, self.last_date, self.last_line = "", 0, 0
 
-def _has_dates(names: list[str]) -> bool:
-    return bool(first_of(_DATE_COLUMNS, names))
+    def add(
+        self, ids: np.ndarray, region: np.ndarray, dates: np.ndarray, date: np.ndarray, line: int
+    ) -> None:
+        """Count rows that are given as indices into `ids` and `dates`."""
+        of_id = pd.Series(np.bincount(region, minlength=len(ids))).groupby(ids).sum()
+        of_date = pd.Series(np.bincount(date, minlength=len(dates))).groupby(dates).sum()
+        self._of_id = self._of_id.add(of_id, fill_value=0)
+        self._of_date = self._of_date.add(of_date, fill_value=0)
+        self.last_id, self.last_date, self.last_line = ids[region[-1]], dates[date[-1]], line
 
-
-def _sheets(path: Path, is_header: HeaderTest, rows: int = 1_000_000) -> Iterator[Sheet]:
-    expected = f"{_EXPECTED} (name unusual ids with weather.id_column)"
-    if not _is_parquet(path):
-        yield from stream_sheets(path, is_header, expected, MAX_BYTES)
-        return
-    try:
-        file = pq.ParquetFile(path)
-        headers = {plain_name(name): name for name in file.schema_arrow.names}
-        if not is_header(list(headers)) or len(headers) < len(file.schema_arrow):
-            raise InputError(
-                f"{path} needs {expected}; it has {some(file.schema_arrow.names, 10)}."
-            )
-        start = 1
-        for batch in file.iter_batches(batch_size=rows):
-            part = batch.replace_schema_metadata().to_pandas(date_as_object=False)
-            part = part.set_axis(list(headers), axis=1).set_axis(range(start, start + len(part)))
-            start += len(part)
-            yield Sheet(str(path), [], part, headers=headers)
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path} cannot be read as Parquet ({error}). Replace it.") from None
-
-
-def _is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq")
+    def seems_cut(self, ends_within_a_line: bool, regions: Regions) -> bool:
+        if len(self._of_id) < 2:
+            return False
+        own, others = self._of_id[self.last_id], self._of_id.drop(self.last_id)
+        if ends_within_a_line:
+            is_short_date = self._of_date[self.last_date] < self._of_date.median()
+            return bool(own < self._of_id.median() or is_short_date)
+        # A station may close, so a whole last line needs more evidence: the other series are
+        # complete, and regions are absent that would have followed.
+        is_regular = (others == others.max()).mean() >= 0.9
+        ends_early = own < others.max() and self.last_date < self._of_date.index.max()
+        is_absent = ~regions.ids.isin(self._of_id.index) & ~regions.ids.isin(list(regions.parts))
+        return bool(is_regular and ends_early and is_absent.any())
 
 
 def _ends_within_a_line(path: Path) -> bool:
-    """Other formats, and gzip, tell by themselves that they are cut off."""
+    """Tell this of plain text. Other formats, and gzip, show by themselves that they are cut."""
     if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         return False
     with path.open("rb") as file:
@@ -223,33 +232,34 @@ def _ends_within_a_line(path: Path) -> bool:
 
 
 def _numbers(sheet: Sheet, key: str, columns: list[str]) -> tuple[Sheet, pd.DataFrame]:
-    """The sheet without its notes, and the numbers in `columns`."""
+    """Return the sheet without its notes, and the numbers in `columns`."""
     if all(sheet.rows[name].dtype.kind in "fiu" for name in columns):
         return sheet, sheet.rows
     sheet = replace(sheet, rows=_text(sheet.rows))
-    for first in (key, str(sheet.column(_DATE_COLUMNS))):  # a note begins under either
+    for first in (key, date_columns(list(sheet.rows))[0]):  # A note begins under either.
         sheet, _ = cells.split_notes(sheet, first, columns, is_part=True)
     return sheet, sheet.rows if sheet.rows.empty else cells.numbers(sheet, columns)
 
 
 class _Dates:
-    """Reads the dates of one file's parts, each spelling once."""
+    """This reads the dates of one file's parts, each spelling once."""
 
     def __init__(self) -> None:
         self._read, self._known = DateReader(), pd.Series(dtype=np.int64)
 
     def __call__(self, sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's index among the distinct dates, and those."""
-        column = str(sheet.column(_DATE_COLUMNS))
+        """Return each row's index among the distinct dates, and those dates."""
+        columns = date_columns(list(sheet.rows))
+        column = columns[-1]
         if sheet.rows[column].dtype.kind == "M" and sheet.rows[column].notna().all():
             index, times = pd.factorize(sheet.rows[column])
             return index, dates_of(times)
-        is_split = column == "day" and set(_DATE_PARTS) <= set(sheet.rows)
-        columns = list(_DATE_PARTS) if is_split else [column]
         index, firsts = _distinct(sheet, columns)
         parts = [_text(firsts.rows[name]).str.removesuffix(".0") for name in columns]
         text = parts[-1]
-        if is_split:
+        if len(columns) == 2:
+            return index, _from_day_of_year(sheet, *parts)
+        if len(columns) == 3:
             text = parts[0].str.cat(parts[1:], sep="-").where(text.str.len() <= 2, text)
         if len(new := text[self._known.index.get_indexer(text) < 0].drop_duplicates()):
             times = self._read(replace(sheet, rows=new.to_frame(column)), column)
@@ -258,8 +268,18 @@ class _Dates:
         return index, self._known[text].to_numpy()
 
 
+def _from_day_of_year(sheet: Sheet, years: pd.Series, days: pd.Series) -> np.ndarray:
+    year = cells.years(replace(sheet, rows=years.to_frame()), str(years.name))
+    day = pd.to_numeric(days.where(days.str.fullmatch(r"\d{1,3}"), "0"))
+    new_year = (year.to_numpy() - 1970).astype("M8[Y]").astype("M8[D]")
+    times = pd.DatetimeIndex(new_year + (day.to_numpy(int) - 1).astype("m8[D]"))
+    if (is_wrong := times.year != year.to_numpy()).any():
+        raise sheet.error(days[is_wrong], "is no day of that year. Count from 1 on 1 January.")
+    return dates_of(times)
+
+
 def _distinct(sheet: Sheet, columns: list[str]) -> tuple[np.ndarray, Sheet]:
-    """Each row's index among the distinct values of `columns`, and the first row of each."""
+    """Return each row's index among the distinct values of `columns`, and each one's first row."""
     index, _ = pd.factorize(sheet.rows[columns[0]], use_na_sentinel=False)
     for column in columns[1:]:
         codes, values = pd.factorize(sheet.rows[column], use_na_sentinel=False)

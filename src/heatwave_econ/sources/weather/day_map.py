@@ -23,11 +23,14 @@ def day_map(
     years: Years,
     options: Weather | None = None,
 ) -> tuple[pd.DataFrame, AboutDay]:
-    """`degc` by `latitude` and `longitude`, or by `region` where the weather is a table.
+    """Return `degc` by `latitude` and `longitude`, or by `region` where the weather is a table.
 
     The day moves to the nearest study year, and back to a date that the real calendar has and
-    the data hold. A source that can is shown for the whole globe.
+    the data hold. A source that can is shown for the whole globe. Weather that lacks `variable`
+    shows its first.
     """
+    if variable not in store.variables:
+        variable = store.variables[0]
     year = min(max(wanted.year, years.first), years.last)
     date = year * 10000 + wanted.month * 100 + wanted.day
     index = int(np.searchsorted(store.days.dates, date, side="right")) - 1

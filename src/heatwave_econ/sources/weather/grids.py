@@ -10,7 +10,6 @@ from typing import IO
 import numpy as np
 from tqdm import tqdm
 
-from heatwave_econ.config.weather import FileWeather
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.overlaps import Grid
@@ -19,31 +18,32 @@ from heatwave_econ.core.variables import RAIN, VARIABLES
 from heatwave_econ.io.store import Store
 from heatwave_econ.sources.weather.boxes import chunks_of, plan_reads, read_box, slabs
 from heatwave_econ.sources.weather.containers import Array, Container, open_container
-from heatwave_econ.sources.weather.layers import Axes, Layer, find_array, layer_of, read_axes
+from heatwave_econ.sources.weather.headers import (
+    Axes,
+    FileVariable,
+    find_array,
+    layer_of,
+    read_axes,
+)
 from heatwave_econ.sources.weather.matching import checked_grid
 from heatwave_econ.sources.weather.stamps import DAY, date_of, day_number
 from heatwave_econ.sources.weather.steps_to_days import DayMaker, RunningTotals
 from heatwave_econ.sources.weather.timeline import Timeline, timeline_of
-from heatwave_econ.sources.weather.weather_files import Coverage, WeatherFiles
+from heatwave_econ.sources.weather.weather_files import Coverage, WeatherFiles, unlike
 
 MAX_GRID_CELLS = 50_000_000
 _ONLY_STEP = np.array([0])
 
 
-def holds(path: Path, options: FileWeather, variable: str) -> bool:
-    with open_container(path) as container:
-        return find_array(container, VARIABLES[variable], options) is not None
-
-
 def read_grid(weather: WeatherFiles) -> Grid:
-    """The cells of the first file that has the first variable. Staging checks the others."""
+    """Return the cells of the first file that has the first variable. Staging checks the others."""
     variable, paths = next(iter(weather.files.items()))
     sought = VARIABLES[variable]
-    for path in paths:
+    for path in dict.fromkeys([*unlike(paths), *paths]):
         with open_container(path) as container:
             if found := find_array(container, sought, weather.options):
                 axes = read_axes(container, found[0])
-                if axes.latitude.size * axes.longitude.size == 1:  # its steps may be worse still
+                if axes.latitude.size * axes.longitude.size == 1:  # Its steps may be worse still.
                     layer = layer_of(found[0], axes, sought, weather.options, is_named=True)
                     timeline_of([layer], sought, weather.options)
                 grid = checked_grid(axes.latitude, axes.longitude, path)
@@ -56,8 +56,11 @@ def read_grid(weather: WeatherFiles) -> Grid:
 
 
 class GriddedWeather:
-    """Opening a file of one step costs as much as reading it, so such files are opened only once:
-    their cells wait in `spool` until all headers are known."""
+    """This reads the headers of all the files, and then copies the study's cells into a store.
+
+    Opening a file of one step costs as much as reading it, so such files are opened only once:
+    their cells wait in `spool` until all headers are known.
+    """
 
     def __init__(
         self, weather: WeatherFiles, places: np.ndarray, years: tuple[int, int], spool: IO[bytes]
@@ -67,9 +70,9 @@ class GriddedWeather:
         self._n_places = len(places)
         width = len(self._grid.longitude)
         self._plan = cache(partial(plan_reads, *np.divmod(places, width), width))
-        self._spooled: dict[Layer, int] = {}
-        self._first: Layer | None = None
-        self._layers: dict[str, list[Layer]] = {variable: [] for variable in weather.files}
+        self._spooled: dict[FileVariable, int] = {}
+        self._first: FileVariable | None = None
+        self._layers: dict[str, list[FileVariable]] = {variable: [] for variable in weather.files}
         self.origin = weather.origin
 
         for path, variables in tqdm(
@@ -99,6 +102,7 @@ class GriddedWeather:
             np.isin(every, np.concatenate([every[:0], *unlabelled])),
             [date_of(day, self.days.calendar) for day in ends],
             timeline.ends_at_stamp,
+            timeline.per_day > 1,
         )
 
     def copy_into(self, store: Store, *, has_running_totals: bool = False) -> None:
@@ -108,7 +112,7 @@ class GriddedWeather:
             for variable, timeline in self._timelines.items()
         }
         # An hourly temperature is read once for both extremes.
-        shared: dict[tuple[Path, str], dict[str, Layer]] = {}
+        shared: dict[tuple[Path, str], dict[str, FileVariable]] = {}
         for variable, layers in self._layers.items():
             for layer in layers:
                 shared.setdefault((layer.path, layer.name), {})[variable] = layer
@@ -157,21 +161,20 @@ class GriddedWeather:
 
     def _require_same(self, path: Path, axes: Axes) -> None:
         assert self._first
-        pairs = (axes.latitude, self._grid.latitude), (axes.longitude, self._grid.longitude)
-        if axes.stamps.calendar != self._first.stamps.calendar or not all(
-            len(own) == len(first) and np.abs(own - first).max() <= 1e-4 for own, first in pairs
-        ):
+        is_same = self._grid.matches(Grid(axes.latitude, axes.longitude))
+        if axes.stamps.calendar != self._first.stamps.calendar or not is_same:
             checked_grid(axes.latitude, axes.longitude, path)
             raise InputError(
-                f"{path} has another grid or calendar than {self._first.path}. Give all files one."
+                f"{path} has another grid or calendar than {self._first.path}. Give all "
+                "temperatures one, and all rain one."
             )
 
-    def _may_be_needed(self, layer: Layer) -> bool:
+    def _may_be_needed(self, layer: FileVariable) -> bool:
         first, last = self._years
         start, end = (day_number(year, layer.stamps.calendar) for year in (first, last + 1))
         return start - 1 <= layer.stamps.minutes[0] // DAY <= end
 
-    def _set_aside(self, array: Array, layer: Layer) -> None:
+    def _set_aside(self, array: Array, layer: FileVariable) -> None:
         values = np.empty(self._n_places, np.float32)
         for band in self._plan(chunks_of(array, layer.dims)).bands:
             for box in band.boxes:
@@ -179,18 +182,18 @@ class GriddedWeather:
         self._spooled[layer] = self._spool.tell()
         self._spool.write(values.data)
 
-    def _wanted(self, variable: str, layer: Layer) -> tuple[np.ndarray, np.ndarray]:
-        """The steps within the study's years, and every step's position among its days."""
+    def _wanted(self, variable: str, layer: FileVariable) -> tuple[np.ndarray, np.ndarray]:
+        """Return the steps within the study's years, and every step's position among its days."""
         days = self._timelines[variable].days[layer] - self._start
         return np.flatnonzero((days >= 0) & (days < len(self.days))), days
 
     def _copy(
         self,
-        layers: dict[str, Layer],
+        layers: dict[str, FileVariable],
         makers: dict[str, DayMaker],
         opened: Callable[[Path], Container],
     ) -> Iterator[int]:
-        """Yields the number of steps in each read."""
+        """Copy one array of a file, and yield the number of steps in each read."""
         variable, layer = next(iter(layers.items()))
         timeline = self._timelines[variable]
         wanted, days = self._wanted(variable, layer)
@@ -226,7 +229,7 @@ class GriddedWeather:
             yield len(steps)
 
 
-def _any_of(layers: dict[str, Layer]) -> Layer:
+def _any_of(layers: dict[str, FileVariable]) -> FileVariable:
     return next(iter(layers.values()))
 
 

@@ -16,6 +16,7 @@ from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.core.sphere import unit_vectors
 from heatwave_econ.io import cells
 from heatwave_econ.io.sheets import Sheet, first_of, read_sheet
+from heatwave_econ.io.store import Store
 from heatwave_econ.sources.keys import Keys
 from heatwave_econ.sources.us import codes
 from heatwave_econ.sources.weather.clipping import cells_between, clip, lines_of
@@ -35,10 +36,22 @@ class _People(NamedTuple):
     """The id that a table gives, which may be that of a part of the region."""
 
 
+def weigh_store_by_population(
+    overlaps: Overlaps, regions: Regions, store: Store, path: Path
+) -> Overlaps:
+    """Weigh all the places of a store by their people, rain's own places included."""
+    weighed = weigh_by_population(overlaps, regions, store.has_data(), path)
+    if overlaps.rain is None or store.rain is None:
+        return weighed
+    rain = weigh_by_population(overlaps.rain, regions, store.rain.has_data(), path)
+    left = sorted({*weighed.on_area_weights, *rain.on_area_weights})
+    return replace(weighed, rain=rain, on_area_weights=tuple(left))
+
+
 def weigh_by_population(
     overlaps: Overlaps, regions: Regions, has_data: np.ndarray, path: Path
 ) -> Overlaps:
-    """`overlaps` with people for weights. `has_data` is by `overlaps.places`.
+    """Return `overlaps` with people for weights. `has_data` is by `overlaps.places`.
 
     A person counts in the cell that they live in, or the region's nearest one with data. A region
     in which nobody is placed keeps area weights.

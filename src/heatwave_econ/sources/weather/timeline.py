@@ -7,22 +7,22 @@ import numpy as np
 from heatwave_econ.config.weather import FileWeather
 from heatwave_econ.core.days import iso
 from heatwave_econ.core.errors import InputError, some
-from heatwave_econ.core.variables import DEW_POINT, RAIN, Variable
-from heatwave_econ.sources.weather.layers import Layer
+from heatwave_econ.core.variables import DEW_POINT, RAIN, TMEAN, Variable
+from heatwave_econ.sources.weather.headers import FileVariable
 from heatwave_econ.sources.weather.stamps import DAY, date_of
 
 
 @dataclass(frozen=True)
 class Timeline:
     per_day: int
-    days: dict[Layer, np.ndarray]
-    """The day of each step, in days since 1970."""
+    days: dict[FileVariable, np.ndarray]
+    """This gives the day of each step, in days since 1970."""
     whole: np.ndarray
-    """The days that have all their steps."""
+    """These days have all their steps."""
     ends_at_stamp: bool
 
 
-def timeline_of(layers: list[Layer], variable: Variable, options: FileWeather) -> Timeline:
+def timeline_of(layers: list[FileVariable], variable: Variable, options: FileWeather) -> Timeline:
     source = some((layer.path for layer in layers), most=1)
     minutes = np.concatenate([layer.stamps.minutes for layer in layers])
     if not len(minutes):
@@ -41,16 +41,15 @@ def timeline_of(layers: list[Layer], variable: Variable, options: FileWeather) -
     if per_day == 1:
         is_stated = bool(getattr(options, variable.name))
         if unsure := [layer for layer in layers if not (layer.is_named or is_stated)]:
-            raise InputError(
-                f"{source}: {unsure[0].name} does not say whether it is a maximum or a "
-                "minimum. Give the files as weather.tmax and weather.tmin, not weather.path."
-            )
+            raise unknown_statistic(source, unsure[0].name)
         if any(0 < layer.stamps.span < DAY / 2 for layer in layers):
             raise _too_few(source, "one value a day, for only a part of it", variable)
-        return Timeline(1, {layer: layer.stamps.minutes // DAY for layer in layers}, days, False)
+        back = _days_back(layers, source, options) if variable == RAIN else 0
+        own = {layer: layer.stamps.minutes // DAY - back for layer in layers}
+        return Timeline(1, own, days - back, ends_at_stamp=bool(back))
 
     fills_the_day = all(layer.is_named and layer.stamps.span * per_day == DAY for layer in layers)
-    if per_day < (4 if variable == DEW_POINT else 24) and not fills_the_day:
+    if per_day < (4 if variable.from_hours == "mean" else 24) and not fills_the_day:
         raise _too_few(source, f"{per_day} values a day", variable)
     ends = {layer: layer.ends_at_stamp and not layer.stamps.span for layer in layers}
     offset = 60 * options.utc_offset_hours
@@ -64,9 +63,36 @@ def timeline_of(layers: list[Layer], variable: Variable, options: FileWeather) -
     return Timeline(per_day, local, days[counts >= per_day], any(ends.values()))
 
 
+def _days_back(layers: list[FileVariable], source: str, options: FileWeather) -> int:
+    """Return 1 if daily rain is dated by the day on which its period ends, and else 0."""
+    has_bounds = any(layer.stamps.span for layer in layers)
+    if options.rain_stamped_at and has_bounds:
+        raise InputError(
+            f"weather.rain_stamped_at: the bounds in {source} date it. Drop the setting."
+        )
+    if not (options.rain_stamped_at or has_bounds) and any(
+        layer.may_end_at_midnight and not (layer.stamps.minutes % DAY).any() for layer in layers
+    ):
+        raise InputError(
+            f"{source} has ERA5-Land's rain at 00:00, which is the total of the day before. Set "
+            "weather.rain_stamped_at: end, or start if you have moved its dates back already."
+        )
+    return int(options.rain_stamped_at == "end")
+
+
+def unknown_statistic(source: object, name: str) -> InputError:
+    return InputError(
+        f"{source}: {name} does not say whether it is a maximum or a minimum, or a mean. Give "
+        "the files as weather.tmax and weather.tmin, or as weather.tmean, not weather.path."
+    )
+
+
 def _too_few(source: str, rate: str, variable: Variable) -> InputError:
-    gives, daily = {
-        RAIN: ("totals", "totals, or hourly rain"),
-        DEW_POINT: ("means", "means, or four or more values a day"),
-    }.get(variable, ("extremes", "maxima and minima, or hourly temperature"))
-    return InputError(f"{source} has {rate}, which give no daily {gives}. Use daily {daily}.")
+    if variable == RAIN:
+        gives, remedy = "totals", "totals, or hourly rain"
+    elif variable in (DEW_POINT, TMEAN):
+        gives, remedy = "means", "means, or four or more values a day"
+    else:
+        gives = "extremes"
+        remedy = "maxima and minima or hourly temperature, or give the files as weather.tmean"
+    return InputError(f"{source} has {rate}, which give no daily {gives}. Use daily {remedy}.")
