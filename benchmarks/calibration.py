@@ -20,9 +20,9 @@ from heatwave_econ.config.load import with_defaults
 from heatwave_econ.core.features import PAPER_FEATURE
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.study.verdict.decide import verdict
-from heatwave_econ.study.verdict.flips import search
-from heatwave_econ.study.verdict.maps import as_maps
-from heatwave_econ.study.verdict.views import every_lens
+from heatwave_econ.study.verdict.gls import every_view
+from heatwave_econ.study.verdict.panel_arrays import panel_arrays
+from heatwave_econ.study.verdict.sign_flip_test import sign_flip_test
 
 DRAWS, FLIPS, LEVEL, PUBLISHED_EFFECT = 200, 399, 0.05, -0.126
 REAL, EXPOSED = "other years", {"exposures": {"exposure": "exposure"}}
@@ -46,7 +46,8 @@ def with_effect(size, dynamics="passes"):
 
 def rejects(panel, rng):
     """The verdict's test, without the time that its estimates take."""
-    return search(every_lens(as_maps(panel)), panel.candidates, FLIPS, rng).p.min() <= LEVEL
+    views = every_view(panel_arrays(panel))
+    return sign_flip_test(views, panel.candidates, FLIPS, rng).p.min() <= LEVEL
 
 
 def verdicts(drawn):

@@ -10,7 +10,7 @@ from common import header, row, run_peer, timed
 from pyfixest.core.demean import demean
 
 import heatwave_econ
-from heatwave_econ.stats.effects import FixedEffects
+from heatwave_econ.stats.effects import FixedEffects, Term
 from heatwave_econ.stats.lasso import Problem
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
@@ -46,7 +46,7 @@ def main(study):
         penalties = problem.excess(2 * problem.target, 0.0).max() * np.geomspace(1, share, 100)
 
         def ours(penalties=penalties):
-            projected = FixedEffects(*groups.T).project(raw)
+            projected = FixedEffects([Term(group) for group in groups.T]).project(raw)
             moments = projected.T @ projected
             scaled = moments / np.sqrt(np.outer(np.diag(moments), np.diag(moments)))
             return Problem(scaled[1:, 1:].copy(), scaled[0, 1:].copy(), problem.starts, 0.0).path(

@@ -28,8 +28,7 @@ from heatwave_econ.sections.channel.variation import variation
 from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.codes import COUNTIES
-from heatwave_econ.stats.ratios import p_of_sum, ratio_interval
-from heatwave_econ.stats.resampling import random_signs
+from heatwave_econ.stats.resampling import p_of_sum, random_signs, ratio_interval
 
 
 def estimated(seed=0, *arguments, **world):

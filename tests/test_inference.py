@@ -1,16 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.simulate import INFERENCE, PLANTED, SELECTION, simulate
 
 import heatwave_econ
-from heatwave_econ.stats.resampling import critical_value, p_value
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
-from heatwave_econ.study.checks.dynamics import leads_and_lags
-from heatwave_econ.study.checks.placebo import Placebos
+from heatwave_econ.study.checks.other_models import leads_and_lags
+from heatwave_econ.study.checks.placebo import Placebos, placebo_test
 from heatwave_econ.study.checks.standard_errors import wild_t
 from heatwave_econ.study.design import build_design
 from heatwave_econ.study.procedure import follow_procedure
@@ -194,8 +191,64 @@ def test_a_level_effect_is_told_from_a_growth_effect(simulated):
     assert leads_and_lags(simulated.typed(lasting), PLANTED, 0.05)["lasting_effect"]["p"] < 0.001
 
 
-@given(st.integers(0, 999), st.sampled_from([0.01, 0.05, 0.2]))
-def test_the_critical_value_inverts_the_p_value(seed, level):
-    draws = np.random.default_rng(seed).random(199)
-    cut = critical_value(draws, level)
-    assert p_value(cut + 1e-6, draws) <= level < p_value(cut, draws)
+def biennial(seed, *, has_all_weather):
+    """Make a panel with no effect, whose outcome is known in even years only."""
+    rng = np.random.default_rng(seed)
+    keys = pd.MultiIndex.from_product([range(20), range(2000, 2021)], names=["region", "year"])
+    is_even = keys.get_level_values("year") % 2 == 0
+    weather = pd.DataFrame({"hot": rng.normal(size=len(keys)) * np.where(is_even, 1, 5)}, keys)
+    outcome = pd.Series(rng.normal(size=len(keys)), keys, name="value")[is_even]
+    weather = weather if has_all_weather else weather[is_even]
+    return outcome, weather
+
+
+def in_levels(outcome, weather):
+    return candidates_of(heatwave_econ.build_panel(outcome, weather, transform="level", lags=0))
+
+
+def test_a_placebos_variance_is_that_of_the_years_that_have_an_outcome():
+    outcome, weather = biennial(0, has_all_weather=True)
+    order, moved = np.roll(np.arange(21), 1), weather.reset_index()
+    moved["year"] = 2000 + np.argsort(order)[moved["year"] - 2000]
+    squares = Placebos(in_levels(outcome, weather)).moments(order[None])[1]
+    np.testing.assert_allclose(squares[0], np.diag(in_levels(outcome, moved).moments))
+
+
+def test_placebos_move_only_the_years_that_have_weather():
+    outcome, weather = biennial(1, has_all_weather=False)
+
+    def renumbered(table):
+        return table.rename(index=lambda year: 1000 + year // 2, level="year")
+
+    gappy, annual = (
+        placebo_test(in_levels(*tables), 0.5, 39, np.random.default_rng(0))
+        for tables in ((outcome, weather), (renumbered(outcome), renumbered(weather)))
+    )
+    assert gappy.entry_penalties == pytest.approx(annual.entry_penalties, abs=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e9, 1e16])
+def test_a_covariates_unit_changes_nothing(unit):
+    rng = np.random.default_rng(0)
+    keys = pd.MultiIndex.from_product([range(20), range(2000, 2012)], names=["region", "year"])
+    table = pd.DataFrame(rng.normal(size=(240, 5)), keys, ["hot", "wet", "price", "gdp", "value"])
+    table["wet"] += table["price"]
+    table["value"] += 3 * table["price"] - table["hot"]
+
+    def results(gdp):
+        panel = heatwave_econ.build_panel(
+            table["value"],
+            table[["hot", "wet"]],
+            covariates=table[["price"]].assign(gdp=gdp),
+            controls=["price", "gdp"],
+            transform="level",
+            lags=0,
+        )
+        found = assess(panel, SELECTION, INFERENCE)
+        fit = heatwave_econ.regress(panel, "hot")
+        numbers = [found.placebo.real_entry_penalty, found.placebo.real_county_t, found.search.t]
+        numbers += [found.tests["year"].std_error, fit.coefficient, fit.std_error]
+        return numbers, {found.feature, *found.winner_without_year.values()}
+
+    numbers, winners = results(unit * table["gdp"])
+    assert winners == {"hot"} and numbers == pytest.approx(results(table["gdp"])[0], rel=1e-6)

@@ -20,7 +20,7 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.io import stored
 from heatwave_econ.io.panel_file import write_panel
 from heatwave_econ.io.parquet import write_table
-from heatwave_econ.study.checks.dynamics import leads_and_lags
+from heatwave_econ.study.checks.other_models import leads_and_lags
 from heatwave_econ.study.load import Study
 from heatwave_econ.study.merge import build_panel
 

@@ -7,7 +7,7 @@ from support.simulate import PLANTED, SELECTION, simulate
 
 import heatwave_econ
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.stats.effects import FixedEffects, without_singletons
+from heatwave_econ.stats.effects import FixedEffects, Term, without_singletons
 from heatwave_econ.stats.lasso import Problem
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
@@ -20,26 +20,32 @@ def panel():
     return simulate(0, side=8, years=12).panel
 
 
-def dummies_of(unit, period, trend, time):
-    groups = {"unit": unit, "set": unit // 2}.get(trend)
-    slopes = [] if groups is None else [np.eye(groups.max() + 1)[groups] * time[:, None]]
-    parts = [np.eye(unit.max() + 1)[unit], np.eye(period.max() + 1)[period], *slopes]
-    return np.hstack(parts), None if groups is None else (time, groups)
-
-
 @given(
     st.integers(0, 999),
     st.integers(2, 12),
     st.integers(2, 7),
     st.booleans(),
-    st.sampled_from([None, "unit", "set"]),
+    st.sets(st.sampled_from(["unit trend", "set trend", "exposure", "set periods"])),
+    st.sampled_from("CF"),
 )
-def test_projection_equals_regression_on_dummies(seed, n_units, n_periods, weighted, trend):
+def test_projection_equals_regression_on_dummies(seed, n_units, n_periods, weighted, more, layout):
     rng = np.random.default_rng(seed)
-    unit, period = rng.integers(n_units, size=60), rng.integers(n_periods, size=60)
-    weight, values = rng.uniform(0.1, 9, 60) if weighted else None, rng.normal(size=(60, 20))
-    dummies, trend = dummies_of(unit, period, trend, period)
-    effects = FixedEffects(unit, period, weight, trend)
+    unit, time = rng.integers(n_units, size=60), rng.integers(n_periods, size=60)
+    weight = rng.uniform(0.1, 9, 60) * (rng.random(60) > 0.1) if weighted else None
+    values = np.asarray(rng.normal(size=(60, 20)), order=layout)
+    period = time + n_periods * (unit // 4) if "set periods" in more else time
+    terms = {
+        "unit": Term(unit),
+        "unit trend": Term(unit, time),
+        "period": Term(period),
+        "set trend": Term(unit // 2, time),
+        "exposure": Term(time, rng.normal(size=n_units)[unit]),
+    }
+    terms = [term for name, term in terms.items() if name in {"unit", "period", *more}]
+    dummies = np.hstack(
+        [np.eye(60)[group] * (1 if slope is None else slope[:, None]) for group, slope in terms]
+    )
+    effects = FixedEffects(terms, weight)
     root = effects.root_weight[:, None]
 
     def residuals(rows):
@@ -47,7 +53,9 @@ def test_projection_equals_regression_on_dummies(seed, n_units, n_periods, weigh
         return y - x @ np.linalg.lstsq(x, y, rcond=1e-10)[0]
 
     projected = effects.project(values)
-    np.testing.assert_allclose(projected, residuals(slice(None)), atol=1e-8)
+    np.testing.assert_allclose(projected, residuals(slice(None)), atol=1e-10)
+    transposed = effects.project(np.eye(60)).T @ values
+    np.testing.assert_allclose(effects.project_transposed(values), transposed, atol=1e-10)
     is_dropped, leading = period == period[0], np.array([0, 3])
     products, squares = effects.lost_without(is_dropped, projected, leading)
     lost = projected.T @ projected - residuals(~is_dropped).T @ residuals(~is_dropped)
@@ -86,14 +94,14 @@ def test_fits_equal_asgl_on_the_unreduced_data(panel, method):
 def test_a_group_is_zero_just_above_its_entry_and_not_just_below(seed, alpha, lags):
     design = build_design(simulate(seed, -0.1, side=4, years=10).typed())
     candidates = find_candidates(design, SELECTION.model_copy(update={"lags": lags}))
-    problem, (first, pulls) = candidates.problem(alpha), candidates.first_entry(alpha)
+    problem, (first, gradients) = candidates.problem(alpha), candidates.first_entry(alpha)
     penalties = np.geomspace(2.001 * np.abs(problem.target).max(), first / 4, 100)
     entries, zero = problem.entry_penalties(penalties, problem.path(penalties)), 0 * problem.target
 
     assert first == pytest.approx(np.nanmax(entries[bool(candidates.lags) :]), rel=1e-6)
     just_below = problem.solve(first * (1 - 1e-6), zero, 1e-14)[len(candidates.lags) :]
     np.testing.assert_allclose(
-        just_below / np.abs(just_below).max(), pulls / np.abs(pulls).max(), atol=1e-3
+        just_below / np.abs(just_below).max(), gradients / np.abs(gradients).max(), atol=1e-3
     )
     for group in np.flatnonzero(np.isfinite(entries)):
         above, below = (problem.solve(entries[group] * k, zero) for k in (1.0001, 0.9999))

@@ -14,9 +14,9 @@ from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.stats.neighbours import spatial_whitener
 from heatwave_econ.stats.resampling import critical_value, p_value, sums_by
 from heatwave_econ.study.results.ruling import Verdict
-from heatwave_econ.study.verdict.effect import response
-from heatwave_econ.study.verdict.maps import as_maps
-from heatwave_econ.study.verdict.views import every_lens
+from heatwave_econ.study.verdict.gls import every_view
+from heatwave_econ.study.verdict.impulse_response import impulse_response
+from heatwave_econ.study.verdict.panel_arrays import panel_arrays
 
 
 class Lattice:
@@ -95,8 +95,8 @@ def test_every_view_equals_generalised_least_squares_in_statsmodels(model):
 
     world = Lattice(0, side=5, years=12)
     panel = world.panel(world.outcome(-1), missing=0.04, lags=1, exposures=["farms"], **model)
-    maps = as_maps(panel)
-    is_row = maps.weight > 0
+    arrays = panel_arrays(panel)
+    is_row = arrays.weight > 0
     region, year = np.nonzero(is_row)
     parent = world.regions["parent"].to_numpy()[region]
 
@@ -106,17 +106,19 @@ def test_every_view_equals_generalised_least_squares_in_statsmodels(model):
     effects = [dummies(region), dummies(parent * 99 + year if "time_effects" in model else year)]
     if "trends" in model:
         effects.append(dummies(region if model["trends"] == "region" else parent, year))
-    for lens in every_lens(maps):
-        exposure = world.farms / lens.typical_exposure if lens.exposure else np.ones((25, 1))
-        heat = maps.lagged(maps.weather(["hot"])[0] * exposure, range(5))
-        columns = np.dstack([maps.outcome, heat, maps.controls])[is_row]
+    for gls in every_view(arrays):
+        exposure = world.farms / gls.exposure_at if gls.exposure else np.ones((25, 1))
+        heat = arrays.lagged(arrays.weather(["hot"])[0] * exposure, range(5))
+        columns = np.dstack([arrays.outcome, heat, arrays.controls])[is_row]
         fixed = orth(np.hstack([*effects, dummies(year, exposure[region, 0])]))
-        weight = lens.weight[is_row]
+        weight = gls.weight[is_row]
         within = np.column_stack([sm.WLS(c, fixed, weight).fit().resid for c in columns.T])
-        whitener = np.eye(25) if lens.whitener is None else lens.whitener.toarray()
+        whitener = np.eye(25) if gls.whitener is None else gls.whitener.toarray()
         root = whitener[np.ix_(region, region)] * np.equal.outer(year, year) * np.sqrt(weight)
         fit = sm.GLS(within[:, 0], within[:, 1:], np.linalg.inv(root.T @ root)).fit()
-        assert response(lens, "hot").same_year.value == pytest.approx(fit.params[0], rel=1e-6)
+        assert impulse_response(gls, "hot").same_year.value == pytest.approx(
+            fit.params[0], rel=1e-6
+        )
 
 
 def test_the_effect_is_the_textbook_regression_where_every_lag_is_known():
@@ -139,11 +141,11 @@ def test_whitening_nearly_undoes_a_known_correlation_with_few_entries():
     points = unit_vectors(rng.uniform(0, 10, 400), rng.uniform(175, 185, 400))
     correlation = 0.7 * np.exp(-distances_km(points, points) / 200) + 0.3 * np.eye(400)
     maps = np.linalg.cholesky(correlation) @ rng.normal(size=(400, 200))
-    whitener = spatial_whitener(points, maps)
+    whitener = spatial_whitener(points, maps, maps != 0)
     left = whitener @ correlation @ whitener.T - np.eye(400)
     assert np.linalg.norm(left) < 0.06 * np.linalg.norm(correlation - np.eye(400))
     assert whitener.nnz <= 21 * 400
-    flipped = spatial_whitener(points, maps * rng.choice([-1, 1], 200))
+    flipped = spatial_whitener(points, maps * rng.choice([-1, 1], 200), maps != 0)
     np.testing.assert_allclose(flipped.toarray(), whitener.toarray(), atol=1e-9)
 
 
@@ -256,14 +258,72 @@ def test_levels_gaps_and_bare_tables_give_the_same_answer():
     world.heat["hot"][3, 5] = np.nan
     del world.heat["twin"]
     bare = world.panel(outcome, missing=0.1, centres=False)
-    every_third = np.where(world.years % 3 == 0, outcome, np.nan)
     for found in [
         judged(world.panel(outcome, transform="level", lags=2, missing=0.1)),
-        judged(world.panel(every_third, transform="level")),
         judged(bare.tidy().rename(columns={"outcome": "growth"}), features=list(world.heat)),
     ]:
         assert found.feature == "hot" and found.effect == pytest.approx(-0.5, abs=0.15)
     assert [view.weights for view in found.views] == ["equal", "efficient"]
+
+
+def on_dates(world, outcome, is_kept):
+    return np.where(is_kept(world.years), outcome, np.nan)
+
+
+SPACINGS = {
+    "every second year": lambda year: year % 2 == 0,
+    "every third year": lambda year: year % 3 == 0,
+    "every fifth year": lambda year: year % 5 == 0,
+    "annual, then every fourth": lambda year: (year < 2012) | (year % 4 == 0),
+}
+
+
+@pytest.mark.parametrize("spacing", SPACINGS)
+@pytest.mark.parametrize(
+    ("response", "word"), [([-1, -1, -1], "lasts"), ([-1, -1, 0, 0], "passes"), ([-1], "passes")]
+)
+def test_two_years_later_means_calendar_years(spacing, response, word):
+    world = Lattice(11, side=5, years=61)
+    outcome = world.shocks / 4 + lfilter(response, [1], world.heat["hot"])
+    panel = world.panel(on_dates(world, outcome, SPACINGS[spacing]), transform="level")
+    found = judged(panel, feature="hot")
+    assert found.effect == pytest.approx(-1, abs=0.07)
+    assert found.remaining == pytest.approx([*response, 0, 0][2], abs=0.07)
+    assert found.persistence == word
+
+
+def test_what_remains_is_unknown_if_the_weather_two_years_before_is():
+    world = Lattice(12, side=5, years=40)
+    outcome, every_third = world.outcome(-1), SPACINGS["every third year"]
+    world.heat = {"hot": on_dates(world, world.heat["hot"], every_third)}
+    found = judged(world.panel(on_dates(world, outcome, every_third), transform="level"))
+    assert found.significant and found.effect == pytest.approx(-1, abs=0.2)
+    assert np.isnan(found.remaining) and found.remaining_interval == (-np.inf, np.inf)
+    assert found.persistence == "unclear"
+
+
+def test_a_regions_trend_changes_nothing_at_uneven_dates():
+    world, uneven = Lattice(13, side=5, years=30), SPACINGS["annual, then every fourth"]
+    outcome, trends = world.outcome(-0.5), 5 * world.farms * (world.years - 2000)
+    plain, trending = (
+        judged(world.panel(on_dates(world, y, uneven), transform="level", trends="region"))
+        for y in (outcome, outcome + trends)
+    )
+    assert [trending.t, *trending.interval] == pytest.approx([plain.t, *plain.interval], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shift", "is_at_mean", "changes_sign"),
+    [(-1, True, False), (-0.3, True, True), (0.3, True, True), (0, False, True)],
+)
+def test_the_effect_has_its_true_sign_for_any_exposure(shift, is_at_mean, changes_sign):
+    world = Lattice(3)
+    world.farms += shift - world.farms.mean()
+    found = judged(world.panel(world.outcome(4 * world.farms), exposures=["farms"], feature="hot"))
+    view, stated_at = found.view, shift if is_at_mean else world.farms.std()
+    assert [view.exposure_mean, view.exposure_at] == pytest.approx([shift, stated_at])
+    assert view.exposure_changes_sign == changes_sign
+    assert found.effect == pytest.approx(4 * stated_at, rel=0.1)
 
 
 def test_five_years_cannot_reject_and_the_record_survives_json():

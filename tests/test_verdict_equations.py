@@ -31,13 +31,23 @@ CASES = {
     "parent trends": {"trends": "parent", "exposures": ["farms"], "centres": False},
     "slow cycles": {"is_cyclical": True, "years": 20, "effect": 0.0},
     "smooth shocks": {"local_noise": 0.02},
+    "a negative exposure": {"exposures": ["farms"], "exposure_shift": -2.0},
+    "an exposure of both signs": {"exposures": ["farms"], "exposure_shift": -0.53, "years": 9},
+    "every third year": {"transform": "level", "years": 34, "skipped": lambda t: t % 3 > 0},
+    "uneven dates": {
+        "transform": "log", "years": 22, "skipped": lambda t: np.isin(t, [3, 9, 10, 15, 16, 17]),
+        "missing": 0.04, "exposures": ["farms"], "covariates": ["price"], "controls": ["wet"],
+    },
+    "growth with a gap of years": {
+        "is_cyclical": True, "years": 22, "skipped": lambda t: np.isin(t, [9, 10]),
+    },
     "five changes": {"years": 6, "effect": -9.0},
 }  # fmt: skip
 
 
 def study(
     transform="change", lags=0, years=12, effect=-0.6, missing=0.0, centres=True,
-    is_cyclical=False, local_noise=0.7, seed=0, **model,
+    is_cyclical=False, local_noise=0.7, seed=0, exposure_shift=0.0, skipped=None, **model,
 ):  # fmt: skip
     """Make a small panel, and give its verdict and the same data as plain values."""
     rng, calendar = np.random.default_rng(1), 2000 + np.arange(years)
@@ -55,9 +65,11 @@ def study(
         # The outcome's three lags cannot take out dependence at five years.
         weather = {name: lfilter([1], [1, 0, 0, 0, 0, -0.9], x) for name, x in weather.items()}
         shocks = lfilter([1], [1, 0, 0, 0, 0, -0.9], shocks)
-    farms, people = rng.uniform(0.1, 1, REGIONS), rng.lognormal(5, 1, REGIONS)
+    farms, people = rng.uniform(0.1, 1, REGIONS) + exposure_shift, rng.lognormal(5, 1, REGIONS)
     level = 100 + shocks.cumsum(axis=1) + effect * farms[:, None] * weather["hot"] + price / 3
     level[rng.random(level.shape) < missing] = np.nan
+    if skipped:
+        level[:, skipped(np.arange(years))] = np.nan
     farms[3], parents = np.nan, np.arange(REGIONS) % 3
 
     ids = [f"r{i:02d}" for i in range(REGIONS)]

@@ -66,7 +66,7 @@ class LiteralVerdict:
         self.estimate()
 
     def lay_out_changes(self):
-        """Equation 1."""
+        """Apply equation 1."""
         inputs = self.inputs
         if inputs.is_differenced:
             years = [t for _, t in inputs.rows]
@@ -81,11 +81,39 @@ class LiteralVerdict:
             name: anomalies({(i, t): v for (i, t), v in series.items() if t in self.dates})
             for name, series in inputs.weather.items()
         }
-        self.controls = self.lags(anomalies(self.y), [1, 2, 3])
+        self.skips_years = any(self.elapsed(t) > 1 for t in self.dates)
+        self.controls = self.lags(self.without_drift(self.y), [1, 2, 3])
         for series in covariates:
-            self.controls += self.lags(anomalies(series), [0, 1, 2, 3])
+            self.controls += self.lags(self.without_drift(series), [0, 1, 2, 3])
         for name in inputs.forced:
             self.controls += self.lags(self.x[name], [0, 1, 2, 3, 4])
+            if self.skips_years:
+                self.controls += self.aggregated(name, np.ones(self.n))
+
+    def elapsed(self, year):
+        return year - (self.earlier(year, 1) or year - 1)
+
+    def without_drift(self, changes):
+        """Give the anomalies of changes, whose regional mean is one for each year elapsed."""
+        totals, years = np.zeros((2, self.n))
+        for (i, t), value in changes.items():
+            totals[i] += value
+            years[i] += self.elapsed(t)
+        return anomalies(
+            {(i, t): v - totals[i] / years[i] * self.elapsed(t) for (i, t), v in changes.items()}
+        )
+
+    def aggregated(self, feature, scale):
+        """Give the five sums of equation 14."""
+        first, last, series = self.dates[0], self.dates[-1], self.inputs.weather[feature]
+        x = anomalies({(i, t): v for (i, t), v in series.items() if first <= t <= last})
+        return [
+            {
+                (i, t): scale[i] * sum(x.get((i, t - j - k), 0.0) for j in range(self.elapsed(t)))
+                for i, t in self.y
+            }
+            for k in range(5)
+        ]
 
     def earlier(self, year, lag):
         position = self.dates.index(year) - lag
@@ -105,7 +133,7 @@ class LiteralVerdict:
         ]
 
     def view(self, weights, weight, spatial, exposure=None):
-        """Equation 2."""
+        """Apply equation 2."""
         inputs, scale, stated_at = self.inputs, np.ones(self.n), None
         rows = self.rows
         if exposure:
@@ -113,10 +141,13 @@ class LiteralVerdict:
             rows = [(i, t) for i, t in rows if not np.isnan(values[i])]
             used = [i for i, _ in rows]
             stated_at = np.average(values[used], weights=inputs.weights[used])
+            deviation = np.sqrt(np.cov(values[used], aweights=inputs.weights[used], ddof=0))
+            if min(values[used]) < 0 < max(values[used]) and abs(stated_at) < deviation / 10:
+                stated_at += deviation
             scale = np.nan_to_num(values) / stated_at
         region, year = np.array(rows).T
         parent = inputs.parents[region]
-        effects = [dummies(region), dummies(year)]
+        effects = [dummies(region, np.array([self.elapsed(t) for t in year])), dummies(year)]
         if inputs.time_effects == "parent_year":
             effects.append(dummies(parent * 10_000 + year))
         if inputs.is_differenced and inputs.trends != "none":
@@ -147,7 +178,7 @@ class LiteralVerdict:
         return result
 
     def precision(self, view):
-        """Equation 3."""
+        """Apply equation 3."""
         squares = {}
         for (i, t), e in zip(view.rows, view.e, strict=True):
             squares.setdefault(i, {})[t] = e**2 / view.weight[i, t]
@@ -161,7 +192,7 @@ class LiteralVerdict:
         return weight
 
     def vecchia(self, shocks):
-        """Equation 4."""
+        """Apply equation 4."""
         north, east = np.radians(self.inputs.centres).T
         points = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
         distance = np.linalg.norm(points[:, None] - points, axis=2)
@@ -171,13 +202,13 @@ class LiteralVerdict:
         }
         usual = np.median([distance[i, before[i][0]] for i in order[self.n // 2 :]])
         decays = np.exp(-distance[..., None] / (usual * np.array([1, 3, 9, 27])))
-        variance, left, right = np.mean(shocks[shocks != 0] ** 2), [], []
-        for i in order:
+        known = {(i, t): shocks[i, self.years.index(t)] for i, t in self.rows}
+        variance, left, right = np.mean(np.square(list(known.values()))), [], []
+        for (i, t), shock in known.items():
             for j in before[i]:
-                for both in shocks[i] * shocks[j]:
-                    if both != 0:
-                        left.append(decays[i, j])
-                        right.append(both / variance)
+                if (j, t) in known:
+                    left.append(decays[i, j])
+                    right.append(shock * known[j, t] / variance)
         shares = nnls(np.array(left), np.array(right))[0]
         if self.without != "cap on spatial correlation":
             shares *= min(1, 0.9 / max(shares.sum(), 0.9))
@@ -200,7 +231,7 @@ class LiteralVerdict:
         shocks = self.as_map(second, second.e)
         spatial = self.vecchia(shocks) if has_centres else plain
 
-        # Equation 5.
+        # This is equation 5.
         squares = {(i, t): (spatial @ shocks)[i, self.years.index(t)] ** 2 for i, t in self.rows}
         mean, weight = np.mean(list(squares.values())), {}
         for year in self.years:
@@ -218,7 +249,7 @@ class LiteralVerdict:
         ]
 
     def regressor(self, view, feature, contrast):
-        """Equation 6, in every region and year, whether or not it is a row."""
+        """Apply equation 6 in every region and year, whether or not it is a row."""
 
         def x(i, t, lag):
             return self.x[feature].get((i, self.earlier(t, lag)), 0.0)
@@ -237,10 +268,10 @@ class LiteralVerdict:
         return values
 
     def products(self, view, feature, contrast):
-        """Equation 7."""
+        """Apply equation 7."""
         values, years = self.regressor(view, feature, contrast), np.array(self.years)
         r = np.array([[values[i, t] for t in years] for i in range(self.n)])
-        own = [np.ones(len(years))]
+        own = [np.array([self.elapsed(t) for t in years], float)]
         if self.has_region_trends:
             own.append(years - years.mean())
         if self.without != "centring":
@@ -252,12 +283,13 @@ class LiteralVerdict:
         return self.inputs.is_differenced and self.inputs.trends == "region"
 
     def inflation(self, crossed):
-        """Equation 9."""
+        """Apply equation 9."""
         n_years, terms = len(self.years), {}
         for s, t in product(range(n_years), repeat=2):
             of_shocks = sum(q[:, s] @ q[:, t] for q in crossed)
             of_weather = sum(q[s] @ q[t] for q in crossed)
-            terms.setdefault(abs(s - t), []).append((of_shocks, of_weather))
+            apart = abs(self.dates.index(self.years[s]) - self.dates.index(self.years[t]))
+            terms.setdefault(apart, []).append((of_shocks, of_weather))
         joint = {d: len(pairs) * np.mean(pairs, axis=0).prod() for d, pairs in terms.items()}
         serial = sum(joint.values()) / joint[0]
         floor = n_years / (n_years - 1 - self.has_region_trends)
@@ -266,7 +298,7 @@ class LiteralVerdict:
         return np.sqrt(max(serial, 0 if self.without == "degrees-of-freedom floor" else floor))
 
     def test(self, flips, rng):
-        """Equations 8, 10 and 12."""
+        """Apply equations 8, 10 and 12."""
         n_years, scores, self.t = len(self.years), [], {}
         for (v, view), contrast in product(enumerate(self.views), ["passing", "same_year"]):
             own, crossed = {}, []
@@ -297,7 +329,7 @@ class LiteralVerdict:
         )
 
     def standard_error(self, view, influence, residual):
-        """Equation 11."""
+        """Apply equation 11."""
         h, e, years = self.as_map(view, influence), self.as_map(view, residual), len(self.years)
         clustered = crossed = 0.0
         for t in range(years):
@@ -308,21 +340,37 @@ class LiteralVerdict:
             crossed += sum((h[:, s] @ e[:, t]) ** 2 for s in range(years) if s != t) / (years - 1)
         return np.sqrt(clustered if self.without == "variance floor" else max(clustered, crossed))
 
+    def cochrane_orcutt(self, view, feature):
+        """Apply equation 14."""
+        sums = self.aggregated(feature, view.scale)
+        x, y_lags, others = view.whitened(*sums), view.z[:, :3], view.z[:, 3:]
+        x_lags = [view.whitened(*self.lags(self.without_drift(s), [1, 2, 3])) for s in sums]
+        first = coefficients(np.c_[x, others], view.y)
+        error_lags = y_lags - sum(first[k] * x_lags[k] for k in range(5))
+        rho = coefficients(np.c_[error_lags, x, others], view.y)[:3]
+        filtered = [x[:, k] - x_lags[k] @ rho for k in range(5)]
+        return view.y - y_lags @ rho, np.column_stack([*filtered, others])
+
     def response(self, view, feature):
         """Give the same year's effect and what remains two years later, each with its error."""
-        exposed = {(i, t): view.scale[i] * value for (i, t), value in self.x[feature].items()}
-        columns = np.hstack([view.whitened(*self.lags(exposed, range(5))), view.z])
+        if self.skips_years:
+            y, columns = self.cochrane_orcutt(view, feature)
+        else:
+            exposed = {(i, t): view.scale[i] * value for (i, t), value in self.x[feature].items()}
+            y, columns = view.y, np.hstack([view.whitened(*self.lags(exposed, range(5))), view.z])
         solver = np.linalg.pinv(columns, rcond=1e-9)
-        b = solver @ view.y
+        b = solver @ y
 
         def remaining(b):
+            if self.skips_years:
+                return b[0] + b[1] + b[2]
             first = b[1] + b[5] * b[0]
             return b[0] + first + b[2] + b[5] * first + b[6] * b[0]
 
         results = []
         for quantity in (lambda b: b[0], remaining):
             gradient = [quantity(b + 1e-20j * step).imag / 1e-20 for step in np.eye(len(b))]
-            error = self.standard_error(view, gradient @ solver, view.y - columns @ b)
+            error = self.standard_error(view, gradient @ solver, y - columns @ b)
             results += [quantity(b), error]
         return results
 
@@ -337,7 +385,7 @@ class LiteralVerdict:
         return max(explained, key=explained.get) if explained else (view, feature)
 
     def estimate(self):
-        """Equation 13."""
+        """Apply equation 13."""
         lead, winner = self.leader()
         self.leading = self.views[lead]
         for v, view in enumerate(self.views):

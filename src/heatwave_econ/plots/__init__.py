@@ -1,1 +1,1 @@
-"""Charts of plain values, which results and the paper both draw with."""
+"""These modules chart plain values, for both the results and the paper."""

@@ -1,8 +1,8 @@
-"""Estimates with their intervals, one to a row."""
+"""Draw estimates with their intervals, one to a row."""
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 
 from heatwave_econ.plots.style import (
     DARK,
+    GREY,
     LEADING,
     SHADE,
     VERDICT,
@@ -20,7 +21,7 @@ from heatwave_econ.plots.style import (
     new_figure,
 )
 
-_WIDEST = 5  # times the median width: an interval beyond that does not set the scale
+_WIDEST = 5  # An interval wider than so many times the median does not set the scale.
 
 
 class Row(NamedTuple):
@@ -29,11 +30,11 @@ class Row(NamedTuple):
     interval: tuple[float, float]
     colour: str = VERDICT
     note: str = ""
-    """Written at the right."""
+    """The note is written at the right."""
 
 
 class Rows(NamedTuple):
-    """Estimates in one unit, which share an axis."""
+    """These estimates have one unit, and share an axis."""
 
     rows: Sequence[Row]
     unit: str
@@ -69,7 +70,7 @@ def draw_rows(axes: Axes, rows: Sequence[Row], unit: str, *, width: float = 1.6)
 
 
 def is_cut(rows: Sequence[Row]) -> bool:
-    """Whether `draw_rows` draws an arrow."""
+    """Tell whether `draw_rows` draws an arrow."""
     low, high = _limits(rows)
     return any(row.interval[0] < low or row.interval[1] > high for row in rows)
 
@@ -79,14 +80,14 @@ def shade_row(axes: Axes, place: int) -> None:
 
 
 def colour_key(figure: Figure, meanings: dict[str, str]) -> None:
-    """Under the figure: each colour, and what it means."""
+    """Say under the figure what each colour means."""
     lines = [Line2D([], [], color=colour, lw=2, label=text) for colour, text in meanings.items()]
     figure.legend(handles=lines, loc="outside lower center", ncols=len(lines))
 
 
 @house_style()
 def interval_plot(panels: Sequence[Rows], key: dict[str, str] | None = None) -> Figure:
-    """One panel above another, each with its own scale."""
+    """Draw one panel above another, each with its own scale."""
     heights = [0.1 + sum(0.08 + 0.115 * (r.label.count("\n") + 1) for r in p.rows) for p in panels]
     margins = sum(0.5 + 0.2 * bool(panel.title) for panel in panels)
     figure = new_figure(sum(heights) + margins + 0.25 * bool(key))
@@ -96,6 +97,28 @@ def interval_plot(panels: Sequence[Rows], key: dict[str, str] | None = None) -> 
         axes.set_title(textwrap.fill(panel.title, 70), loc="left", weight="bold", color=DARK)
     if key:
         colour_key(figure, key)
+    return figure
+
+
+@house_style()
+def verdict_plot(
+    effects: Sequence[Row], unit: str, t: Mapping[str, float], critical: float
+) -> Figure:
+    """Draw the effects beside `t`, each view's largest statistic, and its `critical` value."""
+    figure = new_figure(1.05 + 0.32 * max(len(effects), len(t), 3))
+    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
+    wrapped = [row._replace(label=textwrap.fill(row.label, 22)) for row in effects]
+    draw_rows(left, wrapped, textwrap.fill(unit, 54), width=2.2)
+    left.set_title("(a) The effect", loc="left")
+
+    colours = [VERDICT if value > critical else GREY for value in t.values()]
+    right.barh(range(len(t)), list(t.values()), min(0.55, 0.18 * len(t)), color=colours)
+    label_rows(right, [textwrap.fill(view, 30, break_long_words=False) for view in t])
+    if math.isfinite(critical):
+        right.axvline(critical, color=DARK, linestyle="--", linewidth=0.9)
+        right.set_xlim(0, 1.1 * max(critical, *t.values()))
+    right.set_xlabel("Largest test statistic")
+    right.set_title("(b) The evidence", loc="left")
     return figure
 
 

@@ -1,4 +1,4 @@
-"""How groups of features enter as a penalty falls."""
+"""Draw regularisation paths, which show how groups of features enter as a penalty falls."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -16,10 +16,10 @@ from heatwave_econ.plots.style import DARK, GREY, LEADING, PUBLISHED, house_styl
 class PenaltyPath(NamedTuple):
     title: str
     sizes: pd.DataFrame
-    """A row a penalty, and a column a group: the norm of its coefficients."""
+    """These are the norms of the coefficients, with a row a penalty and a column a group."""
     entries: Mapping[str, float]
     leaders: Mapping[str, str]
-    """The winner and any runner-up, each with its name in words."""
+    """This maps the winner and any runner-up to their names in words."""
 
 
 @house_style()

@@ -1,4 +1,4 @@
-"""What all figures share: size, type and colours."""
+"""Set the size, type and colours that all figures share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,17 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 WIDTH_INCHES, MAX_HEIGHT_INCHES = 6.5, 7.4
-# Okabe and Ito's colours, which stay apart under colour blindness. Each has one meaning.
+# Okabe and Ito's colours stay apart under colour blindness. Each has one meaning.
 VERDICT = "#0072b2"
-"""Blue: what allows for neighbours, and for the search where there is one."""
+"""Blue marks what allows for neighbours, and for the search where there is one."""
 PUBLISHED = "#e69f00"
-"""Amber: the published procedure, with its winner and its errors by region."""
+"""Amber marks the published procedure, with its winner and its errors by region."""
 HOT = "#d55e00"
-"""Vermilion: heat itself, and the mark of synthetic data."""
+"""Vermilion marks heat itself, and synthetic data."""
 DARK, GREY, SHADE = "#404040", "#b8b8b8", "#f0f0f0"
 MAX_LABELS = 56
 LEADING = 1.1
-"""Of text on several lines: the font's own leaves room for formulas."""
+"""This spaces lines of text. The font's own spacing leaves room for formulas."""
 _STAMP_INCHES = 0.2
 _STYLE: dict[Any, Any] = {
     # Both come with matplotlib. The first suits the text, and is far quicker to embed in a PDF.
@@ -34,9 +34,9 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
     "hatch.linewidth": 0.4,
-    "text.parse_math": False,  # a name with dollar signs stays text
+    "text.parse_math": False,  # A name with dollar signs stays text.
     "axes.formatter.useoffset": False,
-    "text.hinting": "none",  # so that text is as wide in the PDF as where it was laid out
+    "text.hinting": "none",  # Text is then as wide in the PDF as where it was laid out.
     "figure.constrained_layout.w_pad": 0.06,
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
@@ -45,7 +45,7 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Whatever the user's matplotlibrc says. It serves as a decorator too."""
+    """Apply the style, whatever the user's matplotlibrc says. This serves as a decorator too."""
     usual: dict[Any, Any] = {
         key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
     }
@@ -54,7 +54,7 @@ def house_style() -> Iterator[None]:
 
 
 def new_figure(height_inches: float) -> Figure:
-    """As wide as the text, with a strip at the top for `stamp`."""
+    """Make a figure as wide as the text, with a strip at the top for `stamp`."""
     height = min(height_inches, MAX_HEIGHT_INCHES) + _STAMP_INCHES
     figure = Figure((WIDTH_INCHES, height))
     figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - _STAMP_INCHES / height))
@@ -67,7 +67,7 @@ def stamp(figure: Figure, text: str, *, is_warning: bool) -> None:
 
 
 def label_rows(axes: Axes, labels: Sequence[str]) -> None:
-    """Name rows from the top down; every few of them, if there are too many to read."""
+    """Name rows from the top down, or every few of them if there are too many to read."""
     every = -(-len(labels) // MAX_LABELS)
     axes.set_yticks(range(0, len(labels), every), labels[::every], linespacing=LEADING)
     axes.set_ylim(len(labels) - 0.5, -0.5)

@@ -1,4 +1,4 @@
-"""The verdict's effect in the outcome's own units, for a usual year's weather and the worst."""
+"""State the verdict's effect in the outcome's own units, for a usual year and for the worst."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import words
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.valuation import Valuation
+from heatwave_econ.study.valuation import Valuation, effects_across
 
 _MULTIPLES = {"thousands": 1e3, "millions": 1e6, "billions": 1e9}
 _COUNTED_FROM_NONE = ("heatwave", "cold_spell", "days_above", "days_below")
@@ -23,26 +23,26 @@ class Bounded(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """What one state of the weather does, against another."""
+    """An amount is what one state of the weather does, against another."""
 
     label: str
     weather: float
-    """How much more of the feature it has, on average over the regions."""
+    """It has this much more of the feature, on average over the regions."""
     percent: Bounded | None
-    """If the outcome is logged."""
+    """This is None unless the outcome is logged."""
     mean: Bounded
-    """In the outcome's unit; over people, if there is a total."""
+    """This is in the outcome's unit. It is a mean over people if there is a total."""
     total: Bounded | None
 
 
 class Amounts(NamedTuple):
     peak_year: int
     cases: dict[str, Amount]
-    """`one_more`; `usual` and `peak`, if a year can have none of the feature; and `excess`."""
+    """The keys are `one_more` and `excess`, with `usual` and `peak` if a year can have none."""
 
 
 def is_heat(feature: Feature) -> bool:
-    """Whether more of it means hotter weather."""
+    """Tell whether more of it means hotter weather."""
     kind, is_temperature = feature.group.kind, feature.group.variable != "rain"
     is_top = feature.span is not None and feature.span[1] == math.inf
     return is_temperature and (kind in ("heatwave", "days_above") or is_top)
@@ -53,13 +53,13 @@ def peak_word(feature: Feature) -> str:
 
 
 def in_money(results: Results, value: float) -> str:
-    """With a sign only for dollars; the unit is otherwise the caller's to state."""
+    """Print an amount, with a symbol only for dollars. The caller states any other unit."""
     times, unit = _undivided(results.outcome.unit)
     return words.amount(times * value, "$" if unit == "dollars" else "")
 
 
 def amount_unit(results: Results) -> str:
-    """What follows `in_money` in a sentence."""
+    """Return what follows `in_money` in a sentence."""
     unit = _undivided(results.outcome.unit)[1]
     return "" if unit == "dollars" else unit or "units"
 
@@ -69,7 +69,8 @@ def amount_heading(results: Results) -> str:
 
 
 def _undivided(unit: str) -> tuple[float, str]:
-    """
+    """Split a multiple from its unit.
+
     >>> _undivided("thousands of dollars"), _undivided("kg per ha")
     ((1000.0, 'dollars'), (1, 'kg per ha'))
     """
@@ -78,7 +79,7 @@ def _undivided(unit: str) -> tuple[float, str]:
 
 
 def amounts(results: Results) -> Amounts | None:
-    """None if the interval has no bounds, or if the feature is a power, which cannot move alone.
+    """Return None if the interval has no bounds, or the feature is a power of another.
 
     Every case is priced at each region's mean level and population over the study.
     """
@@ -97,7 +98,7 @@ def amounts(results: Results) -> Amounts | None:
     weight, has_total = prices.weight, prices.people is not None
 
     def case(label: str, this: pd.Series | float, that: pd.Series | float) -> Amount:
-        effects = (verdict.effect, *verdict.interval)
+        effects = (verdict.effect, *effects_across(verdict.interval))
         after, before = (
             np.array([weight @ prices.reached(b, side) for b in effects]) for side in (this, that)
         )

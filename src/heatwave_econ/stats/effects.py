@@ -1,4 +1,10 @@
-"""Project fixed effects and linear trends out of an unbalanced panel, exactly and in one step."""
+"""Project fixed effects and varying slopes out of an unbalanced panel, exactly and in one step.
+
+This is the within transformation. The normal equations of the dummies are solved by block
+elimination, one term after another, so nothing iterates.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -6,106 +12,117 @@ from numba import njit
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-_COLUMNS_AT_ONCE = 16  # few enough to stay in cache between the two passes
+from heatwave_econ.core.parallel import in_batches
 
-Trend = tuple[np.ndarray, np.ndarray]
-"""Each row's time, and the group whose slope it takes: its unit, or a set of whole units."""
+_COLUMNS_AT_ONCE = 16  # So few columns stay in the cache between the two passes.
+
+
+class Term(NamedTuple):
+    """A term has one coefficient for each group: an intercept, or a slope on a variable."""
+
+    group: np.ndarray
+    """This numbers each row's group from zero."""
+    slope: np.ndarray | None = None
+
+
+class _Block(NamedTuple):
+    """A block holds what is needed to eliminate some of the effects from those after them."""
+
+    inverse: sparse.csr_array
+    multipliers: sparse.csr_array | np.ndarray
+    rank: int
 
 
 class FixedEffects:
-    """What belongs to a unit is solved for in closed form, which leaves a small system.
+    """This projects out any number of terms, under weights that may be zero.
 
-    Each row has the same few terms: an index into the vector of all effects, and a multiplier.
-    The units' own effects come first in that vector, and are orthogonal to each other.
+    Put the terms with the most groups first. The leading ones that share one `group` array belong
+    to a unit, and are solved in closed form. Each later term takes a dense inverse of every set of
+    its groups that the earlier terms connect.
     """
 
-    def __init__(
-        self,
-        unit: np.ndarray,
-        period: np.ndarray,
-        weight: np.ndarray | None = None,
-        trend: Trend | None = None,
-    ) -> None:
-        self.unit, self.period, self._trend = codes(unit), codes(period), trend
+    def __init__(self, terms: list[Term], weight: np.ndarray | None = None) -> None:
+        self._terms, unit = terms, terms[0].group
         self._weight = np.ones(len(unit)) if weight is None else weight / weight.mean()
         self.root_weight = np.sqrt(self._weight)
-        own, shared = [(self.unit, np.ones(len(unit)))], [(self.period, np.ones(len(unit)))]
-        if trend:
-            time, group = trend[0] - trend[0].mean(), codes(trend[1])
-            means = _ratio(*(np.bincount(self.unit, self._weight * t) for t in (time, 1)))
-            is_by_unit = group.max() == self.unit.max()
-            (own if is_by_unit else shared).append((group, (time - means[self.unit]) / time.std()))
-        starts = np.cumsum([0, *(int(index.max()) + 1 for index, _ in own + shared)])
-        self._n_own, self._n_effects = starts[len(own)], starts[-1]
-        self._index = np.column_stack([index for index, _ in own + shared]) + starts[:-1]
-        self._index = self._index.astype(np.uint32)
-        self._value = np.column_stack([value for _, value in own + shared])
 
-        terms = sparse.csr_array(
+        # Each row has, for each term, an index into the vector of all effects and a multiplier.
+        values = [np.ones(len(unit)) if t.slope is None else _standardised(t.slope) for t in terms]
+        n_own = next((k for k, term in enumerate(terms) if term.group is not unit), len(terms))
+        for k in range(n_own):
+            for earlier in values[:k]:
+                sums = (np.bincount(unit, self._weight * earlier * v) for v in (values[k], earlier))
+                values[k] = values[k] - _ratio(*sums)[unit] * earlier
+        starts = np.cumsum([0, *(int(term.group.max()) + 1 for term in terms)])
+        self._index = (np.column_stack([t.group for t in terms]) + starts[:-1]).astype(np.uint32)
+        self._value, self._n_effects = np.column_stack(values), int(starts[-1])
+
+        dummies = sparse.csr_array(
             (
                 (self._value * self.root_weight[:, None]).ravel(),
                 self._index.ravel(),
-                np.arange(0, self._index.size + 1, self._index.shape[1]),
+                np.arange(0, self._index.size + 1, len(terms)),
             )
         )
-        products, n = (terms.T @ terms).tocsr(), self._n_own
-        self._own_inverse = _ratio(1, products.diagonal()[:n])[:, None]
-        cross = products[:n, n:]
-        self._shares = cross.multiply(self._own_inverse).tocsr()
-        if 4 * cross.nnz > np.prod(cross.shape):  # as with effects of years that all units share
-            cross, self._shares = cross.toarray(), self._shares.toarray()
-        explained = sparse.csr_array(cross.T @ self._shares)
-        self._inverse, rank, n_blocks = _block_inverse(products[n:, n:], explained)
-        without_trends = int(self.unit.max()) + int(self.period.max()) + 2 - n_blocks
-        self._n_slopes = np.count_nonzero(self._own_inverse) + rank - without_trends if trend else 0
+        self._blocks = _eliminate((dummies.T @ dummies).tocsr(), starts[n_own:])
 
     def project(self, values: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
-        """Residuals of `values[row, column]`, times the root of each row's weight.
+        """Return the residuals of `values[row, column]`, times the root of each row's weight.
 
         Plain least squares on the result is weighted least squares with the effects.
         `overwrite` allows the result to take the memory of `values`.
         """
-        columns = np.ascontiguousarray(values.T, np.float64)
-        result = columns if overwrite else np.empty_like(columns)
-        for start in range(0, len(columns), _COLUMNS_AT_ONCE):
-            part = slice(start, start + _COLUMNS_AT_ONCE)
-            sums = _add_up(columns[part], self._weight, self._index, self._value, self._n_effects)
-            effects = self._solve(sums)
-            _subtract(
-                columns[part], self.root_weight, self._index, self._value, effects, result[part]
-            )
-        return result.T
+        return self._residuals(values, self._weight, self.root_weight, overwrite)
+
+    def project_transposed(self, values: np.ndarray) -> np.ndarray:
+        """Apply the transpose of the linear map that `project` applies."""
+        return self._residuals(values, self.root_weight, self._weight, False)
 
     def lost_without(
         self, is_dropped: np.ndarray, projected: np.ndarray, leading: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """What dropping rows and projecting again takes from the products of the `leading` columns
-        with all, and from each column's sum of squares.
+        """Return what dropping rows and projecting again takes from the products of the `leading`
+        columns with all columns, and from each column's sum of squares.
 
         Projected columns sum to zero within every effect, so the dropped rows alone tell the rest.
         """
-        rest = FixedEffects(self.unit, self.period, self._weight * ~is_dropped, self._trend)
-        dropped = np.ascontiguousarray(projected.T[:, is_dropped])
+        rest = FixedEffects(self._terms, self._weight * ~is_dropped)
+        dropped = np.asfortranarray(projected.T[:, is_dropped].T)
         terms = rest._index[is_dropped], rest._value[is_dropped]
         sums = _add_up(dropped, self.root_weight[is_dropped], *terms, self._n_effects)
-        effects = rest._solve(sums) / (self._weight * ~is_dropped).mean()
-        products = dropped[leading] @ dropped.T + sums[:, leading].T @ effects
-        return products, (dropped**2).sum(axis=1) + (sums * effects).sum(axis=0)
+        effects = _solve(rest._blocks, sums) / (self._weight * ~is_dropped).mean()
+        products = dropped.T[leading] @ dropped + sums[:, leading].T @ effects
+        return products, (dropped**2).sum(axis=0) + (sums * effects).sum(axis=0)
 
     def parameters(self, *clusters: np.ndarray) -> int:
-        """The effects that fixest counts: not those nested in a cluster, but one constant."""
-        free = [
-            int(effect.max())
-            for effect in (self.unit, self.period)
-            if not any(_is_nested(effect, cluster) for cluster in clusters)
-        ]
-        return 1 + sum(free) + int(self._n_slopes)
+        """Count the parameters of a two-way model as fixest does.
 
-    def _solve(self, sums: np.ndarray) -> np.ndarray:
-        """From weighted sums by effect to the effects, both `[effect, column]`."""
-        own = sums[: self._n_own]
-        shared = self._inverse @ (sums[self._n_own :] - self._shares.T @ own)
-        return np.vstack([own * self._own_inverse - self._shares @ shared, shared])
+        That is one constant, the intercepts that no cluster nests, and the identified slopes.
+        """
+        unit, period = (term.group for term in self._terms if term.slope is None)
+        count = 1 + sum(
+            int(effect.max())
+            for effect in (unit, period)
+            if not any(_is_nested(effect, cluster) for cluster in clusters)
+        )
+        if len(self._terms) > 2:
+            count += sum(block.rank for block in self._blocks) - _two_way_rank(unit, period)
+        return count
+
+    def _residuals(
+        self, values: np.ndarray, in_sums: np.ndarray, on_fit: np.ndarray, overwrite: bool
+    ) -> np.ndarray:
+        """Keep the layout of `values`, since a transposed copy takes as long as the projection."""
+        is_by_row = values.flags.c_contiguous
+        values = np.asarray(values, np.float64, order="C" if is_by_row else "F")
+        result = values if overwrite else np.empty_like(values)
+        every, terms = range(values.shape[1]), (self._index, self._value)
+        for batch in [every] if is_by_row else in_batches(every, _COLUMNS_AT_ONCE):
+            part = np.s_[:, batch.start : batch.stop]
+            sums = _add_up(values[part], in_sums, *terms, self._n_effects)
+            effects = _solve(self._blocks, sums)
+            _subtract(values[part], self.root_weight, on_fit, *terms, effects, result[part])
+        return result
 
 
 def codes(labels: np.ndarray) -> np.ndarray:
@@ -123,29 +140,68 @@ def without_singletons(unit: np.ndarray, period: np.ndarray) -> np.ndarray:
         kept &= shared
 
 
+def _standardised(slope: np.ndarray) -> np.ndarray:
+    return slope / (np.sqrt(np.mean(slope**2.0)) or 1)
+
+
 def _ratio(top: np.ndarray | float, bottom: np.ndarray) -> np.ndarray:
-    """Zero where nothing is left to divide by."""
+    """Divide, and give zero where nothing is left to divide by."""
     return top / np.where(bottom > 1e-20, bottom, np.inf)
 
 
-def _block_inverse(
-    gross: sparse.csr_array, explained: sparse.csr_array
-) -> tuple[sparse.csr_array, int, int]:
-    """The pseudo-inverse of the difference, its rank, and how many blocks it falls into.
+def _eliminate(system: sparse.csr_array, ends: np.ndarray) -> list[_Block]:
+    """Factor the normal equations into blocks that stop at `ends`. The first is diagonal."""
+    gross, blocks = system.diagonal(), []
+    for start, end in zip([0, *ends], ends, strict=False):
+        n = end - start
+        if start == 0:
+            diagonal = _ratio(1, gross[:n])
+            inverse = sparse.diags_array(diagonal, format="csr")
+            rank = int(np.count_nonzero(diagonal))
+        else:
+            inverse, rank = _pseudo_inverse(system[:n, :n], gross[start:end])
+        cross = system[:n, n:]
+        if 4 * cross.nnz > np.prod(cross.shape):  # All units share the effects of years.
+            cross = cross.toarray()
+        blocks.append(_Block(inverse, inverse @ cross, rank))
+        system = system[n:, n:] - sparse.csr_array(cross.T @ blocks[-1].multipliers)
+    return blocks
 
-    With effects for each parent's years, each parent is a block.
+
+def _solve(blocks: list[_Block], sums: np.ndarray) -> np.ndarray:
+    """Turn weighted sums by effect into the effects. Both are `[effect, column]`."""
+    (inverse, multipliers, _), *later = blocks
+    own, others = np.split(sums, [inverse.shape[0]])
+    if not later:
+        return inverse @ own
+    rest = _solve(later, others - multipliers.T @ own)
+    return np.vstack([inverse @ own - multipliers @ rest, rest])
+
+
+def _pseudo_inverse(system: sparse.csr_array, gross: np.ndarray) -> tuple[sparse.csr_array, int]:
+    """Invert each connected set of effects apart, such as one parent's years, and give the rank.
+
+    `gross` is the diagonal before any elimination, against which rounding is judged.
     """
-    n_blocks, block = connected_components(gross + abs(explained))
-    order, ends = np.argsort(block, kind="stable"), np.bincount(block).cumsum()
-    system, size = (gross - explained).tocsr()[order][:, order], gross.diagonal()[order]
+    component = connected_components(system, directed=False)[1]
+    order, ends = np.argsort(component, kind="stable"), np.bincount(component).cumsum()
+    system, gross = system[order][:, order], gross[order]
     inverses, rank = [], 0
     for start, end in zip([0, *ends], ends, strict=False):
         eigenvalues, vectors = np.linalg.eigh(system[start:end, start:end].toarray())
-        spans = eigenvalues > 1e-11 * size[start:end].max()
+        spans = eigenvalues > 1e-11 * gross[start:end].max()
         inverses.append(sparse.coo_array(vectors[:, spans] / eigenvalues[spans] @ vectors.T[spans]))
         rank += int(spans.sum())
     back = np.argsort(order)
-    return sparse.block_diag(inverses, "csr")[back][:, back], rank, n_blocks
+    return sparse.block_diag(inverses, "csr")[back][:, back], rank
+
+
+def _two_way_rank(unit: np.ndarray, period: np.ndarray) -> int:
+    """Count the intercepts, less one for each connected set of units and periods."""
+    n_units = int(unit.max()) + 1
+    n = n_units + int(period.max()) + 1
+    links = sparse.coo_array((np.ones(len(unit)), (unit, period + n_units)), (n, n))
+    return n - int(connected_components(links, directed=False)[0])
 
 
 def _is_nested(effect: np.ndarray, cluster: np.ndarray) -> bool:
@@ -156,33 +212,37 @@ def _is_nested(effect: np.ndarray, cluster: np.ndarray) -> bool:
 
 @njit(nogil=True, cache=True)
 def _add_up(
-    columns: np.ndarray, weight: np.ndarray, index: np.ndarray, value: np.ndarray, n_effects: int
+    values: np.ndarray, weight: np.ndarray, index: np.ndarray, value: np.ndarray, n_effects: int
 ) -> np.ndarray:
-    sums, row_values = np.zeros((n_effects, len(columns))), np.empty(len(columns))
+    n_columns = values.shape[1]
+    sums, weighted = np.zeros((n_effects, n_columns)), np.empty(n_columns)
     for row in range(len(index)):
-        for c in range(len(columns)):
-            row_values[c] = weight[row] * columns[c, row]
+        for c in range(n_columns):
+            weighted[c] = weight[row] * values[row, c]
         for term in range(index.shape[1]):
             effect, multiplier = index[row, term], value[row, term]
-            for c in range(len(columns)):
-                sums[effect, c] += multiplier * row_values[c]
+            for c in range(n_columns):
+                sums[effect, c] += multiplier * weighted[c]
     return sums
 
 
 @njit(nogil=True, cache=True)
 def _subtract(
-    columns: np.ndarray,
-    scale: np.ndarray,
+    values: np.ndarray,
+    on_values: np.ndarray,
+    on_fit: np.ndarray,
     index: np.ndarray,
     value: np.ndarray,
     effects: np.ndarray,
     result: np.ndarray,
 ) -> None:
-    has_trend = index.shape[1] > 2
-    for c in range(len(columns)):
-        own = effects[:, c].copy()
-        for row in range(len(index)):
-            fitted = own[index[row, 0]] + value[row, 1] * own[index[row, 1]]
-            if has_trend:
-                fitted += value[row, 2] * own[index[row, 2]]
-            result[c, row] = scale[row] * (columns[c, row] - fitted)
+    n_columns = values.shape[1]
+    fitted = np.empty(n_columns)
+    for row in range(len(index)):
+        fitted[:] = 0
+        for term in range(index.shape[1]):
+            effect, multiplier = index[row, term], value[row, term]
+            for c in range(n_columns):
+                fitted[c] += multiplier * effects[effect, c]
+        for c in range(n_columns):
+            result[row, c] = on_values[row] * values[row, c] - on_fit[row] * fitted[c]

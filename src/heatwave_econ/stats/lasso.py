@@ -1,4 +1,4 @@
-"""The (Sparse) Group LASSO from cross-products alone: fits, paths and exact entry penalties.
+"""Fit the (Sparse) Group LASSO from cross-products alone, with paths and exact entry penalties.
 
 The objective is asgl's, up to a constant:
 
@@ -24,11 +24,11 @@ class Problem:
 
     @property
     def groups(self) -> np.ndarray:
-        """The group of each column."""
+        """Return the group of each column."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def only(self, is_kept: np.ndarray) -> "Problem":
-        """The same problem with only some of its groups."""
+        """Return the same problem with only some of its groups."""
         columns = is_kept[self.groups]
         starts = np.append(0, np.diff(self.starts)[is_kept].cumsum())
         gram = self.gram[np.ix_(columns, columns)]
@@ -37,34 +37,33 @@ class Problem:
     def solve(
         self, penalty: float, start: np.ndarray, tolerance: float = 1e-9, without: int = -1
     ) -> np.ndarray:
-        """`without` is a group that is held at zero."""
+        """Fit at one penalty, and hold the group `without` at zero."""
         problem = self.gram, self.target, self.starts
         return _solve(*problem, penalty, self.alpha, start, tolerance, without)
 
     def path(self, penalties: np.ndarray, tolerance: float = 1e-7) -> np.ndarray:
-        """Coefficients as `[penalty, column]`, for falling penalties."""
+        """Return the coefficients as `[penalty, column]`, for falling penalties."""
         path = np.zeros((len(penalties) + 3, len(self.target)))
         for i, penalty in enumerate(penalties):
             on_parabola = 3 * (path[i + 2] - path[i + 1]) + path[i]
             path[i + 3] = self.solve(penalty, on_parabola, tolerance)
         return path[3:]
 
-    def pull(self, coefficients: np.ndarray) -> np.ndarray:
-        """Minus the gradient of the loss."""
+    def negative_gradient(self, coefficients: np.ndarray) -> np.ndarray:
         return 2 * (self.target - self.gram @ coefficients)
 
-    def excess(self, pull: np.ndarray, penalty: float) -> np.ndarray:
-        """By how much each group's pull exceeds what the penalty holds at zero."""
-        return _excess(pull, self.starts, penalty, self.alpha)
+    def excess(self, negative_gradient: np.ndarray, penalty: float) -> np.ndarray:
+        """Measure how far each group violates the KKT condition for staying at zero."""
+        return _excess(negative_gradient, self.starts, penalty, self.alpha)
 
     def residual(self, coefficients: np.ndarray, penalty: float) -> float:
-        """How far one proximal gradient step moves a fit: zero exactly at the optimum."""
-        moved = coefficients + self.pull(coefficients)
+        """Measure how far one proximal gradient step moves a fit, which is zero at the optimum."""
+        moved = coefficients + self.negative_gradient(coefficients)
         _shrink(moved, self.starts, penalty, self.alpha)
         return float(np.abs(moved - coefficients).max())
 
     def entry_penalties(self, penalties: np.ndarray, path: np.ndarray) -> np.ndarray:
-        """Where each group first leaves zero, solved between the path's points; else NaN.
+        """Solve between the path's points for where each group first leaves zero, or give NaN.
 
         A group can enter and be pushed out again within one step. What pushes it out is another's
         entry, so the fit at each entry is searched too.
@@ -89,7 +88,7 @@ class Problem:
     def _entry(
         self, group: int, outside: float, fit: np.ndarray, inside: float
     ) -> tuple[float, np.ndarray]:
-        """Without the group the others' fit is smooth, so its excess has a clean root."""
+        """Find the root of the group's excess, which is smooth while the group is held out."""
         from scipy.optimize import brentq
 
         fit, own = fit.copy(), slice(*self.starts[group : group + 2])
@@ -97,8 +96,10 @@ class Problem:
 
         def excess(penalty: float) -> float:
             fit[:] = self.solve(penalty, fit, without=group)
-            pull = 2 * (self.target[own] - self.gram[own] @ fit)
-            return _excess(pull, np.array([0, len(pull)]), penalty, self.alpha)[0]
+            negative_gradient = 2 * (self.target[own] - self.gram[own] @ fit)
+            return _excess(
+                negative_gradient, np.array([0, len(negative_gradient)]), penalty, self.alpha
+            )[0]
 
         # The path is looser than this search, so the root can lie a hair outside its step.
         if excess(outside) >= 0:
@@ -116,18 +117,18 @@ def first_entries(
     alpha: float,
     tolerance: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For many problems: where the first candidate group enters, and each candidate's pull there.
+    """Find, for many problems, where the first candidate group enters, and the gradients there.
 
     A problem has one leading group, which may have no columns, and then the candidates. Until one
     of those enters, only the leading group has a fit, so it takes just that group's Gram matrix,
     its `crosses[problem, lead, candidate]`, and `targets[problem, column]`. `starts` divides the
-    candidates. Pulls are net of the lasso penalty, and zero outside the entering group: just below
-    the entry, coefficients are proportional to them.
+    candidates. The negative gradients are soft-thresholded, and zero outside the entering group:
+    just below the entry, coefficients are proportional to them.
     """
     n_lead = crosses.shape[1]
     lead_starts = np.array([0, n_lead])
-    penalties, pulls = np.empty(len(targets)), np.zeros((len(targets), crosses.shape[2]))
-    pull = np.empty(crosses.shape[2])
+    penalties, gradients = np.empty(len(targets)), np.zeros((len(targets), crosses.shape[2]))
+    negative_gradient = np.empty(crosses.shape[2])
     for i in range(len(targets)):
         lead = np.zeros(n_lead)
         low, high = 0.0, 2 * np.abs(targets[i]).max()
@@ -139,23 +140,23 @@ def first_entries(
             if n_lead:
                 gram, target = lead_grams[i], targets[i, :n_lead]
                 _minimise(gram, target, lead_starts, penalty, alpha, lead, 1e-3 * tolerance)
-            for j in range(len(pull)):
-                pull[j] = 2 * targets[i, n_lead + j]
+            for j in range(len(negative_gradient)):
+                negative_gradient[j] = 2 * targets[i, n_lead + j]
             for k in range(n_lead):
-                for j in range(len(pull)):
-                    pull[j] -= 2 * crosses[i, k, j] * lead[k]
-            excess = _excess(pull, starts, penalty, alpha)
+                for j in range(len(negative_gradient)):
+                    negative_gradient[j] -= 2 * crosses[i, k, j] * lead[k]
+            excess = _excess(negative_gradient, starts, penalty, alpha)
             if excess.max() > 0:
                 low, winner = penalty, int(excess.argmax())
-                for j in range(len(pull)):
-                    pulls[i, j] = pull[j]
+                for j in range(len(negative_gradient)):
+                    gradients[i, j] = negative_gradient[j]
             else:
                 high = penalty
         penalties[i] = low
-        for j in range(len(pull)):
+        for j in range(len(negative_gradient)):
             is_in = starts[winner] <= j < starts[winner + 1]
-            pulls[i, j] = _soft(pulls[i, j], low * alpha) if is_in else 0.0
-    return penalties, pulls
+            gradients[i, j] = _soft(gradients[i, j], low * alpha) if is_in else 0.0
+    return penalties, gradients
 
 
 @njit(nogil=True, cache=True)
@@ -164,19 +165,21 @@ def _soft(value: float, threshold: float) -> float:
 
 
 @njit(nogil=True, cache=True)
-def _excess(pull: np.ndarray, starts: np.ndarray, penalty: float, alpha: float) -> np.ndarray:
+def _excess(
+    negative_gradient: np.ndarray, starts: np.ndarray, penalty: float, alpha: float
+) -> np.ndarray:
     excess = np.empty(len(starts) - 1)
     for g in range(len(excess)):
         squares = 0.0
         for j in range(starts[g], starts[g + 1]):
-            squares += _soft(pull[j], penalty * alpha) ** 2
+            squares += _soft(negative_gradient[j], penalty * alpha) ** 2
         excess[g] = np.sqrt(squares / (starts[g + 1] - starts[g])) - penalty * (1 - alpha)
     return excess
 
 
 @njit(nogil=True, cache=True)
 def _shrink(values: np.ndarray, starts: np.ndarray, penalty: float, alpha: float) -> None:
-    """The penalty's proximal operator, in place."""
+    """Apply the penalty's proximal operator in place."""
     excess = _excess(values, starts, penalty, alpha)
     for g in range(len(excess)):
         kept = excess[g] / (excess[g] + penalty * (1 - alpha)) if excess[g] > 0 else 0.0
@@ -185,8 +188,10 @@ def _shrink(values: np.ndarray, starts: np.ndarray, penalty: float, alpha: float
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _pull(gram: np.ndarray, target: np.ndarray, coefficients: np.ndarray, out: np.ndarray) -> None:
-    """From the lower triangle alone, which is more likely to stay in the processor's cache."""
+def _fill_negative_gradient(
+    gram: np.ndarray, target: np.ndarray, coefficients: np.ndarray, out: np.ndarray
+) -> None:
+    """Read the lower triangle alone, which is more likely to stay in the processor's cache."""
     for i in range(len(target)):
         row, own = gram[i], 2 * coefficients[i]
         fitted = row[i] * coefficients[i]
@@ -198,7 +203,7 @@ def _pull(gram: np.ndarray, target: np.ndarray, coefficients: np.ndarray, out: n
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _curvature(gram: np.ndarray) -> float:
-    """At least twice the largest eigenvalue, by Gershgorin's bound or by Frobenius's norm."""
+    """Bound twice the largest eigenvalue, by Gershgorin's theorem or by Frobenius's norm."""
     largest_sum = squares = 0.0
     for i in range(len(gram)):
         total = 0.0
@@ -219,14 +224,14 @@ def _minimise(
     fit: np.ndarray,
     tolerance: float,
 ) -> None:
-    """Accelerated proximal gradient with restarts (O'Donoghue and Candès 2015), in place."""
+    """Run accelerated proximal gradient with restarts (O'Donoghue and Candès 2015) in place."""
     curvature = _curvature(gram)
     if curvature == 0:
         return
     ahead, moved = fit.copy(), np.empty(len(fit))
     since_restart = 0
     for _ in range(_MAX_STEPS):
-        _pull(gram, target, ahead, moved)
+        _fill_negative_gradient(gram, target, ahead, moved)
         for j in range(len(fit)):
             moved[j] = ahead[j] + moved[j] / curvature
         _shrink(moved, starts, penalty / curvature, alpha)
@@ -255,7 +260,7 @@ def _solve(
     without: int,
 ) -> np.ndarray:
     """Minimise over the groups in use, and widen that set until no other group wants in."""
-    fit, pull = start.copy(), np.empty(len(start))
+    fit, negative_gradient = start.copy(), np.empty(len(start))
     in_use = np.array([fit[starts[g] : starts[g + 1]].any() for g in range(len(starts) - 1)])
     while True:
         groups = np.flatnonzero(in_use)
@@ -275,14 +280,57 @@ def _solve(
         for i in range(size):
             fit[columns[i]] = part_fit[i]
 
-        pull[:] = 2 * target
-        for column in columns[:size]:  # rows of the symmetric matrix, and only those in use
-            for j in range(len(pull)):
-                pull[j] -= 2 * fit[column] * gram[column, j]
-        excess = _excess(pull, starts, penalty, alpha)
+        negative_gradient[:] = 2 * target
+        for column in columns[:size]:  # The matrix is symmetric, so its rows serve as columns.
+            for j in range(len(negative_gradient)):
+                negative_gradient[j] -= 2 * fit[column] * gram[column, j]
+        excess = _excess(negative_gradient, starts, penalty, alpha)
         widened = False
         for group in range(len(in_use)):
             if excess[group] > 0 and not in_use[group] and group != without:
                 in_use[group] = widened = True
         if not widened:
             return fit
+
+
+def asgl_fit(problem: Problem, penalty: float, zero_tolerance: float) -> np.ndarray:
+    """Have asgl fit a square factor of the cross-products in place of the rows.
+
+    Groups that stay at zero are set aside first, because an interior-point solver leaves noise in
+    those about to enter. `Problem.residual` checks the whole fit, these groups included.
+    """
+    from asgl import Regressor
+
+    excess = problem.excess(
+        problem.negative_gradient(problem.solve(penalty, np.zeros(len(problem.target)))), penalty
+    )
+    is_near = excess >= min(excess.max(), -1e-6 * penalty)
+    near = problem.only(is_near)
+
+    x, y = equivalent_rows(near.gram, near.target)
+    scale = 1 / penalty  # This keeps the solver's absolute tolerance from binding.
+    model = Regressor(
+        penalization="sgl" if problem.alpha else "gl",
+        lambda1=float(penalty * scale),
+        alpha=problem.alpha,
+        fit_intercept=False,
+        tol=zero_tolerance * scale,
+    ).fit(x, y * scale, near.groups)
+    coefficients = np.zeros(len(problem.target))
+    coefficients[is_near[problem.groups]] = model.coef_ / scale
+    return coefficients
+
+
+def equivalent_rows(gram: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Make a few rows X, y with X'X/n = `gram` and X'y/n = `target`, even of collinear columns.
+
+    The part of y that no column explains is left out: it only adds a constant to the loss, and
+    that would swamp a solver's relative tolerance.
+    """
+    eigenvalues, vectors = np.linalg.eigh(gram)
+    spans = eigenvalues > 1e-12 * eigenvalues[-1]
+    roots, vectors = np.sqrt(eigenvalues[spans]), vectors[:, spans]
+    rows = np.column_stack([(vectors * roots).T, target @ vectors / roots])
+    rows = np.vstack([rows, np.zeros(rows.shape[1])])  # asgl wants two rows or more.
+    rows *= np.sqrt(len(rows))
+    return rows[:, :-1], rows[:, -1]

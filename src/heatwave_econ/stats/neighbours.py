@@ -10,21 +10,23 @@ from scipy.optimize import nnls
 from scipy.spatial import KDTree
 
 NEIGHBOURS = 20
-_RANGES = (1.0, 3.0, 9.0, 27.0)  # of exponential decays, in usual distances to the nearest place
-_MOST_SHARED = 0.9  # of a place's variance: the rest keeps close neighbours' weights moderate
+_RANGES = (1.0, 3.0, 9.0, 27.0)  # The decays reach so many median distances to the nearest place.
+_MOST_SHARED = 0.9  # This cap leaves a nugget, which keeps close neighbours' weights moderate.
 
 
-def spatial_whitener(points: np.ndarray, maps: np.ndarray) -> sparse.csr_array:
-    """The sparse L for which `L @ maps` is nearly uncorrelated between places.
+def spatial_whitener(
+    points: np.ndarray, maps: np.ndarray, is_known: np.ndarray
+) -> sparse.csr_array:
+    """Return the sparse L for which `L @ maps` is nearly uncorrelated between places.
 
-    `points` is `[place, 3]`. `maps` is `[place, year]`, standardised, and zero where missing. It
-    enters only by products within a year, so the sign of a year's map makes no difference. Nor
+    `points` is `[place, 3]`. `maps` is `[place, year]`, standardised, and zero unless `is_known`.
+    It enters only by products within a year, so the sign of a year's map makes no difference. Nor
     does the order in which places are given.
     """
     n = len(points)
     by_position = np.lexsort([(maps**2).max(axis=1), *points.T])
-    order = by_position[np.random.default_rng(0).permutation(n)]  # early places cover the map
-    points, maps = points[order], maps[order]
+    order = by_position[np.random.default_rng(0).permutation(n)]  # Early places cover the map.
+    points, maps, is_known = points[order], maps[order], is_known[order]
     before = _nearest_before(points)
     is_real = before < np.arange(n)[:, None]
 
@@ -39,7 +41,7 @@ def spatial_whitener(points: np.ndarray, maps: np.ndarray) -> sparse.csr_array:
         return sparse.eye_array(n, format="csr")
     ranges = np.multiply(_RANGES, np.median(nearest[nearest > 0]))
 
-    shares = _fit_decays(maps, before, is_real, np.exp(-apart[..., None] / ranges))
+    shares = _fit_decays(maps, is_known, before, is_real, np.exp(-apart[..., None] / ranges))
     correlation = np.zeros_like(distance)
     for share, reach in zip(shares[shares > 0], ranges[shares > 0], strict=True):
         correlation += float(share) * np.exp(distance / -float(reach))
@@ -56,7 +58,7 @@ def spatial_whitener(points: np.ndarray, maps: np.ndarray) -> sparse.csr_array:
 
 
 def _nearest_before(points: np.ndarray) -> np.ndarray:
-    """`[place, neighbour]`, nearest first. A place stands in for the neighbours that it lacks."""
+    """Return `[place, neighbour]`, nearest first. A place stands in for any that it lacks."""
     n = len(points)
     before = np.repeat(np.arange(n)[:, None], NEIGHBOURS, axis=1)
     start = 1
@@ -71,12 +73,15 @@ def _nearest_before(points: np.ndarray) -> np.ndarray:
 
 
 def _fit_decays(
-    maps: np.ndarray, before: np.ndarray, is_real: np.ndarray, decays: np.ndarray
+    maps: np.ndarray,
+    is_known: np.ndarray,
+    before: np.ndarray,
+    is_real: np.ndarray,
+    decays: np.ndarray,
 ) -> np.ndarray:
-    """The share of variance in each decay, by least squares on neighbours' mean products."""
-    has = maps != 0
-    products = np.einsum("nt,nmt->nm", maps, maps[before]) / np.mean(maps[has] ** 2)
-    years = (has[:, None] & has[before]).sum(axis=2)
+    """Fit the share of variance in each decay, by least squares on neighbours' mean products."""
+    products = np.einsum("nt,nmt->nm", maps, maps[before]) / np.mean(maps[is_known] ** 2)
+    years = (is_known[:, None] & is_known[before]).sum(axis=2)
     pairs = is_real & (years > 0)
     if not pairs.any():
         return np.zeros(decays.shape[-1])

@@ -1,4 +1,4 @@
-"""Sparse linear fits, tuned in ways that respect whole years: by held-out years, or by theory."""
+"""Tune sparse linear fits in ways that respect whole years: by held-out years, or by theory."""
 
 import warnings
 from collections.abc import Callable
@@ -8,33 +8,33 @@ from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
-from heatwave_econ.stats.lasso import Problem
-from heatwave_econ.stats.reduced import equivalent_rows
+from heatwave_econ.stats.lasso import Problem, equivalent_rows
 from heatwave_econ.stats.resampling import sums_by
 
-SHARES = np.geomspace(1.0001, 0.01, 50)  # of the penalty at which nothing is selected
-_RIDGE = 0.1  # on standardised columns, for the adaptive methods' first step
+SHARES = np.geomspace(1.0001, 0.01, 50)
+"""A path's penalties are these shares of the one at which nothing is selected."""
+_RIDGE = 0.1  # The adaptive methods start from this ridge on standardised columns.
 _BOOSTING_STEPS, _BOOSTING_RATE = 500, 0.1
 
 Path = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From X'X/n and X'y/n to coefficients `[step, column]`, from empty to complex."""
+"""A path maps X'X/n and X'y/n to coefficients `[step, column]`, from empty to complex."""
 
 
 def year_folds(year: np.ndarray, folds: int) -> list[np.ndarray]:
-    """Runs of neighbouring years, since each first difference shares weather with the next."""
+    """Cut the years into runs, since each first difference shares weather with the next."""
     years = np.unique(year)
     return np.array_split(years, min(folds, len(years)))
 
 
 def noise_of_means(sums: np.ndarray, year: np.ndarray) -> np.ndarray:
-    """The errors, clustered by year, of the means that `[year, column]` sums add up to."""
+    """Return the errors, clustered by year, of the means that `[year, column]` sums add up to."""
     rows = np.bincount(year)
     gaps = sums - np.outer(rows, sums.sum(axis=0) / len(year))
     return np.linalg.norm(gaps, axis=0) * np.sqrt(len(rows) / (len(rows) - 1)) / len(year)
 
 
 class Folds:
-    """Rows in runs of years, and each run's cross-products of y and X, with y first."""
+    """Folds are runs of years. Each has its rows, and its cross-products of y and then X."""
 
     def __init__(self, y: np.ndarray, x: np.ndarray, year: np.ndarray, folds: int) -> None:
         self._y, self._x = y, x
@@ -48,7 +48,7 @@ class Folds:
                 products += part.T @ part
 
     def problem(self, without: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """X'X/n and X'y/n."""
+        """Return X'X/n and X'y/n."""
         used = [fold for fold in range(len(self._rows)) if fold != without]
         mean = sum(self._products[fold] for fold in used) / np.sum(
             [len(rows) for fold in used for rows in self._rows[fold]]
@@ -56,7 +56,7 @@ class Folds:
         return mean[1:, 1:].copy(), mean[0, 1:].copy()
 
     def cross_validated(self, path: Path, *, sparing: bool = True) -> np.ndarray:
-        """The step with the least held-out loss or, if `sparing`, the first within one error."""
+        """Take the step of least held-out loss or, if `sparing`, the first within one error."""
         losses = []
         for fold, years in enumerate(self._rows):
             fits = path(*self.problem(fold))
@@ -91,7 +91,7 @@ def adaptive_group_path(gram: np.ndarray, target: np.ndarray, starts: np.ndarray
 
 
 def boosting_path(gram: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """L2 boosting: at each step, move a little along the one column that helps most."""
+    """Run L2 boosting: at each step, move a little along the one column that helps most."""
     path, squares = np.zeros((_BOOSTING_STEPS + 1, len(target))), np.diag(gram).clip(1e-12)
     left = target.copy()
     for step in range(1, len(path)):
@@ -103,7 +103,7 @@ def boosting_path(gram: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 
 def plug_in_lasso(y: np.ndarray, x: np.ndarray, year: np.ndarray) -> np.ndarray:
-    """Least squares on the columns that the cluster-robust plug-in LASSO keeps.
+    """Refit by least squares the columns that the cluster-robust plug-in LASSO keeps.
 
     The penalty and loadings are those of Belloni, Chernozhukov, Hansen and Kozbur (2016), with
     years for clusters. As in the hdm package, the first residuals are from the five best columns.

@@ -1,4 +1,4 @@
-"""Standard errors of one coefficient from its influence: each row's share of its sampling error."""
+"""Compute a coefficient's standard errors from its influence: each row's share of its error."""
 
 import numpy as np
 
@@ -9,14 +9,14 @@ _PLACES_AT_ONCE = 256
 
 
 def small_sample_factor(n_rows: int, n_clusters: int, n_parameters: int) -> float:
-    """fixest's correction to a clustered variance; NaN where there is too little to estimate it."""
+    """Return fixest's correction to a clustered variance, or NaN if there are too few data."""
     if n_clusters < 2 or n_rows <= n_parameters:
         return np.nan
     return n_clusters / (n_clusters - 1) * (n_rows - 1) / (n_rows - n_parameters)
 
 
 def clustered_error(influence: np.ndarray, n_parameters: int, *clusters: np.ndarray) -> float:
-    """Clustered one way or two; with two, the correction uses the smaller number of clusters."""
+    """Cluster one way or two. With two, the correction uses the smaller number of clusters."""
 
     def squares(cluster: np.ndarray) -> float:
         return float((np.bincount(cluster, influence) ** 2).sum())
@@ -32,15 +32,15 @@ def clustered_error(influence: np.ndarray, n_parameters: int, *clusters: np.ndar
 def conley_errors(
     influence: np.ndarray, latitude: np.ndarray, longitude: np.ndarray, cut_offs_km: list[int]
 ) -> list[float]:
-    """Errors with a Bartlett kernel in distance within a year, plus all pairs within a place.
+    """Use a Bartlett kernel in distance within a year, and all pairs of years within a place.
 
-    `influence` is `[place, year]`, zero where there is no row. No small-sample correction.
+    `influence` is `[place, year]`, zero where there is no row. No small-sample correction is made.
     """
     order = np.argsort(latitude, kind="stable")
     latitude, influence = latitude[order], influence[order]
     points = unit_vectors(latitude, longitude[order])
     reach = np.degrees(max(cut_offs_km, default=0) / EARTH_RADIUS_KM)
-    # Pairs of years within a place, less the same-year pairs that the kernel will count.
+    # Start from the pairs of years within a place, less those that the kernel will count.
     variances = np.full(len(cut_offs_km), (influence.sum(axis=1) ** 2).sum() - (influence**2).sum())
     for start in range(0, len(points), _PLACES_AT_ONCE):
         part = slice(start, start + _PLACES_AT_ONCE)
@@ -56,3 +56,20 @@ def conley_errors(
 def _root(variance: float) -> float:
     """Two-way and Conley variances can come out negative, and then give no error."""
     return float(np.sqrt(variance)) if variance > 0 else np.nan
+
+
+def error_by_year(influence: np.ndarray, residual: np.ndarray) -> float:
+    """Return the standard error of an estimate whose error is the sum of `influence * residual`.
+
+    Both are `[place, year]`. The variance is clustered by year, with a leverage correction. That is
+    often far too small by chance when a few hot years hold the information. So it has a floor: the
+    variance from setting each year's influence against the other years' residuals.
+    """
+    information = (influence**2).sum(axis=0)
+    if not information.sum() > information.max() * (1 + 1e-9):
+        return np.inf
+    squares = (influence.T @ residual) ** 2
+    leverage = information / information.sum()
+    clustered = (np.diag(squares) / (1 - leverage)).sum()
+    np.fill_diagonal(squares, 0)
+    return float(np.sqrt(max(clustered, squares.sum() / (len(squares) - 1))))

@@ -1,4 +1,4 @@
-"""Everything in inference.json. Each part has its own stream of the seed."""
+"""Compute everything in inference.json. Each part has its own stream of the seed."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,7 @@ from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.core.features import PAPER_FEATURE
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.candidates import find_candidates, strongest
-from heatwave_econ.study.checks.dynamics import leads_and_lags
-from heatwave_econ.study.checks.other_models import other_models
+from heatwave_econ.study.checks.other_models import leads_and_lags, other_models
 from heatwave_econ.study.checks.placebo import placebo_test
 from heatwave_econ.study.checks.response import response_curves
 from heatwave_econ.study.checks.stability import resampled_winners, winners_without_each_year

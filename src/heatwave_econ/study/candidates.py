@@ -1,4 +1,4 @@
-"""The columns that selection chooses among, in their groups and scaled to unit variance."""
+"""Group the columns that selection chooses among, and scale them to unit variance."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +8,13 @@ import numpy as np
 
 from heatwave_econ.config.analysis import Selection
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.stats.lasso import Problem, first_entries
+from heatwave_econ.stats.linear import gram_pseudo_inverse
 from heatwave_econ.study.design import Design, partial_out
 
 COLUMNS_AT_ONCE = 64
-_SAME = 1e-10  # of a correlation from one, or an eigenvalue from zero
+_SAME = 1e-10  # A correlation this near one, or an eigenvalue this near zero, is rounding.
 _PROBLEMS_AT_ONCE = 500
 
 
@@ -20,13 +22,13 @@ _PROBLEMS_AT_ONCE = 500
 class Candidates:
     design: Design
     lags: list[str]
-    """The penalised lags; none if they are projected out."""
+    """These are the penalised lags. There are none if they are projected out."""
     forced: list[str]
     groups: dict[str, list[str]]
     identical: dict[str, str]
-    """Definitions left out, each with the earlier one that it equals."""
+    """This maps each definition that is left out to the earlier one that it equals."""
     moments: np.ndarray
-    """Cross-products of `names`, net of the forced controls."""
+    """These are the cross-products of `names`, net of the forced controls."""
 
     @property
     def definitions(self) -> list[str]:
@@ -45,7 +47,7 @@ class Candidates:
         return np.cumsum([0, *map(len, self.groups.values())])
 
     def columns(self, names: list[str]) -> np.ndarray:
-        """`[row, name]`, net of the forced controls and unscaled."""
+        """Return `[row, name]`, net of the forced controls and unscaled."""
         return partial_out(self.design.columns(names), self.design.columns(self.forced))
 
     @property
@@ -71,7 +73,7 @@ class Candidates:
         return Problem(gram, self.correlations[0, 1:].copy(), starts, alpha)
 
     def collinear(self) -> list[str]:
-        """Definitions in which one measure is a combination of the others."""
+        """List the definitions in which one measure is a combination of the others."""
         heat = self.correlations[self.n_leading :, self.n_leading :]
         bounds = zip(self.groups, self.starts, self.starts[1:], strict=False)
         return [name for name, a, b in bounds if np.linalg.eigvalsh(heat[a:b, a:b])[0] < _SAME]
@@ -79,36 +81,36 @@ class Candidates:
     def first_entries(
         self, products: np.ndarray, squares: np.ndarray, alpha: float, tolerance: float = 1e-4
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Repeat the selection on other samples: each one's entry penalty and features' pulls.
+        """Repeat the selection on other samples, and give their entry penalties and gradients.
 
+        Those are the features' negative gradients, soft-thresholded, in the group that enters.
         `products[sample, leading name, name]` and `squares[sample, name]` are all that it takes.
         """
         lead, results = self.n_leading, []
         squares = np.broadcast_to(squares, (len(products), len(self.names)))
-        for start in range(0, len(products), _PROBLEMS_AT_ONCE):
-            part = slice(start, start + _PROBLEMS_AT_ONCE)
+        for part in in_batches(np.arange(len(products)), _PROBLEMS_AT_ONCE):
             varies = squares[part] > _SAME * np.diag(self.moments)
             scale = np.where(varies, squares[part], np.inf) ** -0.5
             scaled = products[part] * scale[:, :lead, None] * scale[:, None, :]
             blocks = (scaled[:, 1:, 1:lead], scaled[:, 1:, lead:], scaled[:, 0, 1:])
             grams, crosses, targets = map(np.ascontiguousarray, blocks)
             results.append(first_entries(grams, crosses, targets, self.starts, alpha, tolerance))
-        penalties, pulls = map(np.concatenate, zip(*results, strict=True))
-        return penalties, pulls
+        penalties, gradients = map(np.concatenate, zip(*results, strict=True))
+        return penalties, gradients
 
     def first_entry(self, alpha: float) -> tuple[float, np.ndarray]:
-        """The same for the sample itself, to full precision."""
+        """Do the same for the sample itself, to full precision."""
         products = self.moments[None, : self.n_leading]
-        penalties, pulls = self.first_entries(products, np.diag(self.moments), alpha, 1e-11)
-        return float(penalties[0]), pulls[0]
+        penalties, gradients = self.first_entries(products, np.diag(self.moments), alpha, 1e-11)
+        return float(penalties[0]), gradients[0]
 
     def group_of(self, feature: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.starts, feature, side="right") - 1
 
 
-def strongest(pulls: np.ndarray) -> np.ndarray:
-    """The feature with the largest coefficient just below the entry; the first, of equal ones."""
-    size = np.abs(pulls)
+def strongest(gradients: np.ndarray) -> np.ndarray:
+    """Find the feature with the largest coefficient just below the entry. The first wins a tie."""
+    size = np.abs(gradients)
     return (size >= size.max(axis=-1, keepdims=True) * (1 - 1e-9)).argmax(axis=-1)
 
 
@@ -119,7 +121,7 @@ def find_candidates(design: Design, settings: Selection) -> Candidates:
     gross = np.diag(moments).copy()
     if forced:
         cross = moments[design.positions(forced)]
-        moments -= cross.T @ np.linalg.pinv(cross[:, design.positions(forced)]) @ cross
+        moments -= cross.T @ gram_pseudo_inverse(cross[:, design.positions(forced)]) @ cross
 
     is_left = dict(zip(design.names, np.diag(moments) > _SAME * gross, strict=True))
     groups: dict[str, list[str]] = {}
@@ -144,7 +146,7 @@ def _correlations(moments: np.ndarray) -> np.ndarray:
 def _identical_groups(
     groups: dict[str, list[str]], design: Design, moments: np.ndarray
 ) -> dict[str, str]:
-    """Such groups would enter together and share a coefficient in any proportion."""
+    """Find identical groups, which would enter together and share coefficients in any way."""
     features = list(chain(*groups.values()))
     used = design.positions(features)
     is_same = np.abs(_correlations(moments[np.ix_(used, used)])) > 1 - _SAME

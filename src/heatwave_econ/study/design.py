@@ -1,4 +1,4 @@
-"""The panel with its fixed effects projected out: what every estimate starts from."""
+"""Specify the fixed effects and project them out of a panel, as every estimate needs."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,27 +7,30 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel
-from heatwave_econ.stats.effects import FixedEffects, codes, without_singletons
+from heatwave_econ.core.regions import Regions
+from heatwave_econ.stats.effects import FixedEffects, Term, codes, without_singletons
+from heatwave_econ.stats.linear import pseudo_inverse
 from heatwave_econ.study.results.assessment import BY_PARENT, BY_REGION, BY_YEAR
 
-_VANISHED = 1e-20  # of a column's sum of squares: all that rounding leaves of a constant
+_VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     panel: Panel
     kept: np.ndarray
-    """Which of the panel's rows are used: all but singletons."""
+    """This marks the panel's rows that are used, which are all but singletons."""
     effects: FixedEffects
     names: list[str]
     values: np.ndarray
-    """Projected `[row, name]`: the outcome, its lags, what else is forced in, then the features."""
+    """The projected `[row, name]` hold the outcome, its lags, other controls, then the features."""
     lags: list[str]
     covariates: list[str]
-    """The forced covariates and features."""
+    """These are the forced covariates and features."""
     constant: list[str]
-    """Features that the effects explain entirely."""
+    """The effects explain these features entirely."""
 
     @property
     def outcome(self) -> str:
@@ -44,7 +47,7 @@ class Design:
 
     @property
     def region(self) -> np.ndarray:
-        """Each row's position in the panel's regions."""
+        """Return each row's position in the panel's regions."""
         return self.panel.region[self.kept]
 
     @property
@@ -53,13 +56,13 @@ class Design:
 
     @cached_property
     def clusters(self) -> dict[str, np.ndarray]:
-        """Each row's cluster, numbered from zero. By parent only where there are several."""
-        parent = codes(_parents(self.panel)[self.kept])
+        """Number each row's cluster from zero. Parents are clusters only if there are several."""
+        parent = codes(_parents(self.panel.regions, self.region))
         by_parent = {BY_PARENT: parent} if parent.any() else {}
-        return {BY_REGION: self.effects.unit, **by_parent, BY_YEAR: codes(self.year)}
+        return {BY_REGION: codes(self.region), **by_parent, BY_YEAR: codes(self.year)}
 
     def features_like(self, name: str) -> list[str]:
-        """Those that take the same measure of a group of the same kind."""
+        """Return the features that take the same measure of a group of the same kind."""
         one, others = self.panel.feature(name), map(self.panel.feature, self.features)
         return [
             f.name for f in others if (f.measure, f.group.kind) == (one.measure, one.group.kind)
@@ -76,6 +79,27 @@ class Design:
         return self.values if names == self.names else self.values.T[self.positions(names)].T
 
 
+def effect_terms(
+    model: Model,
+    regions: Regions,
+    region: np.ndarray,
+    year: np.ndarray,
+    elapsed: np.ndarray | None = None,
+) -> list[Term]:
+    """Specify the model's fixed effects and trends for rows of these regions and calendar years.
+
+    For rows that are changes over `elapsed` years, a region's effect counts once for each of them.
+    """
+    unit, time = codes(region), year - year.mean()
+    terms = [Term(unit, elapsed)]
+    if model.trends == "region":
+        terms.append(Term(unit, time))
+    terms.append(Term(codes(_periods(model, regions, region, year))))
+    if model.trends == "parent" and model.time_effects == "year":
+        terms.append(Term(codes(_parents(regions, region)), time))
+    return terms
+
+
 def build_design(
     panel: Panel, features: list[str] | None = None, rows: np.ndarray | None = None
 ) -> Design:
@@ -88,8 +112,7 @@ def build_design(
     forced = [*roles.covariates, *roles.controls]
     names = [roles.outcome, *roles.lags, *forced, *features]
 
-    region, year, parent = panel.region, panel.year, _parents(panel)
-    period = year * (parent.max(initial=0) + 1) + parent if model.time_effects != "year" else year
+    region, period = panel.region, _periods(model, panel.regions, panel.region, panel.year)
     kept = np.ones(len(panel), bool) if rows is None else rows.copy()
     kept[kept] = without_singletons(region[kept], period[kept])
     per_region = 2 if model.trends == "region" else 1
@@ -97,9 +120,8 @@ def build_design(
     if kept.sum() <= n_effects + len(roles.lags) + 1:
         raise InputError("The panel has too few rows for its fixed effects. Add years or regions.")
     weight = panel.data[roles.weight].to_numpy(float)[kept] if roles.weight else None
-    sloping = {"region": region, "parent": parent}.get(model.trends)
-    trend = None if sloping is None else (year[kept], sloping[kept])
-    effects = FixedEffects(region[kept], period[kept], weight, trend)
+    terms = effect_terms(model, panel.regions, region[kept], panel.year[kept])
+    effects = FixedEffects(terms, weight)
 
     raw = np.empty((len(names), kept.sum()))
     for column, name in zip(raw, names, strict=True):
@@ -129,10 +151,10 @@ def build_design(
 
 
 def partial_out(values: np.ndarray, controls: np.ndarray) -> np.ndarray:
-    """The residuals of `values` on `controls`, which may have no columns."""
+    """Return the residuals of `values` on `controls`, which may have no columns."""
     if not controls.shape[1]:
         return values
-    return values - controls @ (np.linalg.pinv(controls) @ values)
+    return values - controls @ (pseudo_inverse(controls) @ values)
 
 
 def _without(values: np.ndarray, is_dropped: list[bool]) -> np.ndarray:
@@ -144,7 +166,7 @@ def _without(values: np.ndarray, is_dropped: list[bool]) -> np.ndarray:
 
 
 def _independent(columns: dict[str, np.ndarray]) -> set[str]:
-    """Those that are no weighted sum of earlier ones."""
+    """Name the columns that are no weighted sum of earlier ones."""
     basis: dict[str, np.ndarray] = {}
     for name, column in columns.items():
         left = column / np.linalg.norm(column)
@@ -155,8 +177,16 @@ def _independent(columns: dict[str, np.ndarray]) -> set[str]:
     return set(basis)
 
 
-def _parents(panel: Panel) -> np.ndarray:
-    """Each row's parent, numbered in the order of the regions; one for all if there are none."""
-    if panel.regions.parents is None:
-        return np.zeros(len(panel), int)
-    return pd.factorize(panel.regions.parents, use_na_sentinel=False)[0][panel.region]
+def _periods(model: Model, regions: Regions, region: np.ndarray, year: np.ndarray) -> np.ndarray:
+    """Label each row's time effect, which is its year or its parent's year."""
+    if model.time_effects == "year":
+        return year
+    parent = _parents(regions, region)
+    return year * (parent.max(initial=0) + 1) + parent
+
+
+def _parents(regions: Regions, region: np.ndarray) -> np.ndarray:
+    """Number each row's parent in the order of the regions. Without parents, all rows share one."""
+    if regions.parents is None:
+        return np.zeros(len(region), int)
+    return pd.factorize(regions.parents, use_na_sentinel=False)[0][region]

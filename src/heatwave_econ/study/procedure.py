@@ -1,4 +1,4 @@
-"""The paper's procedure from panel to estimate, and the record of it."""
+"""Follow the paper's procedure from panel to estimate, and record it."""
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,6 @@ def follow_procedure(
 
 
 def correlations(design: Design, feature: str) -> pd.DataFrame:
-    """Between the features that take the same measure as this one, net of the fixed effects."""
+    """Correlate the features that take the same measure as this one, net of the fixed effects."""
     alike = design.features_like(feature)
     return pd.DataFrame(np.atleast_2d(np.corrcoef(design.columns(alike).T)), columns=alike)

@@ -1,10 +1,11 @@
-"""Least squares of the outcome on weather and the controls, with the fixed effects."""
+"""Regress the outcome on weather and the controls, with the fixed effects."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from heatwave_econ.stats.linear import pseudo_inverse
 from heatwave_econ.stats.variance import clustered_error
 from heatwave_econ.study.design import Design
 from heatwave_econ.study.results.estimates import Estimate
@@ -12,15 +13,15 @@ from heatwave_econ.study.results.estimates import Estimate
 
 @dataclass(frozen=True)
 class Fit:
-    """A regression reduced to what any standard error needs."""
+    """A fit is a regression reduced to what any standard error needs."""
 
     design: Design
     coefficients: np.ndarray
     influence: np.ndarray
-    """`[row, regressor]`: each row's share of each coefficient's sampling error."""
+    """This is each row's share of each coefficient's sampling error, as `[row, regressor]`."""
 
     def test(self, *clusterings: str, contrast: np.ndarray | None = None, level: float) -> Estimate:
-        """A t test of the first coefficient, or of a weighted sum of the first few."""
+        """Test the first coefficient, or a weighted sum of the first few."""
         weights = np.ones(1) if contrast is None else contrast
         clusters = [self.design.clusters[name] for name in clusterings]
         n_parameters = len(self.coefficients) + self.design.effects.parameters(*clusters)
@@ -45,6 +46,6 @@ def t_test(coefficient: float, error: float, degrees_of_freedom: float, level: f
 
 def least_squares(design: Design, features: list[str]) -> Fit:
     regressors, outcome = design.columns(features + design.controls), design.values[:, 0]
-    weights = np.linalg.pinv(regressors)
+    weights = pseudo_inverse(regressors)
     coefficients = weights @ outcome
     return Fit(design, coefficients, weights.T * (outcome - regressors @ coefficients)[:, None])

@@ -1,4 +1,4 @@
-"""The paper's regression as it is reported: by statsmodels, with errors clustered by region."""
+"""Fit the paper's regression as it is reported: by statsmodels, with errors clustered by region."""
 
 import numpy as np
 from statsmodels.regression.linear_model import OLS
@@ -21,7 +21,7 @@ def reported_regression(panel: Panel, feature: str) -> Regression:
 
 
 def regression_if_possible(panel: Panel, feature: str = PAPER_FEATURE) -> Regression | None:
-    """For a feature that the panel may lack, force in, or have no variation in."""
+    """Return None if the panel lacks the feature, forces it in, or has no variation in it."""
     if not panel.can_regress_on(feature):
         return None
     design = build_design(panel, [feature])
@@ -37,23 +37,25 @@ def _is_identified(design: Design) -> bool:
 
 def _regression(design: Design, feature: str) -> Regression:
     names, region = [feature, *design.controls], design.clusters[BY_REGION]
-    result = OLS(design.values[:, 0], design.columns(names)).fit(
+    regressors = design.columns(names)
+    scale = regressors.std(axis=0)  # statsmodels would drop a small column beside a huge one.
+    result = OLS(design.values[:, 0], regressors / scale).fit(
         cov_type="cluster", cov_kwds={"groups": region.astype(int), "use_correction": False}
     )
     n_rows, n_regions = len(region), int(region.max()) + 1
     factor = small_sample_factor(n_rows, n_regions, len(names) + design.effects.parameters(region))
-    coefficients = result.params
+    coefficients = uncorrected = result.params / scale
     if design.panel.model.jackknife:
         coefficients = 2 * coefficients - _mean_of_halves(design.panel, feature, names)
     terms = {
         name: t_test(coefficient, error * np.sqrt(factor), n_regions - 1, 0.05)
-        for name, coefficient, error in zip(names, coefficients, result.bse, strict=True)
+        for name, coefficient, error in zip(names, coefficients, result.bse / scale, strict=True)
     }
     return Regression(
         **terms.pop(feature),
         feature=feature,
         controls=terms,
-        jackknife_correction=coefficients[0] - result.params[0],
+        jackknife_correction=coefficients[0] - uncorrected[0],
         n_obs=n_rows,
         n_regions=n_regions,
         singletons_dropped=len(design.panel) - n_rows,
@@ -63,7 +65,10 @@ def _regression(design: Design, feature: str) -> Regression:
 
 
 def _mean_of_halves(panel: Panel, feature: str, names: list[str]) -> np.ndarray:
-    """Dhaene and Jochmans (2015): bias of order 1/T is twice as large in each half of the years."""
+    """Average the halves' estimates, for the split-panel jackknife (Dhaene and Jochmans 2015).
+
+    Bias of order 1/T is twice as large in each half of the years.
+    """
     is_early = panel.year <= np.median(np.unique(panel.year))
     halves = [build_design(panel, [feature], half) for half in (is_early, ~is_early)]
     if any(half.constant or half.controls != names[1:] for half in halves):

@@ -5,7 +5,7 @@ import pandas as pd
 
 from heatwave_econ.config.analysis import Selection
 from heatwave_econ.core.errors import InputError, some
-from heatwave_econ.stats.reduced import asgl_fit
+from heatwave_econ.stats.lasso import asgl_fit
 from heatwave_econ.study.candidates import Candidates, strongest
 from heatwave_econ.study.results.selected import LAGS, GroupFit, Selected, SetAside, SparseFit
 
@@ -22,11 +22,11 @@ def choose(candidates: Candidates, settings: Selection) -> Selected:
         )
     group, group_path = _fit(candidates, 0.0, settings.penalty, settings)
     fit, sparse_path = _fit(candidates, settings.alpha, settings.sparse_penalty, settings)
-    pulls = candidates.first_entry(settings.alpha)[1]
+    gradients = candidates.first_entry(settings.alpha)[1]
     sparse = SparseFit(
         **fit,
-        feature=candidates.features[strongest(pulls)],
-        features_entering=[candidates.features[i] for i in np.flatnonzero(pulls)],
+        feature=candidates.features[strongest(gradients)],
+        features_entering=[candidates.features[i] for i in np.flatnonzero(gradients)],
         agrees_with_group_lasso=fit.definition == group.definition,
     )
     paths = {"group_lasso": group_path, "sparse_group_lasso": sparse_path}
@@ -46,21 +46,21 @@ def _fit(
     candidates: Candidates, alpha: float, wanted: str | float, settings: Selection
 ) -> tuple[GroupFit, pd.DataFrame]:
     problem = candidates.problem(alpha)
-    entry, pulls = candidates.first_entry(alpha)
-    definition = candidates.definitions[candidates.group_of(strongest(pulls))]
+    entry, gradients = candidates.first_entry(alpha)
+    definition = candidates.definitions[candidates.group_of(strongest(gradients))]
 
     nothing_enters = 2.001 * np.abs(problem.target).max()
-    labels = [LAGS] * bool(candidates.lags) + candidates.definitions
+    labels = [LAGS, *candidates.definitions] if candidates.lags else candidates.definitions
     for depth in PATH_DEPTHS:
         penalties = np.geomspace(nothing_enters, depth * entry, settings.path_penalties)
         path = problem.path(penalties)
         entries = pd.Series(problem.entry_penalties(penalties, path), labels)
         entries[definition] = entry
         entries = entries.dropna().sort_values(ascending=False, kind="stable")
-        rivals = entries.drop([LAGS, definition], errors="ignore")
-        if len(rivals) or len(candidates.groups) == 1:
+        others = entries.drop([LAGS, definition], errors="ignore")
+        if len(others) or len(candidates.groups) == 1:
             break
-    next_entry = rivals.iloc[0] if len(rivals) else penalties[-1]
+    next_entry = others.iloc[0] if len(others) else penalties[-1]
 
     penalty = float(np.sqrt(entry * next_entry) if wanted == "auto" else wanted)
     coefficients = asgl_fit(problem, penalty, settings.zero_tolerance)
@@ -74,8 +74,8 @@ def _fit(
     fit = GroupFit(
         definition=definition,
         entry_penalty=entry,
-        runner_up=rivals.index[0] if len(rivals) else None,
-        runner_up_penalty=next_entry if len(rivals) else None,
+        runner_up=others.index[0] if len(others) else None,
+        runner_up_penalty=next_entry if len(others) else None,
         alpha=alpha,
         penalty=penalty,
         definitions_at_penalty=[

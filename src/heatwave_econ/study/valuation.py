@@ -1,4 +1,4 @@
-"""What a change in the verdict's feature does to the outcome, in the outcome's own units."""
+"""Value a change in the verdict's feature in the outcome's own units."""
 
 from typing import NamedTuple
 
@@ -9,18 +9,25 @@ from heatwave_econ.core.regions import KEYS, REGION, YEAR
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.study.load import Study
 
+_EFFECTS_TRIED = 201
+
+
+def effects_across(interval: tuple[float, float]) -> np.ndarray:
+    """Span the interval. If regions move in opposite directions, a total's extreme lies inside."""
+    return np.linspace(*interval, _EFFECTS_TRIED)
+
 
 class Valuation(NamedTuple):
     """Arrays go by `ids`. Levels and people are each region's means over the study."""
 
     ids: pd.Index
-    """The regions that the verdict rests on."""
+    """The verdict rests on these regions."""
     years: np.ndarray
     scale: np.ndarray
-    """A region's effect as a multiple of the verdict's, which follows its exposure."""
+    """Each region's effect is this multiple of the verdict's. It follows the signed exposure."""
     level: np.ndarray
     people: np.ndarray | None
-    """If the outcome is per person, and so has a total."""
+    """This is None unless the outcome is per person, and so has a total."""
     is_logged: bool
 
     @classmethod
@@ -45,6 +52,6 @@ class Valuation(NamedTuple):
         return np.ones(len(self.ids)) if self.people is None else self.people
 
     def reached(self, effect: float, beyond_usual: pd.Series | float) -> np.ndarray:
-        """Each region's level with so much more of the feature than usual."""
+        """Return each region's level with so much more of the feature than usual."""
         shift = effect * self.scale * np.asarray(beyond_usual)
         return self.level * np.exp(shift / 100) if self.is_logged else self.level + shift

@@ -1,4 +1,4 @@
-"""The study's vocabulary and its answer, which is all that the terminal needs."""
+"""Gather the study's vocabulary and its answer, which is all that the terminal needs."""
 
 import re
 
@@ -11,9 +11,9 @@ from heatwave_econ.report.amounts import is_heat
 from heatwave_econ.report.results import Results
 
 Facts = dict[str, object]
-"""Text, numbers, and lists and mappings of them: nothing through which a template could act."""
+"""Facts are text, numbers, and lists and mappings of them, through which no template can act."""
 Numbers = dict[str, str]
-"""Results as they are printed. Each is a macro in numbers.tex."""
+"""These are results as they are printed. Each is a macro in numbers.tex."""
 
 
 def answer_facts(results: Results) -> tuple[Facts, Numbers]:
@@ -80,7 +80,7 @@ def _vocabulary(results: Results) -> Facts:
     spells = [noun for kind, noun in labels.SPELLS.items() if kind in kinds]
     unless_heat = "cold" if kinds == {"cold_spell"} else "the weather"
     title, adjective = results.report.title, naming.adjective
-    if results.synthetic:  # the regions are known to be made up only in the sample
+    if results.synthetic:  # The regions are known to be made up only in the sample.
         adjective = "synthetic" if results.summary.planted else ""
     return {
         **{key: naming[key] for key in ("unit", "units", "parent", "parents")},

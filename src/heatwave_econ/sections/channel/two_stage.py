@@ -12,8 +12,7 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import KEYS, REGION
 from heatwave_econ.sections.channel.instrument import YEARS_TO_LEARN, first_stage_instrument
 from heatwave_econ.sections.channel.result import Channel, Slope
-from heatwave_econ.stats.ratios import p_of_sum, ratio_interval
-from heatwave_econ.stats.resampling import random_signs
+from heatwave_econ.stats.resampling import p_of_sum, random_signs, ratio_interval
 from heatwave_econ.study.design import build_design, partial_out
 from heatwave_econ.study.roles import MIN_REGIONS
 

@@ -11,7 +11,7 @@ from heatwave_econ.sections.channel.deep_iv import deep_iv
 from heatwave_econ.sections.channel.result import Learner, LearnerResult, Variation
 from heatwave_econ.sections.channel.two_stage import ProjectedRows, flips, slope
 from heatwave_econ.sections.methods.settings import Methods
-from heatwave_econ.stats.ratios import p_of_sum
+from heatwave_econ.stats.resampling import p_of_sum
 
 MIN_YEARS, MIN_REGIONS = 12, 40
 

@@ -1,1 +1,1 @@
-"""Checks of the published procedure's answer."""
+"""These modules check the published procedure's answer."""

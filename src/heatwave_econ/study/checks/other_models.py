@@ -1,4 +1,4 @@
-"""One feature's regression with fewer controls, and with more: the columns of a usual table."""
+"""Fit one feature under other specifications: other controls and effects, and leads and lags."""
 
 from dataclasses import replace
 
@@ -8,11 +8,14 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.design import build_design
 from heatwave_econ.study.regression import least_squares
-from heatwave_econ.study.results.assessment import BY_REGION, BY_YEAR, OtherModel
+from heatwave_econ.study.results.assessment import BY_REGION, BY_YEAR, Dynamics, OtherModel
+
+YEARS_BACK = {"next_year": -1, "this_year": 0, "last_year": 1, "two_years_ago": 2}
+MIN_YEARS = 4
 
 
 def other_models(panel: Panel, feature: str, level: float) -> dict[str, OtherModel]:
-    """Each differs from the main model in one way. One that the data cannot fit is left out."""
+    """Fit models that each differ from the main one in one way, if the data allow."""
     model, parents = panel.model, panel.regions.parents
     panels = {}
     if panel.roles.lags:
@@ -50,3 +53,28 @@ def _fitted(panel: Panel, feature: str, level: float) -> OtherModel | None:
         n_regions=len(np.unique(design.region)),
         within_r_squared=1 - (residual @ residual) / (outcome @ outcome),
     )
+
+
+def leads_and_lags(panel: Panel, feature: str, level: float) -> Dynamics | None:
+    """Fit leads and lags of the weather in levels, with errors by year, if enough years are left.
+
+    For a differenced outcome, the paper's first difference makes this year's and last year's
+    coefficients cancel; and if the three past ones sum to zero, the outcome returns to its path.
+    For one in levels, a transitory effect leaves the two earlier years' coefficients at zero.
+    """
+    moved = {name: panel.level([feature], back)[:, 0] for name, back in YEARS_BACK.items()}
+    panel = panel.with_candidates(moved)
+    if len(np.unique(panel.year)) < MIN_YEARS:
+        return None
+    try:
+        design = build_design(panel)
+    except InputError:
+        return None
+    fit = least_squares(design, list(YEARS_BACK))
+    contrasts = {
+        **dict(zip(YEARS_BACK, np.eye(4), strict=True)),
+        "this_plus_last_year": np.array([0, 1, 1, 0]),
+        "lasting_effect": np.array([0, 1, 1, 1]),
+    }
+    tests = {name: fit.test(BY_YEAR, contrast=c, level=level) for name, c in contrasts.items()}
+    return Dynamics(n_obs=len(design.values), **tests)

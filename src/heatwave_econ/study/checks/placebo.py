@@ -1,11 +1,11 @@
 """Give each year another year's whole weather map, and run the paper's procedure again."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.stats.resampling import p_value
 from heatwave_econ.study.candidates import Candidates, strongest
 from heatwave_econ.study.design import partial_out
@@ -16,7 +16,7 @@ _ORDERS_AT_ONCE = 16
 
 
 class Placebos:
-    """Selection under any order of the years' maps, from cross-products between pairs of years.
+    """This repeats selection under any order of the years' maps, from products between years.
 
     Products with the outcome are exact. A feature's variance is its real one, rescaled by what the
     new order does to it in the balanced panel. A gap in a moved map takes the region's mean.
@@ -32,26 +32,31 @@ class Placebos:
         n_years = len(measured.years)
         self.real_order = np.arange(n_years)
 
-        # [panel year, weather year]: how a year's row takes the maps.
+        # This `[panel year, weather year]` matrix says how a year's row takes the maps.
         self._differences = int(panel.outcome.transform.is_differenced)
         self._entering = np.diff(np.eye(n_years), self._differences, axis=0)
         self._region = design.clusters[BY_REGION]
         self._year = design.year - measured.years[self._differences]
-        absorbed = np.vander(np.arange(len(self._entering)), 1 + (panel.model.trends == "region"))
-        self._left = self._entering.T @ partial_out(self._entering, absorbed.astype(float))
+        years = np.unique(self._year)
+        absorbed = np.vander(years.astype(float), 2 if panel.model.trends == "region" else 1)
+        self._left = self._entering[years].T @ partial_out(self._entering[years], absorbed)
 
         leading = np.zeros((len(self._regions), len(self._entering), candidates.n_leading))
         leading[self._region, self._year] = candidates.leading * design.effects.root_weight[:, None]
         by_place = (self._entering.T @ leading).reshape(len(leading), -1)
         products, between = [], []
-        for maps in map(self._anomalies, candidates.features):
+        has_map = np.ones(n_years, bool)
+        for levels in map(self._levels, candidates.features):
+            has_map &= ~np.isnan(levels).all(axis=0)
+            maps = _anomalies(levels)
             products.append((maps.T @ by_place).reshape(n_years, n_years, -1))
             between.append((maps.T @ maps).ravel())
-        # [year of the map, year that it is moved to, leading column, feature]
+        self.movable = np.flatnonzero(has_map)
+        # Products are `[year of the map, year that it is moved to, leading column, feature]`.
         self._products, self._between = np.stack(products, axis=-1), np.stack(between, axis=-1)
 
     def moments(self, orders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What `Candidates.first_entries` takes, for each order of the years."""
+        """Return what `Candidates.first_entries` takes, for each order of the years."""
         candidates, design = self.candidates, self.candidates.design
         lead, real = candidates.n_leading, candidates.moments
         products = np.repeat(real[None, :lead], len(orders), axis=0)
@@ -61,20 +66,22 @@ class Placebos:
         scale = gross[design.positions(candidates.features)] / self._variances([self.real_order])
         for i, order in enumerate(orders):
             products[i, :, lead:] = self._products[order, self.real_order].sum(axis=0)
-        for batch in _in_batches(np.flatnonzero((orders != self.real_order).any(axis=1))):
+        for batch in in_batches(
+            np.flatnonzero((orders != self.real_order).any(axis=1)), _ORDERS_AT_ONCE
+        ):
             squares[batch, lead:] = scale * self._variances(orders[batch])
         return products, squares
 
     def region_t(self, orders: np.ndarray, features: np.ndarray) -> np.ndarray:
-        """Each order's t statistic for its feature, clustered by region, with no correction."""
+        """Return each order's t for its feature, clustered by region, with no correction."""
         design = self.candidates.design
         controls = design.columns(design.controls)
         outcome = partial_out(design.values[:, 0], controls)
         basis = np.linalg.qr(controls)[0].T.copy()
         cells = self._region.astype(int) * len(self._entering) + self._year
         t = np.empty(len(orders))
-        anomalies = lru_cache(1)(self._anomalies)
-        for batch in _in_batches(np.argsort(features)):
+        anomalies = lru_cache(1)(lambda feature: _anomalies(self._levels(feature)))
+        for batch in in_batches(np.argsort(features), _ORDERS_AT_ONCE):
             moved = np.empty((len(batch), len(cells)))
             for i, heat in zip(batch, moved, strict=True):
                 maps = anomalies(self.candidates.features[features[i]])
@@ -87,13 +94,8 @@ class Placebos:
                 t[i] = heat @ outcome / np.linalg.norm(np.bincount(self._region, scores))
         return t
 
-    def _anomalies(self, feature: str) -> np.ndarray:
-        """`[region, year]`, less the means of both."""
-        maps = self._measured.map(feature)[self._regions]
-        if np.isnan(maps.sum()):
-            maps = np.where(np.isnan(maps), np.nanmean(maps, axis=1, keepdims=True), maps)
-        maps = maps - maps.mean(axis=1, keepdims=True)
-        return maps - maps.mean(axis=0)
+    def _levels(self, feature: str) -> np.ndarray:
+        return self._measured.map(feature)[self._regions]
 
     def _variances(self, orders: ArrayLike) -> np.ndarray:
         moved_to = np.argsort(orders)
@@ -101,16 +103,21 @@ class Placebos:
         return left.reshape(len(left), -1) @ self._between
 
 
-def _in_batches(positions: np.ndarray) -> Iterator[np.ndarray]:
-    return (positions[i : i + _ORDERS_AT_ONCE] for i in range(0, len(positions), _ORDERS_AT_ONCE))
+def _anomalies(maps: np.ndarray) -> np.ndarray:
+    """Take the means of regions and of years from `[region, year]`."""
+    if np.isnan(maps.sum()):
+        maps = np.where(np.isnan(maps), np.nanmean(maps, axis=1, keepdims=True), maps)
+    maps = maps - maps.mean(axis=1, keepdims=True)
+    return maps - maps.mean(axis=0)
 
 
 def placebo_test(
     candidates: Candidates, alpha: float, draws: int, rng: np.random.Generator
 ) -> Placebo:
     placebos = Placebos(candidates)
-    shuffled = rng.permuted(np.tile(placebos.real_order, (draws, 1)), axis=1)
-    orders = np.vstack([placebos.real_order, shuffled])
+    orders = np.tile(placebos.real_order, (1 + draws, 1))
+    # A year without weather stays where it is, since its empty map would weaken every placebo.
+    orders[1:, placebos.movable] = rng.permuted(np.tile(placebos.movable, (draws, 1)), axis=1)
     moments = placebos.moments(orders)
     penalties, _ = candidates.first_entries(*moments, 0.0)
     t = np.abs(placebos.region_t(orders, strongest(candidates.first_entries(*moments, alpha)[1])))

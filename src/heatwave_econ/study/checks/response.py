@@ -1,4 +1,4 @@
-"""What one day at each temperature does, from an index of bins or of degree days."""
+"""Estimate the dose-response curve of a day's temperature, from bins or degree days."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -8,20 +8,21 @@ import numpy as np
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.panel import Panel
+from heatwave_econ.stats.linear import pseudo_inverse
+from heatwave_econ.stats.variance import error_by_year
 from heatwave_econ.study.design import Design, build_design
 from heatwave_econ.study.regression import t_test
 from heatwave_econ.study.results.assessment import BY_REGION, BY_YEAR, Band
-from heatwave_econ.study.verdict.effect import error_by_year
 
 MIN_YEARS = 4
-BELOW_DEGC, BEYOND_DEGC = 5, 10  # how far a curve of degree days runs past its edges
+BELOW_DEGC, BEYOND_DEGC = 5, 10  # A curve of degree days runs this far past its edges.
 
 Days = dict[float, np.ndarray]
-"""By the weather's value, what one such day adds to each feature."""
+"""This maps a value of the weather to what one such day adds to each feature."""
 
 
 def response_curves(panel: Panel, level: float) -> dict[str, list[Band]]:
-    """By index. One that the data cannot fit is left out."""
+    """Return a curve for each index. One that the data cannot fit is left out."""
     curves = {
         name: _curve(panel, panel.catalogue.members(name), level)
         for name, group in panel.catalogue.groups.items()
@@ -31,7 +32,7 @@ def response_curves(panel: Panel, level: float) -> dict[str, list[Band]]:
 
 
 def _curve(panel: Panel, features: list[Feature], level: float) -> list[Band]:
-    """The same year's effect, with equal or the model's weights, and the verdict's kind of error.
+    """Estimate the same year's effect, with the model's weights and the verdict's kind of error.
 
     The index enters in levels, beside each earlier year that the outcome's lags and its
     differencing hold: without those, the slopes would be biased.
@@ -56,7 +57,7 @@ def _curve(panel: Panel, features: list[Feature], level: float) -> list[Band]:
         return []
     if np.linalg.matrix_rank(regressors / scale, 1e-8) < len(scale):
         return []
-    weights = np.linalg.pinv(regressors)
+    weights = pseudo_inverse(regressors)
     residual = _as_map(design, outcome - regressors @ (weights @ outcome))
 
     bands = []

@@ -1,10 +1,12 @@
-"""Would the same definition win in another sample of parents, or of years?"""
+"""Find how often the same definition wins in other samples of parents, or of years."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 
+from heatwave_econ.core.parallel import in_batches
+from heatwave_econ.stats.linear import gram_pseudo_inverse
 from heatwave_econ.study.candidates import COLUMNS_AT_ONCE, Candidates, strongest
 from heatwave_econ.study.results.assessment import Shares
 
@@ -12,15 +14,15 @@ from heatwave_econ.study.results.assessment import Shares
 def resampled_winners(
     candidates: Candidates, by: str, alpha: float, draws: int, rng: np.random.Generator
 ) -> Shares:
-    """Shares of wins when parents or years are drawn with replacement.
+    """Count the shares of wins when parents or years are drawn with replacement.
 
     Cross-products add up over clusters, so a resample is a weighted sum of them. The fixed
     effects stay at their estimates from the whole panel.
     """
     cluster, sums = candidates.design.clusters[by], []
     clusters = np.split(np.argsort(cluster, kind="stable"), np.bincount(cluster).cumsum()[:-1])
-    for start in range(0, len(candidates.names), COLUMNS_AT_ONCE):
-        values = candidates.columns(candidates.names[start : start + COLUMNS_AT_ONCE])
+    for names in in_batches(candidates.names, COLUMNS_AT_ONCE):
+        values = candidates.columns(names)
         sums.append([_products(candidates.leading[rows], values[rows]) for rows in clusters])
     products, squares = np.split(np.concatenate(sums, axis=-1), [-1], axis=1)
     times_drawn = rng.multinomial(len(squares), np.full(len(squares), 1 / len(squares)), draws)
@@ -45,7 +47,7 @@ def resampled_winners(
 
 
 def winners_without_each_year(candidates: Candidates) -> dict[int, str]:
-    """Group LASSO's choice with each year left out, and the fixed effects estimated again."""
+    """Find Group LASSO's choice with each year left out, and the fixed effects estimated again."""
     design, lead = candidates.design, candidates.n_leading
     used, forced = design.positions(candidates.names), design.positions(candidates.forced)
     leading = np.concatenate([used[:lead], forced])
@@ -55,18 +57,18 @@ def winners_without_each_year(candidates: Candidates) -> dict[int, str]:
     for year in np.unique(design.year):
         lost = design.effects.lost_without(design.year == year, design.values, leading)
         products, squares = all_products - lost[0], all_squares - lost[1]
-        on_forced = np.linalg.pinv(products[lead:, forced]) @ products[lead:]
+        on_forced = gram_pseudo_inverse(products[lead:, forced]) @ products[lead:]
         squares -= (products[lead:] * on_forced).sum(axis=0)
         products = products[:lead] - products[:lead, forced] @ on_forced
-        _, pulls = candidates.first_entries(products[None, :, used], squares[used], 0.0)
-        winners[int(year)] = _definitions(candidates, pulls)[0]
+        _, gradients = candidates.first_entries(products[None, :, used], squares[used], 0.0)
+        winners[int(year)] = _definitions(candidates, gradients)[0]
     return winners
 
 
 def _products(leading: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Of each leading column with each of `values`, and last of those with themselves."""
+    """Multiply each leading column with each of `values`, and last those with themselves."""
     return np.vstack([leading.T @ values, np.einsum("ij,ij->j", values, values)])
 
 
-def _definitions(candidates: Candidates, pulls: np.ndarray) -> list[str]:
-    return [candidates.definitions[group] for group in candidates.group_of(strongest(pulls))]
+def _definitions(candidates: Candidates, gradients: np.ndarray) -> list[str]:
+    return [candidates.definitions[group] for group in candidates.group_of(strongest(gradients))]

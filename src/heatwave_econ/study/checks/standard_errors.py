@@ -1,8 +1,9 @@
-"""One coefficient under every usual view of which observations are independent."""
+"""Test one coefficient under every usual assumption about which observations are independent."""
 
 import numpy as np
 
 from heatwave_econ.config.analysis import Inference
+from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.stats.resampling import p_value, sums_by, wild_weights
 from heatwave_econ.stats.variance import conley_errors
 from heatwave_econ.study.design import Design, partial_out
@@ -15,15 +16,15 @@ from heatwave_econ.study.results.assessment import (
     ErrorTest,
 )
 
-MAX_BOOTSTRAP_CLUSTERS = 200  # with more, the t test needs no help
+MAX_BOOTSTRAP_CLUSTERS = 200  # With more, the t test needs no help.
 _CLUSTERS_AT_ONCE = 16
-_NORMAL = 1e9  # degrees of freedom
+_NORMAL = 1e9  # A t with so many degrees of freedom is normal.
 
 
 def every_error(
     design: Design, feature: str, settings: Inference, rng: np.random.Generator
 ) -> dict[str, ErrorTest]:
-    """A t test under each kind of error, with a wild bootstrap p-value for parents and years."""
+    """Run a t test under each kind of error, and a wild bootstrap by parent and by year."""
     fit, clusters, regions = least_squares(design, [feature]), design.clusters, design.panel.regions
     tests = {
         name: ErrorTest(**fit.test(*by, level=settings.level))
@@ -50,7 +51,7 @@ def every_error(
 
 
 def wild_t(design: Design, feature: str, cluster: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """|t|, up to a constant, when residuals under no effect are reweighted by cluster.
+    """Return |t|, up to a constant, when residuals under no effect are reweighted by cluster.
 
     Each draw is a full refit with the fixed effects, but that is linear in the weights, so one
     projection per cluster serves all draws.
@@ -59,7 +60,7 @@ def wild_t(design: Design, feature: str, cluster: np.ndarray, weights: np.ndarra
     heat = partial_out(design.columns([feature]), controls)
     residual = partial_out(design.values[:, 0], controls)
     regressors, every, sums = np.hstack([heat, controls]), np.arange(cluster.max() + 1), []
-    for some in np.array_split(every, -(-len(every) // _CLUSTERS_AT_ONCE)):
+    for some in in_batches(every, _CLUSTERS_AT_ONCE):
         one_cluster_each = (cluster == some[:, None]) * (residual / effects.root_weight)
         refitted = effects.project(one_cluster_each.T, overwrite=True)
         sums.append(sums_by(cluster, heat[:, 0], partial_out(refitted, regressors)))

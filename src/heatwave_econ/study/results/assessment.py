@@ -1,4 +1,4 @@
-"""inference.json: the verdict, and the checks of the published procedure's answer."""
+"""inference.json holds the verdict, and the checks of the published procedure's answer."""
 
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from heatwave_econ.study.results.ruling import Verdict
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# What errors are clustered by. The keys are the same for any regions and parents.
+# Errors are clustered by these. The keys are the same for any regions and parents.
 BY_REGION, BY_PARENT, BY_YEAR = "county", "state", "year"
 CLUSTERINGS = {
     BY_REGION: (BY_REGION,),
@@ -29,11 +29,11 @@ class ErrorTest(Estimate):
 
 
 class Errors(Record):
-    """One feature's coefficient under each kind of standard error."""
+    """This holds one feature's coefficient under each kind of standard error."""
 
     feature: str
     tests: dict[str, ErrorTest]
-    """`CLUSTERINGS` (by parent only with two or more), and `conley_500km` and so on."""
+    """The keys are `CLUSTERINGS` (by parent only with two or more), `conley_500km` and so on."""
     max_t_p: Number | None
 
     @computed_field  # type: ignore[prop-decorator]
@@ -43,16 +43,16 @@ class Errors(Record):
 
 
 class Shares(Record):
-    """How often each wins in resamples."""
+    """This holds how often each candidate wins in resamples."""
 
     definitions: dict[str, float]
     choices: dict[str, dict[str, float]]
-    """By the keys of `Group.choices`, then by value as text."""
+    """These go by the keys of `Group.choices`, then by value as text."""
     features: dict[str, float]
 
 
 class Alternative(Record):
-    """The regression on another definition's feature."""
+    """This is the regression on another definition's feature."""
 
     county: Estimate
     year: Estimate
@@ -60,10 +60,10 @@ class Alternative(Record):
 
 
 class OtherModel(Record):
-    """The same feature's regression with other controls or fixed effects."""
+    """This is the same feature's regression with other controls or fixed effects."""
 
     terms: dict[str, Estimate]
-    """The feature first, with errors by region."""
+    """The feature comes first. Errors are clustered by region."""
     by_year: Estimate
     time_effects: str
     trends: str
@@ -73,7 +73,7 @@ class OtherModel(Record):
 
 
 class Dynamics(Record):
-    """Weather in levels, from next year's to that of two years ago. Errors are by year."""
+    """Weather enters in levels, from next year's to that of two years ago. Errors are by year."""
 
     n_obs: int
     next_year: Estimate
@@ -82,7 +82,7 @@ class Dynamics(Record):
     two_years_ago: Estimate
     this_plus_last_year: Estimate
     lasting_effect: Estimate
-    """This year's and the two before, added up."""
+    """This is the sum of this year's coefficient and the two before."""
 
     @property
     def terms(self) -> dict[str, Estimate]:
@@ -99,7 +99,7 @@ class Placebo(Record):
 
 
 class Band(Record):
-    """A response at one value of the weather, with a band that allows for neighbours."""
+    """This is the response at one value of the weather, with a band that allows for neighbours."""
 
     x: float
     effect: Number
@@ -114,16 +114,16 @@ class Assessment(Errors):
     search: Verdict
     paper_feature: Errors | None
     selection_frequency: dict[str, float]
-    """Highest first. It and the next two are empty if there was no search."""
+    """The highest comes first. This and the next two are empty if there was no search."""
     stability: dict[str, Shares]
-    """By `state`, if there are enough parents to draw from, and by `year`."""
+    """These go by `state`, if there are enough parents to draw from, and by `year`."""
     winner_without_year: dict[int, str]
     every_definition: dict[str, Alternative]
     other_models: dict[str, OtherModel] = {}
     leads_and_lags: Dynamics | None
     placebo: Placebo
     response_curves: dict[str, list[Band]] = {}
-    """For each index of bins or degree days: the effect of one day at each temperature."""
+    """Each index of bins or degree days has the effect of one day at each temperature."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -136,11 +136,11 @@ class Assessment(Errors):
         return self.search.interval
 
     def tidy(self) -> pd.DataFrame:
-        """The published procedure's coefficient under each kind of standard error."""
+        """Tabulate the published procedure's coefficient under each kind of standard error."""
         return estimates_table(dict(self.tests), "errors")
 
     def plot(self) -> "Figure":
-        """That coefficient's interval under each kind of standard error."""
+        """Draw that coefficient's interval under each kind of standard error."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
         from heatwave_econ.plots.style import PUBLISHED
 

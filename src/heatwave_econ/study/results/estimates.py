@@ -1,4 +1,4 @@
-"""One coefficient with its uncertainty, and the published regression."""
+"""These records hold one coefficient with its uncertainty, and the published regression."""
 
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ class Estimate(Record):
 
 
 def estimates_table(estimates: dict[str, Estimate], key: str) -> pd.DataFrame:
-    """One row an estimate, named in the column `key`."""
+    """Return one row for each estimate, named in the column `key`."""
     rows = [(name, e.coefficient, e.std_error, e.p, *e.interval) for name, e in estimates.items()]
     return pd.DataFrame(
         rows, columns=[key, "coefficient", "std_error", "p", "interval_low", "interval_high"]
@@ -30,7 +30,7 @@ def estimates_table(estimates: dict[str, Estimate], key: str) -> pd.DataFrame:
 
 
 class Regression(Estimate):
-    """One feature's effect, with errors clustered by region and a 95% interval."""
+    """This holds one feature's effect, with errors clustered by region and a 95% interval."""
 
     feature: str
     controls: dict[str, Estimate]
@@ -47,11 +47,11 @@ class Regression(Estimate):
         return self.n_regions
 
     def tidy(self) -> pd.DataFrame:
-        """One row a regressor, the feature first."""
+        """Return one row for each regressor, with the feature first."""
         return estimates_table({self.feature: self, **self.controls}, "term")
 
     def plot(self) -> "Figure":
-        """The feature's coefficient and, on a scale of their own, the controls'."""
+        """Draw the feature's coefficient and, on a scale of their own, the controls'."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
         from heatwave_econ.plots.style import PUBLISHED
 

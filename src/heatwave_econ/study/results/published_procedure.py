@@ -1,4 +1,4 @@
-"""summary.json: the published procedure, and the data that it ran on."""
+"""summary.json holds the published procedure, and the data that it ran on."""
 
 import pandas as pd
 from pydantic import computed_field
@@ -26,11 +26,11 @@ class Summary(SetAside):
     regions_lost: dict[str, int] = {}
     """It counts the regions that have no row in the panel, by reason."""
     group_lasso: GroupFit | None
-    """None, as the next is, if `model.feature` leaves nothing to select."""
+    """This and the next are None if `model.feature` leaves nothing to select."""
     sparse_group_lasso: SparseFit | None
     regression: Regression
     paper_feature: Regression | None
-    """The published feature's, if it is a candidate."""
+    """This is the published feature's regression, if that feature is a candidate."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -1,4 +1,4 @@
-"""The verdict: whether weather matters, allowing for the search and for neighbours."""
+"""The verdict says whether weather matters, allowing for the search and for neighbours."""
 
 import math
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -15,29 +15,39 @@ if TYPE_CHECKING:
 
 Weights = Literal["equal", "local", "efficient"]
 Persistence = Literal["passes", "fades", "lasts", "unclear"]
+_IN_WORDS = {
+    "passes": "transitory (passes)",
+    "fades": "partly transitory (fades)",
+    "lasts": "persistent (lasts)",
+    "unclear": "unclear",
+}
 Limit = Annotated[float, BeforeValidator(lambda value: math.inf if value is None else value)]
-"""Infinite, and null in JSON, where nothing would reach it."""
+"""A limit is infinite, and null in JSON, where nothing would reach it."""
 
 
 class View(Record):
-    """One way to look for an effect, and the feature that leads in it."""
+    """A view is one way to look for an effect, and the feature that leads in it."""
 
     weights: Weights
     """`equal` follows `model.weights`. `local` does too, but takes out what neighbours share.
-    `efficient` does that as well, and weighs each region and year by its steadiness."""
+    `efficient` does that as well, and weighs each region and year by its inverse variance."""
     exposure: str | None
-    """In words; None for one effect in all regions."""
+    """This is its name in words, or None for one effect in all regions."""
     exposure_at: float | None = None
-    """The exposure at which effects are stated: the mean of its size."""
+    """Effects are stated at this exposure. It is the mean or, if the exposure takes both signs and
+    its mean is about zero, one standard deviation above the mean."""
+    exposure_mean: float | None = None
+    exposure_changes_sign: bool = False
+    """If it does, the effect has opposite signs in different regions."""
     regions: int = 0
-    """How many it uses. It leaves out those that lack its exposure."""
+    """The view uses this many, and leaves out those that lack its exposure."""
     feature: str
     contrast: Literal["passing", "same_year"] = "passing"
-    """What the evidence rests on: a move that is undone next year, or that year's move alone."""
+    """The evidence rests on a transitory move (`passing`), or on that year's move alone."""
     t: Number
-    """The view's largest, without sign."""
+    """This is the view's largest absolute statistic."""
     p: Number
-    """Of `t`, allowing for the search over all features and views."""
+    """This is the p-value of `t`, allowing for the search over all features and views."""
     effect: Number
     std_error: Number = math.nan
     interval: Interval
@@ -54,54 +64,54 @@ class Verdict(Record):
     significant: bool
     feature: str
     effect: Number
-    """Of one more unit of this year's weather on this year's outcome, in the outcome's transform.
-    With an exposure, in a region whose exposure is `view.exposure_at`."""
+    """One more unit of this year's weather changes this year's transformed outcome by this much.
+    With an exposure, it does so in a region whose exposure is `view.exposure_at`."""
     interval: Interval
-    """Allowing for the search. It rules out the effects beyond it. The test also draws on next
+    """It allows for the search, and rules out the effects beyond it. The test also draws on next
     year's rebound, so it can reject while this holds zero."""
     detectable: Limit
-    """The size of the smallest passing effect of `feature`, with the exposure of `view`, that would
-    have been found 80% of the time."""
+    """This is the minimum detectable effect: the size of a transitory effect of `feature`, with the
+    exposure of `view`, that would have been found 80% of the time."""
     view: View
-    """The one that carries the evidence."""
+    """This view carries the evidence."""
     views: list[View]
     persistence: Persistence
-    """`fades` if part of the effect is made up and part remains."""
+    """The effect is transitory (`passes`), persistent (`lasts`), or partly each (`fades`)."""
     remaining: Number = math.nan
-    """What is left of `effect` in the outcome's level two years later."""
+    """This much of `effect` is left in the outcome's level two calendar years later. It is NaN if
+    the data do not identify it."""
     remaining_interval: Interval = (-math.inf, math.inf)
     plausible_definitions: list[str]
-    """The groups that the data cannot tell from the winner's, which is first. Without a significant
-    effect, that is all of them."""
+    """This confidence set holds the winner's group first, then those that the data cannot tell from
+    it. Without a significant effect, it holds all of them."""
     definitions: int = 1
-    """How many groups were searched."""
+    """This many groups were searched."""
     level: float
     t: Number
     critical_t: Limit
     features: int
-    """How many were searched: 1 if `model.feature` names it."""
+    """This many were searched, which is 1 if `model.feature` names it."""
     years: int
     rows: int = 0
-    """Fewer than the panel's for an outcome in levels, where a change needs the year before."""
+    """An outcome in levels has fewer than the panel, since a change needs the year before."""
     can_reject: bool
     uses_neighbours: bool = True
-    """False without centres: then no view is `local`, and `efficient` ones ignore neighbours."""
+    """Without centres it is false: no view is `local`, and `efficient` ones ignore neighbours."""
     max_t_p: dict[str, Number]
-    """Each feature's familywise p-value."""
+    """This holds each feature's familywise p-value."""
 
     def tidy(self) -> pd.DataFrame:
-        """One row a view."""
+        """Return a table with one row for each view."""
         table = pd.DataFrame([dict(view) for view in self.views])
         table[["low", "high"]] = table.pop("interval").tolist()
         return table.assign(leads=[view == self.view for view in self.views])
 
     def plot(self, unit: str | None = None, beside: Estimate | None = None) -> "Figure":
-        """The effect that year and later, and each view's evidence against what rejection takes.
+        """Draw the effect that year and later, and each view's statistic.
 
         `unit` labels the axis. `beside` is the published procedure's estimate, in the same unit.
         """
-        from heatwave_econ.plots.evidence import verdict_plot
-        from heatwave_econ.plots.intervals import Row
+        from heatwave_econ.plots.intervals import Row, verdict_plot
         from heatwave_econ.plots.style import PUBLISHED
 
         rows = [Row("In the same year", self.effect, self.interval)]
@@ -121,7 +131,7 @@ class Verdict(Record):
             f"  view        {self.view.label}",
             f"  effect      {self.effect:.3g} in the same year; {1 - self.level:.0%} interval "
             f"{self.interval[0]:.3g} to {self.interval[1]:.3g}",
-            f"  afterwards  {self.persistence}",
+            f"  afterwards  {_IN_WORDS[self.persistence]}",
             f"  detectable  {self.detectable:.3g}",
         ]
         if self.definitions > 1:

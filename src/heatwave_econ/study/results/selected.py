@@ -1,4 +1,4 @@
-"""What Group LASSO and Sparse Group LASSO choose. A `definition` is any group of features."""
+"""These records hold what the two LASSOs choose. A `definition` is any group of features."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LAGS = "lags"
-"""The outcome's lags, among the groups that enter."""
+"""This names the outcome's lags among the groups that enter."""
 
 
 class GroupFit(Record):
@@ -26,7 +26,7 @@ class GroupFit(Record):
     coefficients: dict[str, float]
     optimality_residual: Number
     entries: dict[str, float]
-    """The penalty at which each group enters, highest first."""
+    """This holds the penalty at which each group enters, highest first."""
 
 
 class SparseFit(GroupFit):
@@ -38,7 +38,7 @@ class SparseFit(GroupFit):
 class SetAside(Record):
     constant_features: list[str]
     identical_definitions: dict[str, str]
-    """Each with the earlier one that it equals."""
+    """This maps each to the earlier one that it equals."""
     collinear_definitions: list[str]
 
 
@@ -48,7 +48,7 @@ class Selected:
     sparse_group_lasso: SparseFit
     set_aside: SetAside
     path: pd.DataFrame
-    """`method`, `penalty`, and the standardised coefficient of every column."""
+    """The path has `method`, `penalty`, and the standardised coefficient of every column."""
     catalogue: Catalogue
 
     @property
@@ -63,13 +63,13 @@ class Selected:
         return getattr(self, key) if hasattr(self, key) else self.set_aside[key]
 
     def tidy(self) -> pd.DataFrame:
-        """One row a definition, with the penalty at which it enters each method's path."""
+        """Return one row for each definition, with its entry penalty under each method."""
         fits = {"group_lasso": self.group_lasso, "sparse_group_lasso": self.sparse_group_lasso}
         entries = pd.DataFrame({method: fit.entries for method, fit in fits.items()})
         return entries.drop(LAGS, errors="ignore").rename_axis("definition").reset_index()
 
     def plot(self) -> "Figure":
-        """Each method's path: the size of every definition's coefficients as the penalty falls."""
+        """Draw the size of every definition's coefficients along each method's path."""
         from heatwave_econ.plots.paths import PenaltyPath, path_plot
 
         group_of = {feature.name: feature.group.name for feature in self.catalogue.features}
@@ -86,9 +86,9 @@ class Selected:
 
     def __repr__(self) -> str:
         group = self.group_lasso
-        rival = f", ahead of {group.runner_up}" if group.runner_up else ""
+        runner_up = f", ahead of {group.runner_up}" if group.runner_up else ""
         return (
-            f"Group LASSO selects {self.definition}{rival}.\n"
+            f"Group LASSO selects {self.definition}{runner_up}.\n"
             f"Sparse Group LASSO selects {self.feature}.\n"
             "One is selected even if none matters: verdict() tells."
         )

@@ -1,1 +1,1 @@
-"""The default test of whether weather matters at all."""
+"""The verdict is the default test of whether weather matters at all."""

@@ -1,0 +1,22 @@
+"""Solve least-squares problems whatever the units of their columns.
+
+A plain pseudo-inverse drops a small column that stands beside a huge one, such as GDP in dollars.
+"""
+
+import numpy as np
+
+_COLLINEAR = 1e-12
+
+
+def gram_pseudo_inverse(gram: np.ndarray) -> np.ndarray:
+    """Return a generalised inverse of X'X."""
+    length = np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), np.inf))
+    lengths = np.outer(length, length)
+    return np.linalg.pinv(gram / lengths, rtol=_COLLINEAR, hermitian=True) / lengths
+
+
+def pseudo_inverse(columns: np.ndarray) -> np.ndarray:
+    """Return the least-squares weights of X, as `[column, row]`."""
+    length = np.linalg.norm(columns, axis=0)
+    length[length == 0] = np.inf
+    return np.linalg.pinv(columns / length) / length[:, None]

@@ -1,0 +1,209 @@
+"""Test every feature in every view by a max-t sign-flip test, and find that test's power.
+
+This is a wild cluster bootstrap of the scores by year, with Rademacher weights. If the weather has
+no effect, a year's map of shocks is as likely as its negative, whatever the pattern within it. A
+score is a sum over years, so a flip needs no refitting. docs/inference.md gives the equations.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+from scipy.special import ndtri
+
+from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.parallel import in_batches
+from heatwave_econ.stats.resampling import critical_value, largest_sums, p_value, random_signs
+from heatwave_econ.stats.variance import error_by_year
+from heatwave_econ.study.verdict.gls import CONTRASTS, GLS
+from heatwave_econ.study.verdict.panel_arrays import FEATURES_AT_ONCE, PanelArrays
+
+POWER = 0.8
+_LARGEST_T, _HALVINGS = 100.0, 14
+_VANISHED = 1e-10  # A score with this share of its gross variance is only rounding.
+
+
+@dataclass(frozen=True, eq=False)
+class SignFlipTest:
+    features: list[str]
+    """These are the features that vary net of the fixed effects and controls."""
+    t: np.ndarray
+    """This is the absolute statistic, as `[view, contrast, feature]`."""
+    flipped: np.ndarray
+    """This is the largest t under each flip."""
+    normal: np.ndarray
+    """These are draws of the largest of standard normals that are correlated as the scores are.
+    Unlike `flipped`, they do not grow with a true effect."""
+    signs: np.ndarray
+    """These are the Rademacher weights, as `[flip, year]`."""
+
+    @property
+    def smallest_p(self) -> float:
+        """Return the floor on p, given that the real signs and their opposite always pooled."""
+        flips, years = self.signs.shape
+        return max(2.0 ** (1 - years), 1 / (flips + 1))
+
+    def critical(self, draws: np.ndarray, level: float) -> float:
+        return critical_value(draws, level) if self.smallest_p <= level else np.inf
+
+    @cached_property
+    def p(self) -> np.ndarray:
+        """Return the familywise p-values, in the shape of `t`."""
+        return np.maximum(p_value(self.t, self.flipped), self.smallest_p)
+
+
+def sign_flip_test(
+    fits: list[GLS], features: list[str], flips: int, rng: np.random.Generator
+) -> SignFlipTest:
+    arrays = fits[0].arrays
+    years, by_batch, kept = len(arrays.years), [], []
+    autocovariances = np.zeros((2, len(fits), len(CONTRASTS), years, years))
+    for products, expected in _products(fits, features):
+        own = np.einsum("...tt->...t", products).copy()
+        # Other years' weather on a year's shocks shows how large a score can be by chance. That is
+        # steadier than the scores' own squares, holds next to none of an effect, and ignores signs.
+        products *= 1 - np.eye(years)
+        variance = np.einsum("...st,...st->...", products, products) / (years - 1)
+        varies = variance > _VANISHED * expected
+        spread = np.sqrt(np.where(varies, variance, np.inf))
+        by_batch.append(own / spread[..., None])
+        kept.append(varies.any(axis=(0, 1)))
+        products /= spread[..., None, None]
+        for pooled, by_year in zip(
+            autocovariances, (products, products.swapaxes(-2, -1)), strict=True
+        ):
+            flat = by_year.reshape(*pooled.shape[:2], -1, years)
+            pooled += flat.swapaxes(-2, -1) @ flat
+    if not (is_kept := np.concatenate(kept)).any():
+        raise InputError(f"The fixed effects and controls leave nothing of {some(features)}.")
+    scores = np.concatenate(by_batch, axis=2)[:, :, is_kept]
+    inflation = _serial_dependence_adjustment(autocovariances, arrays)[..., None]
+
+    columns = scores.reshape(-1, years).T
+    lengths = np.linalg.norm(columns, axis=0)
+    signs = random_signs(rng, flips, years)
+    return SignFlipTest(
+        features=list(compress(features, is_kept)),
+        t=abs(scores.sum(axis=-1)) / inflation,
+        flipped=largest_sums(signs, columns),
+        normal=largest_sums(
+            rng.normal(size=signs.shape), columns[:, lengths > 0] / lengths[lengths > 0]
+        ),
+        signs=signs,
+    )
+
+
+def _products(fits: list[GLS], features: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the products of one year's regressor with another's shocks, for a few features at once.
+
+    They are `[view, contrast, feature, year, year]`. With them comes the variance that the scores
+    would have if regions were independent and uncontrolled.
+
+    The weights are applied to the shocks, so the features are read once and never whitened.
+    """
+    arrays = fits[0].arrays
+    contrasts = np.array([[_centring(arrays) @ v.contrast(c) for c in CONTRASTS] for v in fits])
+    shocks = [v.whiten_transposed(v.residual[..., None] / v.residual.std())[..., 0] for v in fits]
+    exposed = np.hstack([s * v.scale for s, v in zip(shocks, fits, strict=True)])
+    exposed = exposed.astype(np.float32)
+    # Products with these give a regressor's slopes on the controls.
+    duals = [
+        v.whiten_transposed(v.controls @ v.controls_inverse) * v.scale[..., None] for v in fits
+    ]
+    lengths = np.array([np.sqrt(np.einsum("rtc,rtc->c", d, d)) for d in duals])
+    duals32 = np.concatenate(
+        [
+            np.matmul(contrast.T, dual / np.where(length > 0, length, 1)).astype(np.float32)
+            for dual, length, pair in zip(duals, lengths, contrasts, strict=True)
+            for contrast in pair
+        ],
+        axis=-1,
+    ).reshape(len(exposed) * len(arrays.dates), -1)
+
+    of_controls = [_centring(arrays) @ (arrays.controls.T @ shock) for shock in shocks]
+    energy = (exposed.astype(float) ** 2).sum(axis=0).reshape(len(fits), -1).sum(axis=1)
+
+    for batch in in_batches(features, FEATURES_AT_ONCE):
+        weather = arrays.weather(batch).astype(np.float32, copy=False)
+        by_view = weather.transpose(0, 2, 1) @ exposed
+        by_view = by_view.reshape(len(batch), len(arrays.dates), len(fits), -1).transpose(
+            2, 0, 1, 3
+        )
+        products = contrasts[:, :, None] @ by_view[:, None]
+        slopes = weather.reshape(len(batch), -1) @ duals32
+        slopes = slopes.reshape(len(batch), len(fits), len(CONTRASTS), -1)
+        for view, controls in enumerate(of_controls):
+            scaled = slopes[:, view].swapaxes(0, 1) * lengths[view]
+            products[view] -= np.tensordot(scaled, controls, 1)
+        sizes = np.einsum("krs,krs->k", weather, weather) / weather[0].size
+        yield products, energy[:, None, None] * sizes
+
+
+def _centring(arrays: PanelArrays) -> np.ndarray:
+    """Return the matrix that takes a region's effect, and any trend, from its years."""
+    basis = arrays.elapsed[arrays.years, None].astype(float)
+    if arrays.has_trends:
+        basis = np.column_stack([basis, arrays.years - arrays.years.mean()])
+    return np.eye(len(basis)) - basis @ np.linalg.pinv(basis)
+
+
+def _serial_dependence_adjustment(autocovariances: np.ndarray, arrays: PanelArrays) -> np.ndarray:
+    """Return how much wider a sum of scores is than flips make it, as `[view, contrast]`.
+
+    Flips treat years as independent. They are not quite: fixed effects tie them together, and the
+    lags may leave some persistence. That matters as far as the regressors are tied in the same way.
+    `autocovariances` has the shocks' products between years, and then the regressors'.
+    """
+    apart = abs(arrays.years - arrays.years[:, None])
+    is_apart = np.equal.outer(apart, np.unique(apart))
+    # Pairs of years are pooled by lag. Pair by pair, a large effect would pass for dependence,
+    # since it makes the shocks alike in just those years in which the weather is.
+    joint = np.tensordot(autocovariances, is_apart, 2).prod(axis=0) / is_apart.sum(axis=(0, 1))
+    ratio = joint.sum(axis=-1) / np.where(joint[..., 0] > 0, joint[..., 0], 1)
+    return np.sqrt(ratio.clip(0)).clip(degrees_of_freedom_floor(arrays))
+
+
+def degrees_of_freedom_floor(arrays: PanelArrays) -> float:
+    """Return the least adjustment, for the degrees of freedom that a region's effects use up."""
+    years = len(arrays.years)
+    return float(np.sqrt(years / max(years - 1 - arrays.has_trends, 1)))
+
+
+def detectable(
+    test: SignFlipTest, gls: GLS, feature: str, noise: np.ndarray, level: float
+) -> float:
+    """Return the minimum detectable effect of `feature` in this view.
+
+    That is the size of a transitory effect that the test finds with probability `POWER`.
+    `noise` is the whitened residual, net of any effect that there is.
+
+    An effect moves the feature's t, but it also widens that t under flips, the more so the fewer
+    years hold the information. The size is infinite if no effect outruns that.
+    """
+    regressor = gls.regressors([feature], "passing")[..., 0]
+    by_year = (regressor**2).sum(axis=0)
+    if not by_year.any():
+        return np.inf
+    shares = by_year / by_year.sum()
+    of_effect = test.signs @ shares
+    of_chance = np.roll(test.signs, 1, axis=0) @ np.sqrt(shares)
+    of_others = test.normal if test.p.min() <= level else test.flipped
+
+    def is_detected(t: float) -> bool:
+        flipped = np.maximum(of_others, abs(t * of_effect + of_chance))
+        return t - test.critical(flipped, level) >= ndtri(POWER)
+
+    low, high = 0.0, _LARGEST_T
+    if not is_detected(high):
+        return np.inf
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_detected(middle) else (middle, high)
+    return float(
+        high
+        * degrees_of_freedom_floor(gls.arrays)
+        * error_by_year(regressor, noise)
+        / by_year.sum()
+    )

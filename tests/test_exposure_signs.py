@@ -1,0 +1,26 @@
+"""The answer and its amounts keep the true sign, whatever the sign of the exposure."""
+
+import numpy as np
+import pytest
+from support.written_study import written_study
+
+from heatwave_econ.report.amounts import amounts
+from heatwave_econ.report.headline import closing_lines
+
+EXPOSED = {"model": {"exposures": ["farm_share"]}, "panel": {"trim_percentiles": None}}
+
+
+@pytest.mark.parametrize(
+    ("ends", "said"),
+    [
+        ((-1, 0), ["raises", "at its mean of −0.5"]),
+        ((-1, 0.5), ["raises", "at its mean of −0.25", "is positive, the effect has the opposite"]),
+        ((-1, 1), ["lowers", "one standard deviation above", "is negative, the effect has the"]),
+    ],
+)
+def test_the_answer_states_the_effect_where_it_says(tmp_path, ends, said):
+    results, _ = written_study(tmp_path, EXPOSED, effect=-4.0, shares=ends)
+    text = " ".join(" ".join(closing_lines(results)).split())
+    assert [phrase for phrase in said if phrase not in text] == []
+    percent = amounts(results).cases["one_more"].percent
+    assert percent.estimate == pytest.approx(-4 * np.mean(ends), abs=0.2)
