@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.spreadsheets import counties, regions, save, styles, values, written
+from support.spreadsheets import counties, encoding_of, regions, save, styles, values, written
 
 from heatwave_econ.config.inputs import Income
 from heatwave_econ.core.errors import InputError, Unavailable
@@ -69,7 +69,10 @@ def test_bea_reads_the_same_however_it_is_saved(tmp_path_factory, style, code, t
         return [int(row[0]) if code == "number" else code.format(row[0]), *row[1:5], *numbers]
 
     found = income(
-        save(tmp_path_factory.mktemp("bea") / "a.csv", [HEADER, *map(spelt, BEA), *FOOTER], **style)
+        save(
+            tmp_path_factory.mktemp("bea") / "a.csv", [HEADER, *map(spelt, BEA), *FOOTER], **style
+        ),
+        **(encoding_of(style) if thousands == "\u00a0" else {}),
     )
     assert values(found) == EXPECTED
     assert found.table["population"][:2].tolist() == [55601, 987]

@@ -7,12 +7,20 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.spreadsheets import counties, regions, save, styles, values, written
+from support.spreadsheets import (
+    counties,
+    encoding_of,
+    regions,
+    save,
+    styles,
+    values,
+    workbook,
+    written,
+)
 
 from heatwave_econ.config.inputs import OutcomeFile
 from heatwave_econ.config.table_files import table_files
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.io import sheets
 from heatwave_econ.sources.covariates import read_covariates
 from heatwave_econ.sources.outcomes import read_outcome
 
@@ -43,7 +51,7 @@ def test_long_or_wide_reads_the_same_however_it_is_saved(
         long = [[row[0], 2017 + i, row[i]] for row in wide for i in (1, 2)]
         rows = [["Code", "Year", "Crop"], *long]
     path = save(tmp_path_factory.mktemp("any") / "a.csv", [*rows, ["Source: a survey"]], **style)
-    assert values(outcome(path, missing=[-9999, "n.d."])) == EXPECTED
+    assert values(outcome(path, missing=[-9999, "n.d."], **encoding_of(style))) == EXPECTED
 
 
 @pytest.mark.parametrize("wide", [False, True])
@@ -67,12 +75,11 @@ def test_a_labelled_column_of_statas_gives_its_labels_and_its_numbers(tmp_path):
     assert numbered.table["region"].tolist() == ["0", "0", "1", "2"]
 
 
-def test_one_sheet_of_a_workbook_can_be_named(tmp_path, monkeypatch, caplog):
+def test_one_sheet_of_a_workbook_can_be_named(tmp_path, caplog):
     def page(value):
-        return pd.DataFrame([["id", "2018", "2019"], ["7", value, value]])
+        return {"A1": "id", "B1": 2018, "C1": 2019, "A2": 7, "B2": value, "C2": value}
 
-    monkeypatch.setattr(sheets, "_pages", lambda _: {"Rice": page("1"), "Wheat": page("2")})
-    path = written(tmp_path / "a.xlsx", "")
+    path = workbook(tmp_path / "a.xlsx", Rice=page(1), Wheat=page(2))
     assert values(outcome(path, sheet="Wheat"))[0][2] == 2 and not caplog.text
     assert values(outcome(path))[0][2] == 1 and "Rice, Wheat, only the first" in caplog.text
     with pytest.raises(InputError, match=r"no sheet 'Maize'. It has Rice, Wheat"):
@@ -167,18 +174,10 @@ def test_a_mark_for_a_gap_is_not_taken_for_a_level(tmp_path, mark, times):
     assert len(outcome(path, years=years, missing=[]).table) == 20
 
 
-def test_a_minus_sign_alone_shows_that_text_is_utf8(tmp_path):
+def test_a_typographic_minus_sign_is_read(tmp_path):
     rows = [f"01001,Autauga,{2000 + i},{'−' * (i == 2)}{1402 + i}.28,2067" for i in range(6)]
     path = written(tmp_path / "a.csv", "\n".join(["fips,name,year,rain,jobs", *rows]))
     assert read_covariates(path, counties(1001), ["rain"])["rain"][2] == -1404.28
-
-
-def test_a_character_at_the_end_of_the_sniffed_bytes_does_not_change_the_encoding(
-    tmp_path, monkeypatch
-):
-    LONG.to_csv(path := tmp_path / "a.csv", index=False)
-    monkeypatch.setattr(sheets, "_HEAD_BYTES", path.read_bytes().index("ã".encode()) + 1)
-    assert values(outcome(path)) == EXPECTED
 
 
 def test_a_stated_decimal_mark_settles_what_is_ambiguous(tmp_path):
@@ -199,7 +198,7 @@ def test_a_stated_decimal_mark_settles_what_is_ambiguous(tmp_path):
         ("id,harvest,v\n7,2018,1", {"year_column": "harvset"}, "Did you mean 'harvest'"),
         ("id,a2018,a2019,b2018,b2019\n7,1,2,3,4", {}, "value_column to one of a, b"),
         ("id,2018,2019\n7,1,2", {"value_column": "rice"}, "a column for each year"),
-        ("id,year,v\n7,2018-19,1", {}, "line 2, column year: '2018-19' is not one year"),
+        ("id,year,v\n7,2018-19,1", {}, "line 2, column year: '2018-19' .*outcome.crop_year"),
         ("id,year,v\n7,2018,1\n7,,1", {}, "line 3, column year"),
         ("id,year,v\n7,2018,1\n,2019,1", {}, "line 3, column id: '' is no id"),
         ("id,year,v\n7,2018,1\n7,2019,n.d.", {}, "line 3.*list it in outcome.missing"),

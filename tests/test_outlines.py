@@ -275,3 +275,28 @@ def test_points_give_centres():
 def test_a_notebooks_bad_regions_are_refused(columns, message):
     with pytest.raises(InputError, match=message):
         as_regions(pd.DataFrame(columns))
+
+
+def test_nested_outlines_are_refused_until_one_level_is_chosen(saved):
+    shapes, columns = [shapely.union_all(BOXES), *BOXES], {"level": [0, 1, 1, 1]}
+    path = saved(shapes, id=["X", "X1", "X2", "X3"], **columns)
+    with pytest.raises(InputError, match=r"X contain other.*regions\.where.*level \(0, 1\)"):
+        regions(path)
+    assert list(regions(path, where={"LEVEL": 1}).ids) == ["X1", "X2", "X3"]
+    with pytest.raises(InputError, match="contain other outlines"):
+        as_regions(frame(shapes, region=list("abcd")))
+
+
+def test_a_city_within_a_county_without_a_hole_is_no_level(saved):
+    assert len(regions(saved([BOXES[0], box(-77.6, 38.4, -77.4, 38.6)], id=[1, 2]))) == 2
+
+
+def test_a_shapefile_that_states_no_encoding_takes_the_setting(tmp_path, caplog):
+    path = tmp_path / "a.shp"
+    frame(BOXES[:1], id=[1], name=["北京市"]).to_file(path, encoding="gbk")
+    assert regions(path).names[0] == "北京市" and not caplog.text
+    (tmp_path / "a.cpg").unlink()
+    assert regions(path, encoding="gbk").names[0] == "北京市"
+    with pytest.raises(InputError, match=r"regions\.encoding"):
+        regions(path, id_column="name")
+    assert len(regions(path)) == 1 and "regions.encoding" in caplog.text

@@ -1,7 +1,8 @@
-"""Tables as people save them, and small sets of regions to read them against."""
+"""Write tables as people save them, and make small sets of regions to read them against."""
 
 import csv
 import io
+import zipfile
 
 import pandas as pd
 from hypothesis import strategies as st
@@ -31,11 +32,43 @@ def save(
     quoting=csv.QUOTE_MINIMAL,
 ):
     header, *body = rows
-    top = [["My download, 2019"], [], [""] * len(header)] * titles
+    top = [["My download, 2019"], [], [""] * len(header)] if titles else []
+    gap = [[]] if titles else []
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator=newline, quoting=quoting)
-    writer.writerows([*top, map(case, header), *body[:1], *[[]] * titles, *body[1:]])
+    writer.writerows([*top, map(case, header), *body[:1], *gap, *body[1:]])
     path.write_bytes(text.getvalue().encode(encoding))
+    return path
+
+
+def encoding_of(style):
+    """Return the setting that a file saved in this style needs for its letters beyond ASCII."""
+    return {"encoding": "cp1252"} if style["encoding"] == "cp1252" else {}
+
+
+def workbook(path, **pages):
+    """Write an Excel workbook. Each page maps cells such as `A1`, in reading order, to values."""
+
+    def row(place, value):
+        held = f' t="inlineStr"><is><t>{value}</t></is>'
+        held = held if isinstance(value, str) else f"><v>{value}</v>"
+        return f'<row r="{place[1:]}"><c r="{place}"{held}</c></row>'
+
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    sheets, links = "", ""
+    with zipfile.ZipFile(path, "w") as archive:
+        for i, (name, cells) in enumerate(pages.items(), start=1):
+            rows = "".join(row(*cell) for cell in cells.items())
+            page = f"worksheets/sheet{i}.xml"
+            archive.writestr(f"xl/{page}", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+            sheets += f'<sheet name="{name}" sheetId="{i}" r:id="s{i}"/>'
+            links += f'<Relationship Id="s{i}" Type="{kind}/worksheet" Target="{page}"/>'
+        book = f'<Relationship Id="b" Type="{kind}/officeDocument" Target="xl/workbook.xml"/>'
+        archive.writestr("_rels/.rels", f"<Relationships>{book}</Relationships>")
+        archive.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        archive.writestr(
+            "xl/workbook.xml", f'<workbook xmlns:r="{kind}"><sheets>{sheets}</sheets></workbook>'
+        )
     return path
 
 

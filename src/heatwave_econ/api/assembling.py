@@ -1,6 +1,6 @@
-"""From an outcome and measured weather to a panel."""
+"""Build a panel from an outcome and measured weather."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -14,10 +14,13 @@ from heatwave_econ.core.levels import Levels, TableNotes
 from heatwave_econ.core.outcome import Observed, Outcome
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
+from heatwave_econ.core.scope import Scope
+from heatwave_econ.sources.id_schemes import scheme_of
+from heatwave_econ.sources.outcomes import refuse_changed_ids
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.sources.us.codes import are_counties
 from heatwave_econ.study import merge
-from heatwave_econ.study.transforms import outcome_years, transformed
+from heatwave_econ.study.transforms import outcome_years, pooled_scope, refuse_parts, transformed
 
 MAX_YEARS = 1000
 
@@ -31,6 +34,8 @@ def build_panel(
     name: str = "the outcome",
     indices: Mapping[str, Any] | None = None,
     seasons: Mapping[str, Any] | None = None,
+    missing: Sequence[float] | None = None,
+    not_missing: Sequence[float] | None = None,
     **settings: Unpack[BuildPanelKeywords],
 ) -> Panel:
     """Transform an outcome, lag and trim it, and join it to the weather.
@@ -53,6 +58,10 @@ def build_panel(
         What to call the outcome.
     indices, seasons
         Those that `heat` was measured with, so that an index's columns compete as one group.
+    missing
+        These numbers mark a gap in `outcome`. In the other frames, make such marks NaN.
+    not_missing
+        These numbers are true values. One such as -999 is otherwise refused, in any frame.
     **settings
         The `panel` settings, such as `transform`, `lags` and `trim_percentiles`, and the `model`
         settings, which `select`, `regress`, `verdict` and `infer` then follow.
@@ -72,12 +81,15 @@ def build_panel(
     >>> build_panel(crop, heat, transform="log", lags=0, name="yield")
     <Panel: yield (log), 120 rows, 12 regions, 2000-2009, 1 candidate features>
     """
+    outcome = frames.with_marks(outcome, missing=missing, not_missing=not_missing)
+    heat, covariates = (frames.with_marks(f, not_missing=not_missing) for f in (heat, covariates))
     if not isinstance(regions, Regions):
         regions = _regions_in(heat) if regions is None else as_regions(regions)
     chosen, model = panel_settings(settings, regions)
     levels = heat if isinstance(heat, Levels) else _as_levels(heat, regions, indices, seasons)
     years = outcome_years(int(levels.years[0]), int(levels.years[-1]), chosen)
-    history = transformed(_observed(outcome, regions, name, years), regions, years, chosen)
+    observed = _observed(outcome, regions, pooled_scope(chosen, regions), name, years)
+    history = transformed(observed, regions, years, chosen)
     if covariates is not None:
         covariates = frames.keyed(covariates, "covariates", regions, needs_year=False)
         keys = covariates.filter(KEYS)
@@ -113,15 +125,24 @@ def _as_levels(heat: pd.DataFrame, regions: Regions, indices: Any, seasons: Any)
     return Levels(catalogue, ids, years, values)
 
 
-def _observed(outcome: pd.DataFrame, regions: Regions, name: str, years: range) -> Observed:
+def _observed(
+    outcome: pd.DataFrame, regions: Regions, scope: Scope, name: str, years: range
+) -> Observed:
     table = frames.keyed(outcome, "outcome", regions)
     others = list(table.columns.drop([*KEYS, "population"], errors="ignore"))
     if "value" not in others and len(others) != 1:
         raise InputError(f"outcome: name the outcome's column `value`. It has {some(others)}.")
     table = table.rename(columns={} if "value" in others else {others[0]: "value"})
     columns = ["value", "population"]
-    values = frames.numbers(table.reindex(columns=columns), columns, "outcome")
+    is_studied = scope.within(regions).knows(table[REGION]) & table[YEAR].isin(years)
+    values = frames.numbers(table.reindex(columns=columns), columns, "outcome", is_studied)
+    if len(negative := values["population"][is_studied & (values["population"] < 0)]):
+        raise InputError(f"outcome: population holds {negative.iloc[0]:g}. Make a gap NaN.")
     known = table[KEYS].join(values).dropna(subset="value")
     if not known[YEAR].isin(years).any():
         raise InputError(f"outcome has no value in {years[0]}-{years[-1]}, the years of heat.")
+    studied = known[known[YEAR].isin(years)]
+    refuse_changed_ids(studied, regions, "outcome")
+    scheme_of(regions).require_same_areas(set(studied[REGION]), set(regions.ids), "outcome")
+    refuse_parts(studied[REGION], regions)
     return Observed(Outcome(name=name), known)

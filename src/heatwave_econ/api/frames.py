@@ -1,23 +1,23 @@
-"""A user's DataFrames as the model's types, checked on the way."""
+"""Check a user's DataFrames, as the workflow checks the tables that it reads."""
 
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.missing_marks import suspected_mark, with_single_precision
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
-from heatwave_econ.sources.region_frames import as_ids
-
-ID_COLUMNS = ("fips", REGION)
+from heatwave_econ.sources.region_frames import ID_COLUMNS, as_ids
 
 
 def flat(frame: pd.DataFrame, what: str) -> tuple[pd.DataFrame, str]:
-    """The frame with its index's names as columns, and the name of its id column."""
+    """Return the frame with its index's names as columns, and the name of its id column."""
     if not isinstance(frame, pd.DataFrame | pd.Series):
         raise InputError(f"{what} must be a pandas DataFrame, not {type(frame).__name__}.")
-    frame = pd.DataFrame(frame)
+    attrs, frame = frame.attrs, pd.DataFrame(frame)
     keys = [name for name in frame.index.names if name in (*ID_COLUMNS, YEAR) and name not in frame]
     with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
         frame = frame.reset_index(keys or None, drop=not keys).reset_index(drop=True)
@@ -26,13 +26,14 @@ def flat(frame: pd.DataFrame, what: str) -> tuple[pd.DataFrame, str]:
     ids = [name for name in ID_COLUMNS if name in frame]
     if not ids:
         raise InputError(f"{what} has no column fips or region; it has {some(frame.columns)}.")
+    frame.attrs = attrs
     return frame, ids[0]
 
 
 def keyed(
     frame: pd.DataFrame, what: str, regions: Regions, *, needs_year: bool = True
 ) -> pd.DataFrame:
-    """With `region` and `year` first, sorted by them, and one row for each."""
+    """Return the frame with `region` and `year` first, sorted by them, and a row for each."""
     frame, id_column = flat(frame, what)
     keys = KEYS if YEAR in frame or needs_year else [REGION]
     require(frame, keys[1:], what)
@@ -42,14 +43,24 @@ def keyed(
         {REGION: regions.recognise(as_ids(frame[id_column], id_column))}, dtype=str
     )
     if YEAR in keys:
-        years = numbers(frame, [YEAR], what)[YEAR]
+        years = _floats(frame, [YEAR], what)[YEAR]
         if len(wrong := years[(years % 1 != 0) | (years.abs() > 9999)]):
             raise InputError(f"{what}: {frame[YEAR][wrong.index[0]]} is no year. Write it as 2019.")
         found[YEAR] = years.astype(int)
     if len(twice := found[found.duplicated()]):
         raise InputError(f"{what} has two rows for {some(twice.iloc[0])}. Keep one of each.")
     others = frame.drop(columns=[id_column, *keys], errors="ignore")
-    return pd.concat([found, others], axis=1).sort_values(keys, ignore_index=True)
+    table = pd.concat([found, others], axis=1).sort_values(keys, ignore_index=True)
+    table.attrs = frame.attrs
+    return table
+
+
+def with_marks(frame: Any, **marks: object) -> Any:
+    """Return a frame whose `attrs` tell `numbers` of these marks. The user's own is not changed."""
+    if isinstance(frame, pd.DataFrame | pd.Series):
+        frame = frame.copy(deep=False)
+        frame.attrs |= {key: listed for key, listed in marks.items() if listed is not None}
+    return frame
 
 
 def require(frame: pd.DataFrame, columns: Iterable[str], what: str) -> None:
@@ -57,8 +68,41 @@ def require(frame: pd.DataFrame, columns: Iterable[str], what: str) -> None:
         raise InputError(f"{what} has no column {some(absent)}.")
 
 
-def numbers(frame: pd.DataFrame, columns: list[str], what: str) -> pd.DataFrame:
-    """As floats, NaN where missing."""
+def numbers(
+    frame: pd.DataFrame, columns: list[str], what: str, checked: pd.Series | None = None
+) -> pd.DataFrame:
+    """Return the columns as floats, and refuse a number that looks like a mark for a gap.
+
+    The frame's `attrs` may hold `missing` and `not_missing`, which mean what those settings mean
+    for a file. Marks are sought in all rows, or in those `checked`.
+    """
+    missing, accepted = (_listed_numbers(frame, key, what) for key in ("missing", "not_missing"))
+    values = _floats(frame, columns, what)
+    if missing:
+        values = values.mask(np.isin(values, with_single_precision(missing)))
+    if missing == []:
+        return values
+    searched = values if checked is None else values[checked]
+    for name, column in zip(columns, searched.to_numpy().T, strict=True):
+        if (mark := suspected_mark(column, accepted or [])) is not None:
+            raise InputError(
+                f"{what}: {name} is {mark:.12g} in {(column == mark).sum():,} of its rows, which "
+                "looks like a mark for a gap. If it is one, make it NaN. If it is a true value, "
+                f"set the frame's attrs['not_missing'] to [{mark:.12g}]."
+            )
+    return values
+
+
+def _listed_numbers(frame: pd.DataFrame, key: str, what: str) -> list[float] | None:
+    if (given := frame.attrs.get(key)) is None:
+        return None
+    try:
+        return [float(number) for number in np.ravel(given)]
+    except (TypeError, ValueError):
+        raise InputError(f"{what}: {key} must list numbers, as [-999], not {given!r}.") from None
+
+
+def _floats(frame: pd.DataFrame, columns: list[str], what: str) -> pd.DataFrame:
     require(frame, columns, what)
     for name in frame[columns].select_dtypes(exclude=["number", "bool"]):
         is_read = pd.to_numeric(frame[name].astype(object), errors="coerce").notna()

@@ -1,48 +1,95 @@
-"""Settings of a dataset's outlines and outcome."""
+"""Settings of a dataset's outlines and tables."""
 
 from typing import Annotated, ClassVar, Literal
 
-from heatwave_econ.core.section import LIST, SOME, Section
+from pydantic import AfterValidator
+
+from heatwave_econ.core.section import LIST, SOME, Names, Section
 from heatwave_econ.core.transform import Transform
 
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252 or gbk") from None
+    return name
+
+
 Columns = Annotated[list[str], *SOME]
-"""One column, or several that make an id together."""
+"""An id is in one column, or in several that make it together."""
+Encoding = Annotated[str, AfterValidator(_text_encoding)]
+Where = dict[str, Annotated[list[str], *SOME]]
+"""A row is kept if each of these columns has one of the values listed for it."""
+CropYear = Literal["first", "second"]
+"""The crop year 2001-02 is 2001 under `first`, and 2002 under `second`."""
 
 
-class Income(Section):
+class OutlinesFile(Section):
+    """These settings apply to any file of outlines."""
+
+    key: ClassVar[str]
+    """Messages name the settings under this key of the dataset."""
     path: str
-    line: int | None = None
-    outcome: str | None = None
-    deflate: bool
+    id_column: Columns | None = None
+    name_column: str | None = None
+    layer: str | None = None
+    where: Where = {}
+    encoding: Encoding | None = None
 
 
-class Counties(Section):
+class Counties(OutlinesFile):
+    key: ClassVar[str] = "counties"
     fetched_on_request: ClassVar[tuple[str, ...]] = ("AS", "GU", "MP", "PR", "VI")
     """BEA has no income for the territories, so only `panel.parents` brings their weather."""
 
-    path: str
-    id_column: Columns | None = None
-    name_column: str | None = None
-    layer: str | None = None
     combine_areas: bool
 
 
-class RegionsFile(Section):
-    path: str
-    id_column: Columns | None = None
-    name_column: str | None = None
+class RegionsFile(OutlinesFile):
+    key: ClassVar[str] = "regions"
     parent_column: str | None = None
-    layer: str | None = None
     unit: str | None = None
     units: str | None = None
     parent_unit: str | None = None
     parent_units: str | None = None
 
 
-class OutcomeFile(Section):
-    key: ClassVar[str] = "outcome"
-    """Under which a dataset has it, for messages."""
+class TableFile(Section):
+    """These settings apply to any table of regions and years."""
+
+    key: ClassVar[str]
+    """Messages name the settings under this key of the dataset."""
     path: str
+    encoding: Encoding | None = None
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+    crop_year: CropYear | None = None
+    missing: Annotated[list[str], *LIST] | None = None
+    """An empty list says that no number marks a gap, however much it looks like one."""
+    not_missing: Annotated[list[float], *LIST] = []
+    """These numbers are true values, though they look like marks for a gap."""
+    zero: Names = []
+    """These marks stand for zero, as a dash does in some publishers' tables."""
+
+
+class OutcomeTable(TableFile):
+    """These settings apply to any table that holds an outcome."""
+
+    transform_setting: ClassVar[str] = "panel.transform"
+    must_cover_study: ClassVar[bool] = True
+    """If this is true, the table must reach over the study's years and fit its outlines."""
+    deflate: bool
+
+
+class Income(OutcomeTable):
+    key: ClassVar[str] = "income"
+    line: int | None = None
+    outcome: str | None = None
+
+
+class OutcomeFile(OutcomeTable):
+    key: ClassVar[str] = "outcome"
     id_column: Columns | None = None
     year_column: str | None = None
     value_column: str | None = None
@@ -50,15 +97,19 @@ class OutcomeFile(Section):
     name: str | None = None
     unit: str | None = None
     per_person: bool = False
-    missing: Annotated[list[str], *LIST] | None = None
-    """An empty list says that no number marks a gap, however much it looks like one."""
-    where: dict[str, Annotated[list[str], *SOME]] = {}
-    sheet: str | None = None
-    decimal: Literal[".", ","] | None = None
-    deflate: bool
+    where: Where = {}
 
 
 class ChannelFile(OutcomeFile):
     key: ClassVar[str] = "channel"
+    transform_setting: ClassVar[str] = "channel.transform"
+    must_cover_study: ClassVar[bool] = False
     transform: Transform | None = None
-    """If not the outcome's."""
+    """Without one, the channel takes the outcome's transform."""
+
+
+class CovariatesFile(TableFile):
+    key: ClassVar[str] = "covariates"
+    id_column: Columns | None = None
+    year_column: str | None = None
+    where: Where = {}

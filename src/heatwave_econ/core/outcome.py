@@ -1,4 +1,4 @@
-"""What the weather is meant to explain."""
+"""The outcome is the dependent variable, which the weather is meant to explain."""
 
 from dataclasses import dataclass, field
 
@@ -13,46 +13,49 @@ PUBLISHED_OUTCOME = "per capita personal income"
 class Outcome(Record):
     name: str = "the outcome"
     unit: str = ""
-    """Of the values as given, such as `dollars` or `kg per ha`; empty if unknown."""
+    """The values as given are in this unit, such as `kg per ha`. It is empty if unknown."""
     per_person: bool = False
-    """Whether a value times the population is a total, in the same unit."""
+    """If this is true, a value times the population is a total, in the same unit."""
     publisher: str | None = None
     release: str | None = None
     rows_set_aside: int = 0
-    """Totals, aggregates and other rows of the file that are no region's year."""
+    """This counts totals, aggregates and other rows of the file that are no region's year."""
+    marks_read_as_missing: dict[str, int] = {}
+    """This counts the values that each mark removed, in the study's regions and years."""
+    marks_read_as_zero: dict[str, int] = {}
     areas_without_values: list[str] = []
     base_year: int | None = None
-    """Of real prices, if it is deflated."""
+    """A deflated outcome is in the prices of this year."""
     cpi_months_filled: list[str] = []
     transform: Transform = Transform.GROWTH
     cut_offs: tuple[float, float] | None = None
-    """Of trimming, in the transformed outcome."""
+    """Trimming keeps the transformed values between these two."""
 
     @property
     def effect_unit(self) -> str:
-        """What effects on it are in, such as “percent” or “deaths per 100,000”."""
+        """Return the unit of effects on the outcome, such as “percent” or “deaths per 100,000”."""
         return "percent" if self.transform.is_logged else self.unit or "units"
 
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """An outcome as a reader found it."""
+    """This is an outcome as a reader found it."""
 
     outcome: Outcome
     table: pd.DataFrame
-    """`region`, `year`, `value` (never missing) and `population`; ids without an outline too."""
+    """It has `region`, `year`, `value` (never missing) and `population`, for unknown ids too."""
     parents: dict[str, str] = field(default_factory=dict)
-    """Of those ids, where the file's publisher says."""
+    """This gives the parent of each of those ids, where the id itself tells it."""
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """An outcome in the form that the model takes, with a row for every id and year."""
+    """This is an outcome in the form that the model takes, with a row for every id and year."""
 
     outcome: Outcome
     table: pd.DataFrame
-    """`region`, `year`, the real `level`, `population`, `parent`, the transform's column and its
-    `lags`, and what trimming drops: `is_extreme` and `lag_is_extreme`."""
+    """It has `region`, `year`, the real `level`, `population`, `parent`, the transform's column,
+    its `lags`, and what trimming drops: `is_extreme` and `lag_is_extreme`."""
     lags: list[str]
 
     @property

@@ -1,4 +1,4 @@
-"""The places that a study compares. An id is opaque text."""
+"""Regions are the places that a study compares. An id is opaque text."""
 
 import re
 from collections.abc import Iterable
@@ -17,21 +17,21 @@ KEYS = [REGION, YEAR]
 
 
 class Naming(Record):
-    """What regions and their parents are called in tables and in prose."""
+    """A naming says what regions and their parents are called in tables and in prose."""
 
     id_column: str = REGION
-    """In the tables that users get. In memory it is always `region`."""
+    """The tables that users get have this column. In memory it is always `region`."""
     unit: str = "region"
     units: str = "regions"
     parent: str = "parent"
     parents: str = "parents"
     adjective: str = ""
-    """As in “3,079 US counties”."""
+    """This stands before the units, as in “3,079 US counties”."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Regions:
-    """Arrays with one value a region, in the order of `ids`, which ascend."""
+    """Each array has one value a region, in the order of `ids`, which ascend."""
 
     ids: pd.Index
     names: np.ndarray
@@ -39,12 +39,12 @@ class Regions:
     latitude: np.ndarray | None = None
     longitude: np.ndarray | None = None
     outlines: np.ndarray | None = None
-    """Shapely geometries in degrees, within ±180°: one that crosses the date line is cut there."""
+    """These are Shapely geometries in degrees within ±180°, cut where they cross the date line."""
     naming: Naming = field(default_factory=Naming)
     parts: dict[str, dict[str, float]] = field(default_factory=dict)
-    """For a region joined from several outlines with ids of their own: each part's km²."""
+    """This gives each part's km², for a region joined from outlines with ids of their own."""
     aliases: dict[str, str] = field(default_factory=dict)
-    """Former ids of the same land."""
+    """This maps a former id to the present id of the same land."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -56,13 +56,13 @@ class Regions:
         return f"<Regions: {len(self):,} {self.naming.units}{inside}>"
 
     def take(self, which: np.ndarray) -> Self:
-        """Those marked by a mask, or at ascending positions."""
+        """Keep the regions marked by a mask, or those at ascending positions."""
         arrays = ("ids", "names", "parents", "latitude", "longitude", "outlines")
         held = {name: getattr(self, name) for name in arrays}
         return replace(self, **{name: a[which] for name, a in held.items() if a is not None})
 
     def recognise(self, spellings: Iterable[object]) -> np.ndarray:
-        """Each spelling as the id of a region or part; one that is neither stays as it was.
+        """Return each spelling as the id of a region or part; any other stays as it was.
 
         Letter case, quotes, lost leading zeros and a spreadsheet's `.0` make no difference, unless
         two regions differ by nothing else.
@@ -74,11 +74,11 @@ class Regions:
         return np.array(found, object)[index]
 
     def knows(self, ids: pd.Series) -> pd.Series:
-        """Which of these recognised ids are a region's or a part's."""
+        """Tell which of these recognised ids are a region's or a part's."""
         return pd.Series(self._own.get_indexer(ids.to_numpy(object)) >= 0, ids.index)
 
     def tidy(self) -> pd.DataFrame:
-        """One row a region, without its outline."""
+        """Return one row a region, without its outline."""
         columns = {self.naming.id_column: self.ids, "name": self.names, "parent": self.parents}
         return pd.DataFrame({**columns, "latitude": self.latitude, "longitude": self.longitude})
 
@@ -98,7 +98,8 @@ class Regions:
 
 
 def plural(word: str) -> str:
-    """
+    """Form an English plural.
+
     >>> [plural(word) for word in ("county", "parish", "valley", "unit of government")]
     ['counties', 'parishes', 'valleys', 'units of government']
     """

@@ -1,25 +1,32 @@
-"""The parents that a study keeps. Snakemake reads this, so it imports little."""
+"""Choose the parents that a study keeps. Snakemake reads this module, so it imports little."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
 from heatwave_econ.core.records import Record
 
-if TYPE_CHECKING:
-    from heatwave_econ.core.regions import Regions
+
+class _HasParents(Protocol):
+    @property
+    def parents(self) -> np.ndarray | None: ...
+
+    def take(self, which: np.ndarray) -> Self: ...
+
+
+_Regions = TypeVar("_Regions", bound=_HasParents)
 
 
 class Scope(Record):
     only: list[str] = []
-    """All, if none is listed."""
+    """Every parent is kept if none is listed."""
     excluded: list[str] = []
     if_present: list[str] = []
-    """Those of `excluded` that a study need not have."""
+    """A study need not have these of the `excluded` parents."""
 
     def keeps(self, parents: Iterable[object]) -> np.ndarray:
         only, excluded = (set(map(loosely, listed)) for listed in (self.only, self.excluded))
@@ -30,12 +37,12 @@ class Scope(Record):
 
         return np.fromiter((is_kept(str(parent)) for parent in parents), bool)
 
-    def within(self, regions: "Regions") -> "Regions":
+    def within(self, regions: _Regions) -> _Regions:
         return regions if regions.parents is None else regions.take(self.keeps(regions.parents))
 
 
 def loosely(text: str) -> str:
-    """An id or a parent without what spreadsheets and typists change.
+    """Write an id or a parent without what spreadsheets and typists change.
 
     >>> [loosely(text) for text in (' "01001"', "1001.0", "Fra", "0")]
     ['1001', '1001', 'fra', '0']

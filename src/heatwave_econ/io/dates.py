@@ -14,7 +14,7 @@ _DATE_FORMATS = (
 
 
 class DateReader:
-    """Reads a column of dates, and keeps to the spelling that it first found."""
+    """Read a column of dates, and keep to the spelling that it first found."""
 
     def __init__(self, *, monthly: bool = False) -> None:
         self._monthly = monthly
@@ -46,12 +46,12 @@ class DateReader:
 
 
 def _dates(text: pd.Series, form: str) -> pd.Series:
-    if form == "serial":  # a spreadsheet's count of days
+    if form == "serial":  # A spreadsheet counts days from the end of 1899.
         days = pd.to_numeric(text.where(text.str.fullmatch(r"\d{5}")))
         dates = pd.Timestamp("1899-12-30") + pd.to_timedelta(days.fillna(0), unit="D")
         return dates.where(days.notna())
     whole = text.where(text.str.len() == 8) if form == "%Y%m%d" else text
     dates = pd.to_datetime(whole, format=form, errors="coerce")
-    if "%y" in form:  # 1/1/47 is 1947, not 2047
+    if "%y" in form:  # 1/1/47 is 1947, not 2047.
         dates = dates.mask(dates > pd.Timestamp.now(), dates - pd.DateOffset(years=100))
     return dates

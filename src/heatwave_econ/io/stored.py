@@ -1,4 +1,4 @@
-"""The model's types as files."""
+"""Write the model's types to files, and read them back."""
 
 import numpy as np
 import pandas as pd
@@ -111,7 +111,7 @@ def write_levels(levels: Levels, path: AnyPath, id_column: str = REGION) -> None
 
 
 def read_levels(path: AnyPath) -> Levels:
-    """Its rows are every one of its regions and years, sorted by both."""
+    """Read a table that has a row for every one of its regions and years, sorted by both."""
     about, keys, read = read_about(AboutLevels, path), read_table(path, KEYS), column_reader(path)
     ids, years = pd.Index(keys[REGION].unique()), np.unique(keys[YEAR])
     shape = (len(about.catalogue.features), len(ids), len(years))

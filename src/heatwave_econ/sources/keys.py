@@ -1,17 +1,18 @@
 """Find the region that each row of a table belongs to."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.io import cells
-from heatwave_econ.io.sheets import Sheet, plain_name
-from heatwave_econ.sources.us import codes
+from heatwave_econ.io.sheets import UNDECODED, Sheet, plain_name
+from heatwave_econ.sources.id_schemes import IdScheme, names_a_code, scheme_of
 
 YEAR_COLUMNS = ("year", "yr", "timeperiod", "time_period", "year_code")
 PLACE_WORDS = (
@@ -19,36 +20,59 @@ PLACE_WORDS = (
     *("department", "division", "county", "district", "municipality", "zone", "city"),
 )
 _ID_LIKE = re.compile(
-    rf"(.*_)?(id|g?id_\d|code|name|iso[_a\d]*|nuts\d?|geo|entity|{'|'.join(PLACE_WORDS)})"
+    rf"(.*_)?(id|g?id_\d|code|name|iso[_a\d]*|nuts\d?|geo|ref_area|entity|{'|'.join(PLACE_WORDS)})"
     r"|(geo|country|region|state|dist|district)(code|name|id)"
 )
+_ROUNDED = r"\d[.,]\d+[eE]\+\d+"
 _TOTAL = r"(?i)(grand |sub-?)?totals?:?"
 
 
-def named_column(columns: Collection[str], name: str, setting: str, source: str) -> str:
-    """The column that a setting names, whatever its letter case and punctuation."""
-    plain = {plain_name(column): column for column in columns}
-    if (found := plain.get(plain_name(name))) is None:
-        near = get_close_matches(plain_name(name), plain, 1)
-        hint = f"Did you mean {plain[near[0]]!r}?" if near else f"It has {some(columns, 20)}."
+def named_column(headers: Mapping[str, str], name: str, setting: str, source: str) -> str:
+    """Find the column that a setting names, whatever its letter case and punctuation.
+
+    `headers` maps plain names to the file's spellings, and the plain name is returned.
+    """
+    exact = (plain for plain, spelt in headers.items() if spelt == name)
+    if (found := next(exact, plain_name(name))) not in headers:
+        near = get_close_matches(found, list(headers), 1)
+        listed = f"It has {some(headers.values(), 20)}."
+        hint = f"Did you mean {headers[near[0]]!r}?" if near else listed
         raise InputError(f"{setting}: {source} has no column {name!r}. {hint}")
-    return plain_name(found)
+    return found
+
+
+def rows_where(
+    columns: list[pd.Series], wanted: list[str], name: str, section: str, source: str
+) -> list[pd.Series]:
+    """Mark the rows that one entry of `where` keeps, in the column `name` of each file."""
+
+    def plain(text: pd.Series) -> pd.Series:
+        return text.str.strip().str.lower().str.replace(r"^0*(\d+)(?:\.0+)?$", r"\1", regex=True)
+
+    asked, held = plain(pd.Series(wanted)), pd.concat(columns).drop_duplicates()
+    if len(absent := pd.Series(wanted)[~asked.isin(plain(held))]):
+        raise InputError(
+            f"{section}.where: {source} has no row whose {name} is {absent.iloc[0]!r}. "
+            f"It has {some(map(repr, held[held != '']), 10)}."
+        )
+    return [plain(column).isin(asked) for column in columns]
 
 
 def is_id_like(name: str) -> bool:
-    """Whether a column of this plain name holds ids or names, as opposed to values."""
-    return name not in YEAR_COLUMNS and bool(_ID_LIKE.fullmatch(name) or codes.code_columns([name]))
+    """Tell whether a column of this plain name holds ids or names, as opposed to values."""
+    return name not in YEAR_COLUMNS and bool(_ID_LIKE.fullmatch(name) or names_a_code(name))
 
 
 def as_text(values: Iterable[object]) -> pd.Series:
-    """Ids as text: 7.0 is "7", and one that is missing is empty."""
-    text = pd.Series(list(values), dtype=object).astype(str).fillna("").str.strip()
+    """Return ids as text: 7.0 is "7", and one that is missing is empty."""
+    values = [float(value) if isinstance(value, np.floating) else value for value in values]
+    text = pd.Series(values, dtype=object).astype(str).fillna("").str.strip()
     is_float = [not isinstance(value, str) for value in values]
     return text.mask(is_float, text.str.removesuffix(".0"))
 
 
 def joined(parts: list[pd.Series]) -> pd.Series:
-    """One id from several columns, as "14-7"; empty where any of them is."""
+    """Make one id from several columns, as "14-7". It is empty where any of them is."""
     plain = [part.str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True) for part in parts]
     is_whole = pd.concat(plain, axis=1).ne("").all(axis=1)
     return plain[0].str.cat(plain[1:], sep="-").where(is_whole, "")
@@ -56,28 +80,32 @@ def joined(parts: list[pd.Series]) -> pd.Series:
 
 @dataclass(frozen=True)
 class Keys:
-    """How a table names regions."""
+    """Keys find the columns in which a table names regions, and read them."""
 
     regions: Regions
     setting: str | None = None
-    """The one that names the id column, if there is any."""
+    """This setting names the id column, if any does."""
     named: list[str] | None = None
-    is_american: bool = False
-    """Whether the table has county codes even if the regions are not counties."""
+    own_scheme: IdScheme | None = None
+    """The table's ids follow this scheme, where it is not that of the regions."""
+
+    @property
+    def scheme(self) -> IdScheme:
+        return self.own_scheme or scheme_of(self.regions)
 
     def in_header(self, names: list[str]) -> bool:
         wanted = {plain_name(name) for name in [*(self.named or []), self.regions.naming.unit]}
         return any(name in wanted or is_id_like(name) for name in names)
 
     def columns(self, sheet: Sheet) -> list[str]:
-        """Those named, else the column or pair with an id's name that holds the most regions."""
+        """Return the columns named, else those with an id's name that hold the most regions."""
         if self.named:
-            headers = sheet.headers.values()
-            return [named_column(headers, n, str(self.setting), sheet.name) for n in self.named]
+            return [
+                named_column(sheet.headers, n, str(self.setting), sheet.name) for n in self.named
+            ]
         names = list(sheet.rows)
         usual = [[name] for name in (REGION, "id") if name in names]
-        coded = codes.code_columns(names)
-        plain = coded + usual if self._has_codes else usual + [c for c in coded if len(c) == 1]
+        plain = self.scheme.id_columns(names, usual)
         others = [[name] for name in names if self.in_header([name]) and [name] not in plain]
         if len(plain + others) == 1 or (sheet.rows.empty and plain + others):
             return (plain + others)[0]
@@ -86,7 +114,7 @@ class Keys:
         for columns in plain + others:
             ids = self.ids(sheet.rows[columns])
             ids = ids[self.regions.knows(ids)]
-            if self._has_codes and columns in coded and len(ids) > len(sheet.rows) / 2:
+            if self.scheme.is_decisive(columns) and len(ids) > len(sheet.rows) / 2:
                 return columns
             if columns in plain or ids.nunique() > len(self.regions) / 2:
                 # A parent's code matches in many rows but few regions; a row's number, the reverse.
@@ -109,7 +137,7 @@ class Keys:
     def read(
         self, sheet: Sheet, columns: list[str], values: list[str]
     ) -> tuple[Sheet, pd.Series, list[str]]:
-        """The sheet without its notes, each row's id, and the notes.
+        """Return the sheet without its notes, each row's id, and the notes.
 
         The id is empty for a total or an aggregate. One that is no region's stays as it is.
         """
@@ -123,14 +151,11 @@ class Keys:
 
         strays = ids[others.rows.index]
         is_aside = says_total(others.rows[columns]) | ((strays == "") & says_total(others.rows))
-        if self._has_codes:
-            is_aside |= cells.by_spelling(strays, lambda s: s.map(codes.is_aggregate)).astype(bool)
-        if codes.are_counties(self.regions):
-            is_wrong = ~is_aside & ~strays.str.fullmatch(r"\d{5}")
-            problem = (
-                "is not a county code. Give five-digit FIPS codes, such as 01001, or the state's "
-                "code beside the county's (names alone are not enough)."
-            )
+        is_aggregate = self.scheme.is_aggregate
+        is_aside |= cells.by_spelling(strays, lambda s: s.map(is_aggregate)).astype(bool)
+        if malformed := self.scheme.malformed(strays):
+            is_wrong, problem = malformed
+            is_wrong &= ~is_aside
         else:  # A few rows without an id are aggregates; many are cells that were merged.
             is_wrong = (strays == "") & ~is_aside
             is_wrong &= is_wrong.sum() >= len(sheet.rows) / 2
@@ -141,11 +166,21 @@ class Keys:
         return sheet, ids[sheet.rows.index], notes
 
     def require_some(self, ids: pd.Series, source: str) -> None:
-        if self.regions.knows(ids).any():
+        """Refuse ids that are damaged, or of which none is a region's."""
+        is_known = self.regions.knows(ids)
+        strays = ids[~is_known.to_numpy()].drop_duplicates()
+        if len(garbled := strays[strays.str.contains(UNDECODED)]):
+            raise InputError(f"{source} has the ids {some(garbled, 3)}, which are not UTF-8 text.")
+        if len(rounded := strays[strays.str.fullmatch(_ROUNDED)]):
+            raise InputError(
+                f"{source} has the ids {some(rounded, 3)}, which may have lost digits. Store ids "
+                "as text or, in Stata, as long or double."
+            )
+        if is_known.any():
             return
         units = self.regions.naming.units
         if (ids == "").all():
-            larger = "states or other totals" if self._has_codes else "totals"
+            larger = self.scheme.aggregates
             raise InputError(f"{source} has {larger}, but no {units}. Give a table of {units}.")
         remedy = f"Check {self.setting}, and" if self.setting else "Check"
         raise InputError(
@@ -153,17 +188,13 @@ class Keys:
             f"{some(self.regions.ids, 3)}. {remedy} the id_column of the outlines."
         )
 
-    @property
-    def _has_codes(self) -> bool:
-        return self.is_american or codes.are_counties(self.regions)
-
     def ids(self, columns: pd.DataFrame) -> pd.Series:
-        """Each row's id, from the text of its id columns."""
+        """Return each row's id, from the text of its id columns."""
         parts = [columns[name] for name in columns]
         if len(parts) == 1:
             return cells.by_spelling(parts[0], self._recognise)
-        if self._has_codes and len(parts) == 2:
-            return cells.by_spelling(codes.joined_codes(*parts), self._recognise)
+        if len(parts) == 2 and (paired := self.scheme.from_pair(*parts)) is not None:
+            return cells.by_spelling(paired, self._recognise)
         ids = cells.by_spelling(joined(parts), self._recognise)
         if self.regions.knows(ids).any():
             return ids
@@ -175,11 +206,8 @@ class Keys:
 
     def _recognise(self, spellings: pd.Series) -> pd.Series:
         ids = pd.Series(self.regions.recognise(spellings), dtype=str)
-        if self._has_codes:
-            unknown = ids[~self.regions.knows(ids)]
-            ids[unknown.index] = self.regions.recognise(
-                [codes.county_code(i) or i for i in unknown]
-            )
+        unknown = ids[~self.regions.knows(ids)]
+        ids[unknown.index] = self.regions.recognise(list(map(self.scheme.standard, unknown)))
         return ids
 
 

@@ -2,66 +2,74 @@
 
 import logging
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from heatwave_econ.config.inputs import OutcomeFile
+from heatwave_econ.config.inputs import OutcomeFile, OutcomeTable
 from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.outcome import Observed, Outcome
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
-from heatwave_econ.io.sheets import Sheet, plain_name, read_sheet
-from heatwave_econ.sources import yearly
-from heatwave_econ.sources.keys import YEAR_COLUMNS, Keys, named_column
-from heatwave_econ.sources.us import codes
+from heatwave_econ.core.scope import Scope
+from heatwave_econ.io.sheets import UNDECODED, Sheet, naming_the_encoding, plain_name
+from heatwave_econ.sources import tables, yearly
+from heatwave_econ.sources.id_schemes import scheme_of
+from heatwave_econ.sources.keys import YEAR_COLUMNS, Keys
 
 _EXPECTED = (
     "an id and either a year or a column for each year (name them with {0}.id_column and "
     "{0}.year_column)"
 )
 _DESCRIPTIONS = ("indicator_name", "series_name", "data_item", "short_desc")
+_MEASURE_COLUMNS = (
+    *_DESCRIPTIONS,
+    *yearly.UNIT_COLUMNS,
+    *("linecode", "na_item", "unit_measure", "unit_mult"),
+)
+_SUBJECT_COLUMNS = ("measure", "indicator", "variable", "element", "item", "crop", "commodity")
 _REAL_PRICES = re.compile(r"chain|constant|^real ", re.IGNORECASE)
+_DASHES = ("-", "--", "–", "—")
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What one file holds."""
+    """A reading is what one file holds."""
 
     outcome: Outcome
+    measure: list[str]
+    """The file itself says this of what it measures. All files of one outcome must agree."""
     sheet: Sheet
     ids: pd.Series
-    """Of the outcome's rows, by line; empty for totals."""
+    """These are the ids of the outcome's rows, by line. That of a total is empty."""
     values: pd.DataFrame
     people: pd.DataFrame | None
-    """Both as `yearly.in_long_form` gives them."""
+    """This and `values` are as `yearly.in_long_form` gives them."""
 
 
 def read_outcome(
-    path: Path, options: OutcomeFile, regions: Regions, years: range, *, positive: bool
+    path: Path,
+    options: OutcomeFile,
+    regions: Regions,
+    years: range,
+    *,
+    positive: bool,
+    scope: Scope | None = None,
 ) -> Observed:
-    """The outcome in `years`. If it is to be logged, it must be `positive`."""
-    keys = Keys(regions, f"{options.key}.id_column", options.id_column)
+    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`."""
+    keys, source = Keys(regions, f"{options.key}.id_column", options.id_column), str(path)
 
     def is_header(names: list[str]) -> bool:
         return yearly.is_header(names, keys, options.year_column)
 
-    files = yearly.tables_in(path)
-    expected = _EXPECTED.format(options.key)
-    sheets = (read_sheet(file, is_header, expected, options.sheet) for file in files)
-    readings = [_read(replace(sheet, decimal=options.decimal), keys, options) for sheet in sheets]
-    keys.require_some(pd.concat([reading.ids for reading in readings]), str(path))
-    return observe(
-        readings,
-        str(path),
-        regions,
-        years,
-        positive=positive,
-        has_marks=options.missing != [],
-        key=options.key,
-    )
+    with naming_the_encoding(options.key):
+        sheets = tables.read_sheets(path, options, is_header, _EXPECTED.format(options.key))
+        sheets = tables.selected(sheets, options.where, options.key, source)
+        readings = [_read(sheet, keys, options) for sheet in sheets]
+        keys.require_some(pd.concat([reading.ids for reading in readings]), source)
+        return observe(readings, source, regions, years, options, positive=positive, scope=scope)
 
 
 def observe(
@@ -69,62 +77,52 @@ def observe(
     source: str,
     regions: Regions,
     years: range,
+    options: OutcomeTable,
     *,
     positive: bool,
-    has_marks: bool = True,
-    key: str = "outcome",
+    scope: Scope | None,
 ) -> Observed:
-    """Join the files' rows and check them. `has_marks`: whether a number may stand for a gap.
-
-    `key` names the table's settings. A channel need not have all of the study's years or regions.
-    """
-    is_outcome = key == "outcome"
-    if len(kinds := {(r.outcome.name, r.outcome.release) for r in readings}) > 1:
-        found = some(sorted(f"{name} ({release or 'undated'})" for name, release in kinds))
-        raise InputError(f"{source} mixes tables or releases: {found}. Keep the files of one.")
+    """Join the files' rows, check them, and count what is lost."""
+    _require_one_measure(readings, source, options)
+    scheme = scheme_of(regions)
     every = pd.concat([reading.values for reading in readings])
-    table = every.dropna(subset="value")
-    if is_outcome:
-        _require_years(table[YEAR][regions.knows(table[REGION])], years, source)
-    table = table[table[YEAR].between(years[0], years[-1])]
+    given = every.dropna(subset="value")
+    table = given[given[YEAR].between(years[0], years[-1])]
+    refuse_changed_ids(table, regions, source)
+    if options.must_cover_study:
+        _require_years(given[YEAR][regions.knows(given[REGION])], years, source)
+        scheme.require_same_areas(set(table[REGION].unique()), set(regions.ids), source)
 
-    if is_outcome and codes.are_counties(regions):
-        codes.refuse_split_outlines(set(table[REGION].unique()), set(regions.ids), source)
-
-    # What is wrong with the rows of an id that is no region's should not stop the study.
+    # What is wrong with the rows of a place that is not studied should not stop the study.
+    regions = regions if scope is None else scope.within(regions)
     is_repeated, is_low = table.duplicated(KEYS, keep=False), positive & (table["value"] <= 0)
     is_known = regions.knows(table[REGION])
     if (is_repeated & is_known).any():
-        raise _duplicates(table[is_repeated & is_known], readings, key)
-    if has_marks and (mark := yearly.suspected_mark(table["value"][is_known])):
-        marked = table[is_known & (table["value"] == mark)]
-        raise InputError(
-            f"{_first(marked, regions)}, and no other value is negative ({len(marked):,} are "
-            f"{mark:g}). If it marks a gap, list it in {key}.missing; if not, set that to []."
-        )
+        raise _duplicates(table[is_repeated & is_known], readings, options.key)
+    _refuse_undeclared_mark(table[is_known], regions, options)
     if len(low := table[is_low & is_known]):
-        transform = f"{'panel' if is_outcome else key}.transform"
         raise InputError(
             f"{_first(low, regions)}, and a logarithm needs positive values ({len(low):,} are "
-            f"not). If these are true values, set {transform} to level or change. Only if one "
-            f"marks a gap, list it in {key}.missing."
+            f"not). If these are true values, set {options.transform_setting} to level or change. "
+            f"Only if one marks a gap, list it in {options.key}.missing."
         )
     is_stray = is_repeated | is_low
     aside = sum(len(r.ids) - r.values.index.nunique() for r in readings) + is_stray.sum()
     table = table.loc[~is_stray, [*KEYS, "value"]].sort_values(KEYS, ignore_index=True)
 
     counted = [reading.people for reading in readings if reading.people is not None]
-    people = pd.concat(counted or [every[:0]]).dropna().drop_duplicates(KEYS)
+    people = pd.concat(counted or [every[:0]]).dropna(subset="value").drop_duplicates(KEYS)
+    _check_population(_studied(people, regions, years), regions, options)
     table = table.join(people.set_index(KEYS)["value"].rename("population"), on=KEYS)
     ids = set(table[REGION].unique())
-    counts = {
-        "rows_set_aside": int(aside),
-        "areas_without_values": sorted(set(every[REGION].unique()) - ids),
-    }
-    parents = (
-        {i: str(codes.state_of(i)) for i in sorted(ids)} if codes.are_counties(regions) else {}
+    as_missing, as_zero = _count_marks(_studied(every, regions, years), source, options)
+    outcome = readings[0].outcome.changed(
+        rows_set_aside=int(aside),
+        marks_read_as_missing=as_missing,
+        marks_read_as_zero=as_zero,
+        areas_without_values=sorted(set(every[REGION].unique()) - ids),
     )
-    return Observed(readings[0].outcome.model_copy(update=counts), table, parents)
+    return Observed(outcome, table, scheme.parents(sorted(ids)))
 
 
 def refuse_real_prices(words: str, source: str, setting: str) -> None:
@@ -133,63 +131,53 @@ def refuse_real_prices(words: str, source: str, setting: str) -> None:
 
 
 def _read(sheet: Sheet, keys: Keys, options: OutcomeFile) -> Reading:
-    sheet = _selected(sheet, options.where, options.key)
-    columns = keys.columns(sheet)
+    columns, setting = keys.columns(sheet), f"{options.key}.value_column"
     layout = yearly.find_layout(
-        sheet,
-        columns,
-        options.year_column,
-        options.value_column,
-        f"{options.key}.value_column",
-        options.key,
+        sheet, columns, options.year_column, options.value_column, setting, options
     )
     sheet, ids, _ = keys.read(sheet, columns, layout.numeric)
-    _refuse_mixture(sheet, ids != "", {*columns, *map(plain_name, options.where)}, options.key)
+    may_vary = {*columns, *layout.columns, *map(plain_name, options.where)}
+    stated = _stated_measure(sheet, layout, ids != "", may_vary, options.key)
     name, unit = _described(sheet, layout)
     outcome = Outcome(
         name=options.name or name, unit=options.unit or unit, per_person=options.per_person
     )
+    if UNDECODED in (words := f"{outcome.name} {outcome.unit}".strip()):
+        raise InputError(f"{sheet.name} calls the outcome {words!r}.")
     if options.deflate:
         refuse_real_prices(f"{name} {outcome.unit}".strip(), sheet.name, f"{options.key}.deflate")
 
-    missing = options.missing or []
-    values = yearly.in_long_form(sheet, ids, layout, missing, options.key)
-    counted = yearly.population_layout(sheet, layout, options.population_column, options.key)
-    people = counted and yearly.in_long_form(sheet, ids, counted, missing, options.key)
-    return Reading(outcome, sheet, ids, values, people)
+    values = yearly.in_long_form(sheet, ids, layout, options)
+    counted = yearly.population_layout(sheet, layout, options.population_column, options)
+    people = counted and yearly.in_long_form(sheet, ids, counted, options)
+    header = "" if layout.is_unnamed else sheet.headers.get(layout.label, layout.label)
+    return Reading(outcome, [header, *stated], sheet, ids, values, people)
 
 
-def _selected(sheet: Sheet, where: dict[str, list[str]], key: str) -> Sheet:
-    def plain(text: pd.Series) -> pd.Series:
-        return text.str.strip().str.lower().str.replace(r"^0*(\d+)(?:\.0+)?$", r"\1", regex=True)
+def _stated_measure(
+    sheet: Sheet, layout: yearly.Layout, counts: pd.Series, may_vary: set[str], key: str
+) -> list[str]:
+    """Return the indicator, crop and unit that the rows state, and refuse a mixture.
 
-    rows = sheet.rows
-    for name, wanted in where.items():
-        cells = rows[named_column(sheet.headers.values(), name, f"{key}.where", sheet.name)]
-        asked, held = plain(pd.Series(wanted)), plain(cells)
-        if len(absent := pd.Series(wanted)[~asked.isin(held.unique())]):
-            raise InputError(
-                f"{key}.where: {sheet.name} has no row whose {name} is {absent.iloc[0]!r}. "
-                f"It has {some(map(repr, cells[cells != ''].unique()), 10)}."
-            )
-        rows = rows[held.isin(asked)]
-    return replace(sheet, rows=rows)
-
-
-def _refuse_mixture(sheet: Sheet, counts: pd.Series, may_vary: set[str], key: str) -> None:
-    """Rows of two indicators, or in two units, need not collide to be wrong together."""
-    for name in (*_DESCRIPTIONS, "linecode", *yearly.UNIT_COLUMNS):
-        if name in sheet.rows and name not in may_vary:
+    Rows of two indicators, or in two units, need not collide to be wrong together. Beside
+    a value with a name of its own, a column such as `crop` may be a trait of the region.
+    """
+    stated = []
+    for name in (*_MEASURE_COLUMNS, *_SUBJECT_COLUMNS):
+        if name in sheet.rows and name not in may_vary and f"{name}_label" not in may_vary:
             kinds = sheet.rows[name][counts & (sheet.rows[name] != "")].unique()
-            if len(kinds) > 1:
+            if len(kinds) == 1:
+                stated.append(kinds[0])
+            elif len(kinds) > 1 and (name in _MEASURE_COLUMNS or layout.is_unnamed):
                 raise InputError(
                     f"{sheet.name} has several values of {sheet.headers[name]}: "
                     f"{some(map(repr, kinds))}. Choose with {key}.where."
                 )
+    return stated
 
 
 def _described(sheet: Sheet, layout: yearly.Layout) -> tuple[str, str]:
-    """The name and unit that the file gives, as in `RICE YIELD (Kg per ha)`."""
+    """Return the name and unit that the file gives, as in `RICE YIELD (Kg per ha)`."""
 
     def stated(names: tuple[str, ...]) -> str:
         column = sheet.column(names)
@@ -203,13 +191,56 @@ def _described(sheet: Sheet, layout: yearly.Layout) -> tuple[str, str]:
         *re.split(r"\s*\(|, MEASURED IN ", words, maxsplit=1),
         stated(yearly.UNIT_COLUMNS),
     )
-    name = name.lower() if name.isupper() and len(name) > 4 else name  # but GDP
+    name = name.lower() if name.isupper() and len(name) > 4 else name  # GDP stays as it is.
     name = re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), name)
     return name or Outcome().name, unit.split(")")[0]
 
 
+def _require_one_measure(readings: list[Reading], source: str, options: OutcomeTable) -> None:
+    """Refuse files that differ in what they measure, or seem to in how they write numbers."""
+
+    def said(reading: Reading) -> str:
+        return ", ".join(filter(None, reading.measure))
+
+    first, *others = readings
+    for other in others:
+        if plain_name(said(other)) != plain_name(said(first)):
+            raise InputError(
+                f"{source} mixes tables or releases: {first.sheet.name} has {said(first)!r}, but "
+                f"{other.sheet.name} has {said(other)!r}. Keep the files of one."
+            )
+    if not others or options.decimal:
+        return
+    values = {reading.sheet.name: reading.values["value"].dropna() for reading in readings}
+    whole = [name for name, held in values.items() if (held % 1 == 0).all() and held.any()]
+    for reading in readings if whole else []:
+        held = values[reading.sheet.name]
+        if len(fractions := held[held % 1 != 0]):
+            lines = reading.sheet.rows.loc[fractions.index.unique()]
+            if lines.stack().str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}").sum() >= len(held):
+                raise InputError(
+                    f"{reading.sheet.name} has numbers such as {fractions.iloc[0]:.3f}, whose "
+                    f"point may mark thousands, as {whole[0]} has only whole numbers. Set "
+                    f'{options.key}.decimal to the decimal mark: "." or ",".'
+                )
+
+
+def refuse_changed_ids(table: pd.DataFrame, regions: Regions, source: str) -> None:
+    """Refuse a table in which whole years have ids of another form, which match no region."""
+    is_known = regions.knows(table[REGION])
+    is_matched_year = table[YEAR].isin(table[YEAR][is_known].unique())
+    matched, unmatched = table[is_matched_year], table[~is_matched_year]
+    new = unmatched[~unmatched[REGION].isin(matched[REGION].unique())]
+    if is_known.any() and new[REGION].nunique() > table[REGION][is_known].nunique() / 2:
+        raise InputError(
+            f"{source}: the ids of {some(sorted(new[YEAR].unique()))}, such as "
+            f"{new[REGION].iloc[0]}, match no {regions.naming.unit}, but those of other years, "
+            f"such as {table[REGION][is_known].iloc[0]}, do. Write ids in one form in all years."
+        )
+
+
 def _require_years(held: pd.Series, years: range, source: str) -> None:
-    """The first and last years must be there. The panel counts the rows lost to a gap between."""
+    """Require the first and last years. The panel counts the rows lost to a gap between them."""
     if held.empty:
         raise InputError(f"{source} has no value for any region. Check the column that is read.")
     first, last = held.min(), held.max()
@@ -228,11 +259,53 @@ def _require_years(held: pd.Series, years: range, source: str) -> None:
         log.warning("%s has no value at all for %s.", source, some(absent))
 
 
-def _first(rows: pd.DataFrame, regions: Regions) -> str:
+def _studied(rows: pd.DataFrame, regions: Regions, years: range) -> pd.DataFrame:
+    return rows[regions.knows(rows[REGION]) & rows[YEAR].between(years[0], years[-1])]
+
+
+def _refuse_undeclared_mark(
+    rows: pd.DataFrame, regions: Regions, options: OutcomeTable, what: str = ""
+) -> None:
+    if suspected := tables.undeclared_mark(rows["value"], options):
+        is_mark, problem = suspected
+        first = _first(rows[is_mark], regions, what)
+        raise InputError(f"{first} ({is_mark.sum():,} such values), which {problem}")
+
+
+def _check_population(people: pd.DataFrame, regions: Regions, options: OutcomeTable) -> None:
+    what = "a population of "
+    if len(negative := people[people["value"] < 0]):
+        raise InputError(
+            f"{_first(negative, regions, what)}. If that is a mark for a gap, list it in "
+            f"{options.key}.missing."
+        )
+    _refuse_undeclared_mark(people, regions, options, what)
+
+
+def _count_marks(
+    rows: pd.DataFrame, source: str, options: OutcomeTable
+) -> tuple[dict[str, int], dict[str, int]]:
+    """Count by mark the values that were read as missing, and those that were read as zero."""
+    is_gap = rows["value"].isna()
+    as_missing, as_zero = (
+        {str(mark) or "empty": int(count) for mark, count in marks.value_counts().items()}
+        for marks in (rows["mark"][is_gap], rows["mark"][~is_gap])
+    )
+    for dash in _DASHES:
+        if dash in as_missing and dash not in (options.missing or []):
+            log.warning(
+                "%s: %s values are %r, and are read as missing. If it means zero, as in SIDRA's "
+                "tables, list it in %s.zero.",
+                *(source, f"{as_missing[dash]:,}", dash, options.key),
+            )
+    return as_missing, as_zero
+
+
+def _first(rows: pd.DataFrame, regions: Regions, what: str = "") -> str:
     row = rows.iloc[0]
     return (
         f"{row['file']}, line {row.name}: {regions.naming.unit} {row[REGION]} has "
-        f"{row['value']:g} in {row[YEAR]}"
+        f"{what}{row['value']:.12g} in {row[YEAR]}"
     )
 
 
@@ -243,6 +316,12 @@ def _duplicates(repeated: pd.DataFrame, readings: list[Reading], key: str) -> In
         places = some(f"{file}, line {line}" for line, file in rows["file"].items())
         return InputError(f"There are duplicate rows for {region} {year}: {places}. Keep one.")
     sheet = next(reading.sheet for reading in readings if reading.sheet.name == files[0])
+    if between := [n for n in sheet.repeated_headers if rows.index.min() < n < rows.index.max()]:
+        return InputError(
+            f"{sheet.name} holds several tables, one under the other: the header is repeated at "
+            f"line {between[0]}, and each has {region} in {year}. Save the one that is needed as "
+            "a file of its own."
+        )
     cells = sheet.rows.loc[rows.index.unique()]
     differ = [name for name in cells if cells[name].nunique() > 1 and name not in YEAR_COLUMNS]
     remedy = "Keep one of each."

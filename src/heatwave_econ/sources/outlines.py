@@ -4,14 +4,15 @@ import logging
 import re
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 import pandas as pd
 import shapely
 
-from heatwave_econ.config.inputs import RegionsFile
+from heatwave_econ.config.inputs import OutlinesFile, RegionsFile
+from heatwave_econ.config.table_files import files_under, is_hidden
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, Naming, Regions, plural
 from heatwave_econ.io.sheets import first_of, plain_name
@@ -25,31 +26,53 @@ _KINDS = (".shp", ".gpkg", ".geojson", ".gdb", ".fgb", ".kml", ".gml", ".tab", "
 _ID_COLUMNS = (REGION, "region_id", "id", "code", "geoid", "fips")
 _NAME_COLUMNS = ("name", "namelsad", "name10", "county_name", "region_name", "shapename")
 _NO_ID = r"(?i)|-+|-1|-9+|n/a|nan|null|none|\?"
-_FILLER = r"(?i)0+|99+|xx+|na|unknown"  # no id where it is repeated, but NA alone is Namibia
+_FILLER = r"(?i)0+|99+|xx+|na|unknown"  # These are no id if repeated; one NA is Namibia.
 _MOST_NAMES = 3
+_MOST_LEVELS = 6
+_BEYOND_ASCII = "[\x80-\xff]"
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Layer:
-    """A table of outlines. `section` is the setting that names the file."""
+    """A layer is a table of outlines. A GeoDataFrame from Python has no `options`."""
 
     source: str
-    section: str
+    options: OutlinesFile | None
     table: "GeoDataFrame"
+    lacks_encoding: bool = False
+    """A shapefile that states no encoding is read as Latin-1, which may be wrong."""
+
+    @property
+    def section(self) -> str:
+        return self.options.key if self.options else self.source
 
     @property
     def columns(self) -> dict[str, str]:
-        """The file's own name for each plain name."""
+        """Map each plain name to the file's own spelling."""
         return {
             plain_name(name): name for name in self.table.columns.drop(self.table.geometry.name)
         }
 
     def text(self, name: str, setting: str = "id_column") -> pd.Series:
-        spelt = list(self.columns.values())
-        plain = keys.named_column(spelt, name, f"{self.section}.{setting}", self.source)
-        return keys.as_text(self.table[name if name in spelt else self.columns[plain]])
+        """Return the column that a setting names, as text."""
+        plain = keys.named_column(self.columns, name, f"{self.section}.{setting}", self.source)
+        text = keys.as_text(self.table[name if name in self.table else self.columns[plain]])
+        if self.lacks_encoding and len(doubtful := text[text.str.contains(_BEYOND_ASCII)]):
+            doubt = (
+                f"{self.source} states no encoding, and as Latin-1 its {name} reads "
+                f"{some(doubtful.unique(), 3)}. Set {self.section}.encoding, such as cp1252, "
+                "utf-8 or gbk."
+            )
+            if setting != "name_column":  # Misread ids and parents would match nothing.
+                raise InputError(doubt)
+            log.warning(doubt)
+        return text
+
+    def texts(self) -> dict[str, pd.Series]:
+        """Return every column as text, for messages that suggest one."""
+        return {name: keys.as_text(self.table[name]) for name in self.columns.values()}
 
     def names(self, named: str | None, ids: pd.Series) -> pd.Series:
         column = named or first_of(_NAME_COLUMNS, self.columns)
@@ -64,7 +87,7 @@ class Layer:
 
 
 def read_regions_file(path: Path, options: RegionsFile) -> Regions:
-    layer = read_layer(path, options.layer, "regions")
+    layer = read_layer(path, options)
     if not (columns := options.id_column or [c for c in _ID_COLUMNS if c in layer.columns][:1]):
         raise layer.no_id_column()
     parts = [layer.text(column) for column in columns]
@@ -85,33 +108,63 @@ def read_regions_file(path: Path, options: RegionsFile) -> Regions:
     return join_outlines(pieces, layer, _naming(options))
 
 
-def read_layer(path: Path, wanted: str | None, section: str) -> Layer:
+def read_layer(path: Path, options: OutlinesFile, usual_layer: str | None = None) -> Layer:
+    """Read the rows that `where` keeps. Of several layers, take one named with `usual_layer`."""
+    layer = _whole_layer(path, options, usual_layer)
+    for name, wanted in options.where.items():
+        (is_kept,) = keys.rows_where(
+            [layer.text(name, "where")], wanted, name, options.key, layer.source
+        )
+        layer = replace(layer, table=layer.table[is_kept].reset_index(drop=True))
+    return layer
+
+
+def _whole_layer(path: Path, options: OutlinesFile, usual_layer: str | None) -> Layer:
     import geopandas
 
+    lacks_encoding = False
     try:
         if path.suffix.lower() in (".parquet", ".geoparquet"):
+            if options.layer or options.encoding:
+                unused = "layer" if options.layer else "encoding"
+                raise InputError(f"{options.key}.{unused}: GeoParquet has none. Leave it out.")
             _limit(path, [path.stat().st_size])
             table = geopandas.read_parquet(path)
         else:
+            files = _files_in(path)
             layers = [
                 (name, file)
-                for file in _files_in(path)
+                for file in _outline_files(path, files)
                 for name, kind in geopandas.list_layers(file).to_numpy()
                 if not re.search("Point|Line|None|nan", str(kind))
             ]
-            name, file = _choose(layers, wanted, path, section)
+            name, file = _choose(layers, path, options, usual_layer)
             _refuse_cut_off(Path(file))
-            table = geopandas.read_file(file, layer=name, on_invalid="fix")
+            table = geopandas.read_file(
+                file, layer=name, encoding=options.encoding, on_invalid="fix"
+            )
+            if file.lower().endswith(".shp") and not options.encoding:
+                stated = f"{file[:-4]}.cpg".lower()
+                lacks_encoding = stated not in map(str.lower, files)
     except InputError:
         raise
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not in {options.encoding or 'the encoding that it states'}. Set "
+            f"{options.key}.encoding, such as cp1252 or gbk."
+        ) from None
     except (OSError, RuntimeError, ValueError, zipfile.BadZipFile) as error:
         reason = re.split(r";| Set SHAPE_RESTORE", str(error))[0]
         raise InputError(f"{path} cannot be read as outlines: {reason}") from None
-    return Layer(str(path), section, table.reset_index(drop=table.index.names == [None]))
+    table = table.reset_index(drop=table.index.names == [None])
+    return Layer(str(path), options, table, lacks_encoding)
 
 
 def join_outlines(pieces: pd.DataFrame, layer: Layer, naming: Naming) -> Regions:
-    """`pieces` has `region`, `name` and perhaps `parent` and `part`, for each row of the layer."""
+    """Join the outlines of each region.
+
+    `pieces` has `region`, `name` and perhaps `parent` and `part`, for each row of the layer.
+    """
     outlines, collapsed = shapes.mended(shapes.in_degrees(layer.table.geometry, layer.source))
     is_empty = shapely.is_empty(outlines)
     pieces = pieces.assign(outline=outlines, part=pieces.get("part", pieces[REGION]))
@@ -132,6 +185,7 @@ def join_outlines(pieces: pd.DataFrame, layer: Layer, naming: Naming) -> Regions
         names = group["name"].unique()
         table.at[region, "name"] = " + ".join(names) if len(names) <= _MOST_NAMES else region
         table.at[region, "outline"] = shapely.union_all(group["outline"].to_numpy())
+    _refuse_nested(table["outline"], layer)
     made_up = pieces[pieces[REGION].isin(pieces[REGION][pieces["part"] != pieces[REGION]])]
     latitude, longitude = shapes.centres(table["outline"].to_numpy())
     return Regions(
@@ -150,24 +204,35 @@ def join_outlines(pieces: pd.DataFrame, layer: Layer, naming: Naming) -> Regions
 
 
 def _files_in(path: Path) -> list[str]:
-    """What GDAL is to open. A zip or a folder may hold its outlines at any depth."""
+    """List, as GDAL names them, the files of a zip or a folder, or a file and its companions."""
     if path.suffix.lower() == ".zip":
         if not zipfile.is_zipfile(path):
             raise InputError(f"{path} is not a whole zip file. Download it again.")
         with zipfile.ZipFile(path) as archive:
             sizes = {PurePath(member.filename): member.file_size for member in archive.infolist()}
         root = f"/vsizip/{path.absolute()}"
-    elif path.is_dir() and path.suffix.lower() != ".gdb":
-        sizes = {file.relative_to(path): file.stat().st_size for file in path.rglob("*")}
+    elif _is_folder(path):
+        shown = (name for name in files_under(path) if not is_hidden(name))
+        sizes = {name: (path / name).stat().st_size for name in shown}
         root = str(path)
     else:
         _limit(path, [path.stat().st_size])
-        return [str(path)]
+        return [str(file) for file in path.parent.iterdir() if file.stem == path.stem]
     _limit(path, sizes.values())
     members = {part for member in sizes for part in (member, member.parent)}
-    shown = [member for member in members if not member.name.startswith(".")]
-    found = [m for m in shown if m.suffix.lower() in _KINDS]
-    return sorted(f"{root}/{m}" for m in found or [m for m in shown if m.suffix == ".json"])
+    return sorted(f"{root}/{member.as_posix()}" for member in members if not is_hidden(member))
+
+
+def _outline_files(path: Path, files: list[str]) -> list[str]:
+    """Choose what GDAL is to open. A zip or a folder may hold its outlines at any depth."""
+    if path.suffix.lower() != ".zip" and not _is_folder(path):
+        return [str(path)]
+    found = [file for file in files if file.lower().endswith(_KINDS)]
+    return found or [file for file in files if file.endswith(".json")]
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and path.suffix.lower() != ".gdb"
 
 
 def _refuse_cut_off(file: Path) -> None:
@@ -184,23 +249,21 @@ def _limit(path: Path, sizes: Iterable[int]) -> None:
 
 
 def _choose(
-    layers: list[tuple[str, str]], wanted: str | None, path: Path, section: str
+    layers: list[tuple[str, str]], path: Path, options: OutlinesFile, usual_layer: str | None
 ) -> tuple[str, str]:
     if not layers:
         raise InputError(f"{path} holds no polygons. Give a shapefile, GeoPackage or GeoJSON.")
-    chosen = [layer for layer in layers if wanted in (None, layer[0])]
-    if len(chosen) > 1:  # as among a TopoJSON's counties, states and nation
-        chosen = [
-            layer for layer in chosen if section == "counties" and "count" in layer[0].lower()
-        ]
+    chosen = [layer for layer in layers if options.layer in (None, layer[0])]
+    if len(chosen) > 1 and usual_layer:  # A TopoJSON may hold counties, states and the nation.
+        chosen = [layer for layer in chosen if usual_layer in layer[0].lower()]
     if len(chosen) != 1:
         found = some((name for name, _ in layers), 20)
-        raise InputError(f"{path}: set {section}.layer to one of its layers: {found}.")
+        raise InputError(f"{path}: set {options.key}.layer to one of its layers: {found}.")
     return chosen[0]
 
 
 def _each_with_an_id(layer: Layer, ids: pd.Series, names: pd.Series) -> pd.Series:
-    """Outlines without an id stay apart, so that the panel lists each as lacking an outcome."""
+    """Keep outlines without an id apart, so that the panel lists each as lacking an outcome."""
     if not (lacks := ids == "").any():
         return ids
     if lacks.all():
@@ -210,13 +273,33 @@ def _each_with_an_id(layer: Layer, ids: pd.Series, names: pd.Series) -> pd.Serie
         called.duplicated(keep=False), ""
     )
     length = ids[~lacks].str.len().median()
-    texts = {name: layer.text(name) for name in layer.columns.values()}
+    texts = layer.texts()
     better = [n for n, text in texts.items() if text.is_unique and (text.str.len() == length).all()]
     hint = f" Each has one in {some(better, 3)}: see regions.id_column." if better else ""
     log.warning(
         "%s: %s have no id, so match no outcome.%s", layer.source, some(called[lacks], 10), hint
     )
     return ids.mask(lacks, "no id: " + called)
+
+
+def _refuse_nested(outlines: pd.Series, layer: Layer) -> None:
+    """Refuse a file with several levels, which would count the same land more than once."""
+    if not (nested := shapes.nested(outlines.to_numpy())):
+        return
+    whole, parts = next(iter(nested.items()))
+    remedy = "Keep the rows of one level."
+    if layer.options:
+        levels = [
+            f"{name} ({some(sorted(text.unique()), _MOST_LEVELS)})"
+            for name, text in layer.texts().items()
+            if 1 < text.nunique() <= _MOST_LEVELS
+        ]
+        remedy = f"Keep one level with {layer.section}.where"
+        remedy += f", perhaps by {some(levels, 3)}." if levels else "."
+    raise InputError(
+        f"{layer.source}: {some(outlines.index[list(nested)])} contain other outlines, as "
+        f"{outlines.index[whole]} does {some(outlines.index[parts], 3)}. {remedy}"
+    )
 
 
 def _require_one_parent(pieces: pd.DataFrame, layer: Layer) -> None:
@@ -232,7 +315,7 @@ def _require_one_parent(pieces: pd.DataFrame, layer: Layer) -> None:
 
 
 def _naming(options: RegionsFile) -> Naming:
-    """Without a word for the parent, its column may have one: `STATE_NAME` holds states."""
+    """Name the regions. The parent's column may give a word for it: `STATE_NAME` holds states."""
     unit, column = options.unit or Naming().unit, plain_name(options.parent_column)
     in_column = (word for word in keys.PLACE_WORDS if word in column and word != unit)
     parent = options.parent_unit or next(in_column, Naming().parent)

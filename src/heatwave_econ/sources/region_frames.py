@@ -1,4 +1,4 @@
-"""Regions and their ids from a notebook's own tables."""
+"""Make regions and their ids from a notebook's own tables."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,7 +16,7 @@ ID_COLUMNS = (codes.COUNTIES.id_column, REGION)
 
 
 def as_ids(values: Iterable[object], id_column: str) -> np.ndarray:
-    """Ids as text. Under the name `fips` they must be county codes, and get five digits.
+    """Return ids as text. Under the name `fips` they must be county codes, and get five digits.
 
     >>> as_ids([1001.0, "0500000US46113"], "fips").tolist(), as_ids([1001.0], "region").tolist()
     (['01001', '46102'], ['1001'])
@@ -37,9 +37,10 @@ def as_ids(values: Iterable[object], id_column: str) -> np.ndarray:
 
 
 def as_regions(frame: pd.DataFrame | Regions) -> Regions:
-    """From a GeoDataFrame, or a table of ids with any of `latitude`, `longitude`, `name`, `parent`.
+    """Make regions from a GeoDataFrame, or from a table of ids.
 
-    The id is a column or index named `fips` or `region`. Outlines that share one are joined.
+    The id is a column or index named `fips` or `region`. Outlines that share one are joined. The
+    table may have any of `latitude`, `longitude`, `name` and `parent`.
     """
     if isinstance(frame, Regions):
         return frame
@@ -62,13 +63,13 @@ def as_regions(frame: pd.DataFrame | Regions) -> Regions:
         table["parent"] = ids.map(codes.state_of)
     if "parent" in frame:
         given = as_text(frame["parent"])
-        if is_american and not _group_alike(given, table["parent"]):  # then they are no states
+        if is_american and not _group_alike(given, table["parent"]):  # They are no states.
             naming = naming.model_copy(update=Naming().model_dump(include={"parent", "parents"}))
         table["parent"] = given
 
     has_shapes = getattr(frame, "active_geometry_name", None) in frame
     if has_shapes and not (frame.geom_type == "Point").all():
-        regions = join_outlines(table, Layer("regions", "regions", frame), naming)
+        regions = join_outlines(table, Layer("regions", None, frame), naming)
     else:
         if has_shapes:
             points = frame.geometry if frame.crs is None else frame.geometry.to_crs(4326)

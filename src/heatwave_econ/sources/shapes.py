@@ -1,4 +1,4 @@
-"""Outlines in degrees: valid, cut at the date line, and centred on the right side of it."""
+"""Put outlines in degrees, make them valid, cut them at the date line and find centroids."""
 
 from typing import TYPE_CHECKING
 
@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 
 _ROUNDING_DEGREES = 0.01
 _SLIVER_DEGREES = 1e-4
+_NEARLY_ALL = 0.9
 
 
 def in_degrees(geometry: "GeoSeries", source: str) -> np.ndarray:
-    """Flat shapes in longitude and latitude. A missing one is empty."""
+    """Return flat shapes in longitude and latitude. A missing one is empty."""
     crs = geometry.crs
     if crs is not None and (
         crs.is_projected or (crs.is_geographic and crs.prime_meridian.longitude)
@@ -44,7 +45,7 @@ def in_degrees(geometry: "GeoSeries", source: str) -> np.ndarray:
 
 
 def mended(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Valid polygons within ±180°, and which had collapsed to a line or a point.
+    """Return valid polygons within ±180°, and which of them had collapsed to a line or a point.
 
     Those are widened by some ten metres, so that they get the weather of the place where they lie.
     """
@@ -52,7 +53,9 @@ def mended(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for wide in np.flatnonzero(_widths(shapes) > 180):
         shapes[wide] = _unwrapped(shapes[wide])
     valid = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
-    for mixed in np.flatnonzero(shapely.get_type_id(valid) == 7):  # a collection
+    for mixed in np.flatnonzero(
+        shapely.get_type_id(valid) == shapely.GeometryType.GEOMETRYCOLLECTION
+    ):
         parts = shapely.get_parts(valid[mixed])
         valid[mixed] = shapely.union_all(parts[shapely.area(parts) > 0])
     collapsed = ~(shapely.area(valid) > 0) & ~shapely.is_empty(shapes)
@@ -64,7 +67,7 @@ def mended(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def centres(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Latitude and longitude of each centroid, with the two sides of the date line as one."""
+    """Return each centroid's latitude and longitude, with both sides of the date line as one."""
     points = shapely.centroid(shapes)
     latitude, longitude = shapely.get_y(points), shapely.get_x(points)
     for wide in np.flatnonzero(_widths(shapes) > 180):
@@ -82,6 +85,22 @@ def centres(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def square_km(shapes: np.ndarray) -> np.ndarray:
     cosine = np.cos(np.radians(shapely.get_y(shapely.centroid(shapes))))
     return np.asarray(shapely.area(shapes) * cosine * KM_PER_DEGREE**2)
+
+
+def nested(shapes: np.ndarray) -> dict[int, np.ndarray]:
+    """Find the shapes that are mostly made up of smaller ones, and give the positions of those.
+
+    A county whose outline has no hole for a city within it is not such a shape.
+    """
+    area = shapely.area(shapes)
+    outer, inner = shapely.STRtree(shapely.point_on_surface(shapes)).query(shapes, "contains")
+    is_smaller = area[inner] < _NEARLY_ALL * area[outer]
+    outer, inner = outer[is_smaller], inner[is_smaller]
+    shared = shapely.area(shapely.intersection(shapes[outer], shapes[inner]))
+    is_within = shared > _NEARLY_ALL * area[inner]
+    outer, inner = outer[is_within], inner[is_within]
+    covered = np.bincount(outer, area[inner], len(shapes))
+    return {int(whole): inner[outer == whole] for whole in np.flatnonzero(covered > area / 2)}
 
 
 def _widths(shapes: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ def transformed(
     )
     table["parent"] = table[REGION].map(observed.parents | parents).astype("str")
     is_place = table[REGION].isin(regions.ids) | table["parent"].notna()
-    is_outside = is_excluded(table["parent"], _pooled(settings, regions))
+    is_outside = is_excluded(table["parent"], pooled_scope(settings, regions))
     table[["level", "population"]] = table[["level", "population"]].mask(is_outside, axis=0)
 
     values = table["level"]
@@ -78,7 +78,9 @@ def needs_positive_values(settings: PanelSettings, regions: Regions) -> bool:
 
     Otherwise `transformed` refuses those of the parents that are studied.
     """
-    keeps_all = regions.parents is None or _pooled(settings, regions).keeps(regions.parents).all()
+    keeps_all = (
+        regions.parents is None or pooled_scope(settings, regions).keeps(regions.parents).all()
+    )
     return settings.transform.is_logged and bool(keeps_all)
 
 
@@ -117,7 +119,7 @@ def _check_states(settings: PanelSettings, regions: Regions) -> None:
         )
 
 
-def _pooled(settings: PanelSettings, regions: Regions) -> Scope:
+def pooled_scope(settings: PanelSettings, regions: Regions) -> Scope:
     """Return the parents whose values set the cut-offs."""
     states = set(settings.exclude_states)
     if states >= POOLED_AS_PUBLISHED:

@@ -1,7 +1,8 @@
-"""County and state codes, and how BEA's areas differ from the Census Bureau's counties."""
+"""Read FIPS codes, and know how BEA's areas differ from the Census Bureau's counties."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -73,15 +74,15 @@ COMBINED_AREAS = {
 }
 AREA_OF_PART = {part: area for area, parts in COMBINED_AREAS.items() for part in parts}
 
-# The same land under a new code: Dade, Shannon and Wade Hampton.
+# Dade, Shannon and Wade Hampton have a new code for the same land.
 RENAMED = {"12025": "12086", "46113": "46102", "02270": "02158"}
 
-# Cities that became part of a county: Bedford, Clifton Forge and South Boston, Virginia.
+# The Virginian cities of Bedford, Clifton Forge and South Boston each became part of a county.
 ABSORBED = {"51515": "51019", "51560": "51005", "51780": "51083"}
 
 
 def area_of(county: str, *, combine: bool) -> str:
-    """The area that a county's land belongs to today, joined as BEA joins it if `combine`.
+    """Return the area that a county's land belongs to today, joined as BEA joins it if `combine`.
 
     >>> area_of("51560", combine=False), area_of("51560", combine=True)
     ('51005', '51903')
@@ -91,7 +92,7 @@ def area_of(county: str, *, combine: bool) -> str:
 
 
 def county_code(value: object) -> str | None:
-    """Five digits, under the county's present code; None if `value` is no code.
+    """Return the five digits of the county's present code, or None if `value` is no code.
 
     >>> [county_code(value) for value in (' "01001"', 1001, "46113.0", "G0100010", "Autauga")]
     ['01001', '01001', '46102', '01001', None]
@@ -104,7 +105,7 @@ def county_code(value: object) -> str | None:
 
 
 def joined_codes(state: pd.Series, county: pd.Series) -> pd.Series:
-    """Codes from a state's and a county's column. A state alone gives its own code, as 19000.
+    """Join a state's and a county's column. A state alone gives its own code, as 19000.
 
     >>> joined_codes(pd.Series([1, 1, 19]), pd.Series(["1.0", "1003", ""])).tolist()
     ['01001', '1003', '19000']
@@ -118,7 +119,7 @@ def joined_codes(state: pd.Series, county: pd.Series) -> pd.Series:
 
 
 def code_columns(names: Collection[str]) -> list[list[str]]:
-    """The columns, and pairs of columns, that may hold county codes: the likeliest first."""
+    """List the columns, and pairs of columns, that may hold county codes, likeliest first."""
     states = [name for name in _STATE_COLUMNS if name in names]
     counties = [name for name in _COUNTY_COLUMNS if name in names]
     return [
@@ -133,7 +134,7 @@ def state_of(code: str) -> str | None:
 
 
 def is_aggregate(code: str) -> bool:
-    """Whether a code is a state's, a region's or the nation's, or a state's remainder.
+    """Tell whether a code is a state's, a region's or the nation's, or a state's remainder.
 
     >>> [is_aggregate(code) for code in ("01000", "91000", "20999", "C1018", "01001", "Autauga")]
     [True, True, True, True, False, False]
@@ -147,19 +148,49 @@ def are_counties(regions: Regions) -> bool:
     return regions.naming.id_column == COUNTIES.id_column
 
 
-def refuse_split_outlines(in_table: set[str], outlined: set[str], source: str) -> None:
-    joined, apart = in_table - outlined, outlined - in_table
-    if split := [part for part, area in AREA_OF_PART.items() if part in apart and area in joined]:
-        raise InputError(
-            f"{source} has {some(split, 3)} only in BEA's combined areas, but their outlines stand "
-            "alone. Set counties.combine_areas to true."
-        )
-
-
-def withheld(rows: pd.DataFrame) -> pd.Series:
-    """The Quarterly Census of Employment and Wages writes a value that it withholds as 0."""
-    return rows.get("disclosure_code", pd.Series("", rows.index)) == "N"
-
-
 def former_codes(counties: Collection[str]) -> dict[str, str]:
     return {old: new for old, new in RENAMED.items() if new in counties}
+
+
+@dataclass(frozen=True)
+class FipsCodes:
+    """Read a table's ids as FIPS codes. `sources.id_schemes.OpaqueIds` documents the methods."""
+
+    are_counties: bool = True
+    """BEA's tables have such codes even where the regions studied are states."""
+
+    aggregates = "states or other totals"
+
+    def id_columns(self, names: list[str], usual: list[list[str]]) -> list[list[str]]:
+        return code_columns(names) + usual
+
+    def is_decisive(self, columns: list[str]) -> bool:
+        return columns in code_columns(columns)
+
+    def from_pair(self, parent: pd.Series, own: pd.Series) -> pd.Series | None:
+        return joined_codes(parent, own)
+
+    def standard(self, spelling: str) -> str:
+        return county_code(spelling) or spelling
+
+    def is_aggregate(self, region: str) -> bool:
+        return is_aggregate(region)
+
+    def malformed(self, ids: pd.Series) -> tuple[pd.Series, str] | None:
+        if not self.are_counties:
+            return None
+        return ~ids.str.fullmatch(r"\d{5}"), (
+            "is not a county code. Give five-digit FIPS codes, such as 01001, or the state's "
+            "code beside the county's (names alone are not enough)."
+        )
+
+    def parents(self, ids: Iterable[str]) -> dict[str, str]:
+        return {county: str(state_of(county)) for county in ids}
+
+    def require_same_areas(self, in_table: set[str], outlined: set[str], source: str) -> None:
+        joined, apart = in_table - outlined, outlined - in_table
+        if split := [p for p, area in AREA_OF_PART.items() if p in apart and area in joined]:
+            raise InputError(
+                f"{source} has {some(split, 3)} only in BEA's combined areas, but their outlines "
+                "stand alone. Set counties.combine_areas to true."
+            )

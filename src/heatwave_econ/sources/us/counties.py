@@ -15,7 +15,7 @@ _TROPICAL = ["HI", "PR", "VI", "GU", "MP", "AS"]
 
 
 def read_counties(path: Path, options: Counties) -> Regions:
-    layer = read_layer(path, options.layer, "counties")
+    layer = read_layer(path, options, usual_layer="count")
     parts = _codes(layer, options.id_column)
     areas = parts.map(lambda part: codes.area_of(part, combine=options.combine_areas))
     pieces = {
@@ -34,8 +34,10 @@ def read_counties(path: Path, options: Counties) -> Regions:
 
 
 def _codes(layer: Layer, named: list[str] | None) -> pd.Series:
-    """From the columns named, else from the first of the usual ones to hold nothing but codes."""
-    usual = codes.code_columns(layer.columns) + [["id"]] * ("id" in layer.columns)
+    """Read codes from the columns named, else from the first usual one to hold only codes."""
+    usual = codes.code_columns(layer.columns)
+    if "id" in layer.columns:
+        usual.append(["id"])
     faults = []
     for columns in [named] if named else usual:
         parts = [layer.text(column) for column in columns]
@@ -53,7 +55,7 @@ def _codes(layer: Layer, named: list[str] | None) -> pd.Series:
 
 
 def _lie_abroad(regions: Regions) -> bool:
-    """German, French and Mexican districts have five-digit codes too."""
+    """Tell whether the outlines lie abroad: German and Mexican districts have five digits too."""
     table = regions.tidy()
     is_near = ~table["longitude"].between(-60, 140)
     is_near &= (table["latitude"] > 24) | table["parent"].isin(_TROPICAL)

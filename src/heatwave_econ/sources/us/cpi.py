@@ -11,18 +11,18 @@ from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.outcome import Observed
 from heatwave_econ.io import cells
 from heatwave_econ.io.dates import DateReader
-from heatwave_econ.io.sheets import Sheet, first_of, read_sheet
+from heatwave_econ.io.sheets import Sheet, first_of, naming_the_encoding, read_sheet
 
-NEVER_PUBLISHED = [pd.Period("2025-10", "M")]  # BLS collected no prices during the shutdown
+NEVER_PUBLISHED = [pd.Period("2025-10", "M")]  # BLS collected no prices during the shutdown.
 _DATE_COLUMNS = ("observation_date", "date", "month", "period", "time")
 _VALUE_COLUMNS = ("cpiaucsl", "cpi", "value", "index")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_ALL_ITEMS = "CUSR0000SA0"  # BLS's name for CPIAUCSL
+_ALL_ITEMS = "CUSR0000SA0"  # BLS has this name for CPIAUCSL.
 _MAX_MONTHLY_CHANGE = 0.25
 
 
 def deflated(observed: Observed, path: Path, base_year: int) -> Observed:
-    """The outcome in the prices of `base_year`."""
+    """Put the outcome in the prices of `base_year`."""
     table = observed.table
     prices, filled = read_cpi(path, [*table["year"].unique().tolist(), base_year])
     real = table["value"] * (prices[base_year] / table["year"].map(prices))
@@ -33,8 +33,9 @@ def deflated(observed: Observed, path: Path, base_year: int) -> Observed:
 
 
 def read_cpi(path: Path, years: Iterable[int]) -> tuple[pd.Series, list[str]]:
-    """The mean of each year's twelve months, and any month interpolated."""
-    monthly = read_months(path)
+    """Return the mean of each year's twelve months, and any month that was interpolated."""
+    with naming_the_encoding(None):
+        monthly = read_months(path)
     filled = []
     for month in NEVER_PUBLISHED:
         if month not in monthly.index and {month - 1, month + 1} <= set(monthly.index):
@@ -62,7 +63,7 @@ def read_months(path: Path) -> pd.Series:
     column = others[0] if len(others) == 1 else sheet.column(_VALUE_COLUMNS)
     if column is None:
         raise InputError(f"{path}: name the index's column `cpi`. It has {some(others)}.")
-    if sheet.rows.index.is_unique:  # else each line held a year, and the notes are gone
+    if sheet.rows.index.is_unique:  # Otherwise each line held a year, and the notes are gone.
         sheet, _ = cells.split_notes(sheet, date_column, [column])
     months = DateReader(monthly=True)(sheet, date_column).dt.to_period("M")
     cells.refuse_duplicates(months.to_frame(), str(path))

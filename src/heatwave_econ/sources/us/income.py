@@ -10,15 +10,16 @@ from heatwave_econ.config.inputs import Income
 from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Observed, Outcome
 from heatwave_econ.core.regions import YEAR, Regions
-from heatwave_econ.io.sheets import File, Sheet, read_sheet
-from heatwave_econ.sources import yearly
+from heatwave_econ.core.scope import Scope
+from heatwave_econ.io.sheets import Sheet, naming_the_encoding
+from heatwave_econ.sources import tables, yearly
 from heatwave_econ.sources.keys import Keys
 from heatwave_econ.sources.outcomes import Reading, observe, refuse_real_prices
-from heatwave_econ.sources.us.codes import are_counties, code_columns
+from heatwave_econ.sources.us.codes import FipsCodes, are_counties, code_columns
 
 BEA = "U.S. Bureau of Economic Analysis"
 FIRST_YEAR = 1969
-"""Of BEA's series for counties."""
+"""BEA's series for counties begin in this year."""
 _NOT_A_COUNTY = r"\((?:Metropolitan|Micropolitan|Nonmetropolitan|Combined Stat)"
 _API_LINES = {
     "CAINC1-1": "Personal income",
@@ -42,37 +43,47 @@ class _Table:
 
 
 def read_income(
-    path: Path, options: Income, regions: Regions, years: range, *, positive: bool
+    path: Path,
+    options: Income,
+    regions: Regions,
+    years: range,
+    *,
+    positive: bool,
+    scope: Scope | None = None,
 ) -> Observed:
-    """The outcome in `years`. If it is to be logged, it must be `positive`."""
-    if years[0] < FIRST_YEAR < years[-1]:  # rows whose lags would be earlier are counted as lost
+    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`."""
+    if years[0] < FIRST_YEAR < years[-1]:  # Rows with earlier lags are counted as lost.
         years = range(FIRST_YEAR, years.stop)
-    keys = Keys(regions, is_american=True)
-    tables = [_read_table(file, keys) for file in yearly.tables_in(path)]
-    keys.require_some(pd.concat([table.ids for table in tables]), str(path))
-    readings = [_read_line(table, options) for table in tables]
-    observed = observe(readings, str(path), regions, years, positive=positive)
+    keys = Keys(regions, own_scheme=FipsCodes(are_counties(regions)))
+
+    def is_header(names: list[str]) -> bool:
+        has_ids = bool(code_columns(names)) or not are_counties(regions)
+        return has_ids and yearly.is_header(names, keys)
+
+    with naming_the_encoding(options.key):
+        sheets = tables.read_sheets(path, options, is_header, _EXPECTED)
+        found = [_read_table(sheet, keys, options) for sheet in sheets]
+        keys.require_some(pd.concat([table.ids for table in found]), str(path))
+        readings = [_read_line(table, options) for table in found]
+        observed = observe(
+            readings, str(path), regions, years, options, positive=positive, scope=scope
+        )
     if absent := sorted(set(years) - set(observed.table[YEAR].unique())):
         raise Unavailable(f"{path} has no value for {some(absent)}. Use a table with every year.")
     return observed
 
 
-def _read_table(file: File, keys: Keys) -> _Table:
-    def is_header(names: list[str]) -> bool:
-        has_ids = bool(code_columns(names)) or not are_counties(keys.regions)
-        return has_ids and yearly.is_header(names, keys)
-
-    sheet = read_sheet(file, is_header, _EXPECTED)
+def _read_table(sheet: Sheet, keys: Keys, options: Income) -> _Table:
     columns = keys.columns(sheet)
-    layout = yearly.find_layout(sheet, columns, None, None, _VALUE_SETTING)
+    layout = yearly.find_layout(sheet, columns, None, None, _VALUE_SETTING, options)
     sheet, ids, notes = keys.read(sheet, columns, layout.numeric)
     if "geoname" in sheet.rows:
         # BEA leaves no cell empty, and ends with notes.
         is_empty = sheet.rows[layout.columns[-1]] == ""
         if is_empty.iloc[-1] and is_empty.sum() == 1 and not notes and not layout.year_column:
             raise InputError(
-                f"{file} is cut off in line {is_empty.index[-1]}. Download it again or, if its "
-                "last value is missing, write (NA) there."
+                f"{sheet.name} is cut off in line {is_empty.index[-1]}. Download it again or, if "
+                "its last value is missing, write (NA) there."
             )
         is_metro = sheet.rows["geoname"].str.contains(_NOT_A_COUNTY)
         ids = ids.mask(is_metro & ~keys.regions.knows(ids), "")
@@ -94,11 +105,11 @@ def _read_line(table: _Table, options: Income) -> Reading:
             )
 
     ids = table.ids[is_outcome]
-    if counted := yearly.population_layout(sheet, layout, None):
-        people = yearly.in_long_form(sheet, ids, counted)
+    if counted := yearly.population_layout(sheet, layout, None, options):
+        people = yearly.in_long_form(sheet, ids, counted, options)
     else:
         is_people = descriptions.str.lower().str.startswith("population")
-        people = yearly.in_long_form(sheet, table.ids[is_people], layout)
+        people = yearly.in_long_form(sheet, table.ids[is_people], layout, options)
     release = re.search(r"Last updated:\s*(\w+ \d+,? \d{4})", " ".join(sheet.titles + table.notes))
     outcome = Outcome(
         name=options.outcome or name,
@@ -107,11 +118,13 @@ def _read_line(table: _Table, options: Income) -> Reading:
         publisher=BEA if sheet.column(["geofips", "geo_fips"]) else None,
         release=release[1] if release else None,
     )
-    return Reading(outcome, sheet, ids, yearly.in_long_form(sheet, ids, layout), people)
+    values = yearly.in_long_form(sheet, ids, layout, options)
+    measure = [name, unit, outcome.release or ""]
+    return Reading(outcome, measure, sheet, ids, values, people)
 
 
 def _descriptions(sheet: Sheet) -> pd.Series:
-    """Each row's description, without its unit and footnote mark."""
+    """Return each row's description, without its unit and footnote mark."""
     blank = pd.Series("", sheet.rows.index)
     descriptions = sheet.rows.get("description", sheet.rows.get("code", blank).map(_API_LINES))
     words = descriptions.fillna("").astype(str).str.replace("[\\s\u00a0]+", " ", regex=True)
@@ -121,7 +134,7 @@ def _descriptions(sheet: Sheet) -> pd.Series:
 def _lines(sheet: Sheet) -> pd.Series | None:
     if column := sheet.column(["linecode", "line_code"]):
         return sheet.rows[column].str.replace(r"[.,]0+$", "", regex=True)
-    if "cl_unit" in sheet.rows and "code" in sheet.rows:  # the API's, as in CAINC1-3
+    if "cl_unit" in sheet.rows and "code" in sheet.rows:  # The API writes CAINC1-3.
         return sheet.rows["code"].str.replace(".*-", "", regex=True)
     return None
 
@@ -136,7 +149,7 @@ def _unit(row: pd.Series) -> str:
 def _choose_line(
     sheet: Sheet, descriptions: pd.Series, layout: yearly.Layout, options: Income
 ) -> tuple[pd.Series, str]:
-    """The outcome's rows and name. A table is never assumed to be income per person."""
+    """Find the outcome's rows and name. A table is never assumed to be income per person."""
     lines = _lines(sheet)
     offered = descriptions if lines is None else (lines + " " + descriptions).str.strip()
     every_row = pd.Series(True, sheet.rows.index)
