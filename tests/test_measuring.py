@@ -1,4 +1,4 @@
-"""From a user's Dataset to a table by region."""
+"""A user's Dataset becomes a table by region."""
 
 import tracemalloc
 

@@ -1,4 +1,4 @@
-"""From the store to features by region."""
+"""The store's weather becomes features by region."""
 
 import numpy as np
 import pandas as pd

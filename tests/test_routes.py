@@ -59,7 +59,7 @@ def by_region(files, regions):
 
 @pytest.fixture
 def pacific(tmp_path, monkeypatch):
-    """Hourly weather on both sides of the date line, also saved as hours.nc."""
+    """Make hourly weather on both sides of the date line, and save it as hours.nc."""
     monkeypatch.chdir(tmp_path)
     hours = pd.date_range("2011-12-31", "2013-01-01 23:00", freq="h")
     axes = dict(zip(AXES, (hours, np.arange(-15.0, -24, -1), np.arange(177.0, 186)), strict=True))
@@ -82,7 +82,7 @@ def test_the_open_store_equals_the_file_route_across_the_date_line(pacific, tmp_
     with Bucket(tmp_path / "store") as bucket:
         changes = {"url": bucket.address, "utc_offset_hours": 12}
         files = fetched(OpenEra5Weather, "era5_open", studied, variables, **changes)
-    outside = shapely.box(-179.4, -21.4, -178.6, -19.6)  # partly in a tile that was not fetched
+    outside = shapely.box(-179.4, -21.4, -178.6, -19.6)  # It reaches a tile that was not fetched.
     ours = by_region(files, regions_of([FIJI, ISLET, outside]))
     for variable, expected in by_region(own_hours(variables, 12), studied).items():
         atol = 0 if variable in ("tmax", "tmin") else 2e-4

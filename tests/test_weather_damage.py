@@ -1,4 +1,4 @@
-"""Gridded files that are cut off, unfinished or of another format."""
+"""Gridded files are refused if they are cut off, unfinished or of another format."""
 
 import os
 import shutil

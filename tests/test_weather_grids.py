@@ -41,7 +41,7 @@ def with_expver(grid):
 
 
 def bounded(grid, length, stamp):
-    """Stamped `stamp` after the start of each step, with its bounds."""
+    """Stamp each step `stamp` after its start, and give it bounds."""
     start = grid.indexes["time"]
     grid = grid.assign_coords(time=start + stamp)
     grid["time_bnds"] = (("time", "nv"), np.stack([start, start + length], axis=1))

@@ -1,4 +1,4 @@
-"""Rain and dew point, in any unit and step."""
+"""Rain and dew point are read in any unit and step."""
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ def by_hour(name, values, units):
 
 
 def daily(hours, name, how, shift):
-    """By pandas' resampling, with stamps moved by `shift` hours."""
+    """Resample with pandas, after moving the stamps by `shift` hours."""
     moved = hours.assign_coords(time=HOURS + pd.Timedelta(hours=shift))
     table = moved.to_dataarray()[0].stack(cell=AXES[1:]).to_pandas().resample("D").agg(how)
     return GRID[[name]].copy(data={name: table.loc[DATES].to_numpy().reshape(-1, 3, 4)})

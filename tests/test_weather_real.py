@@ -1,4 +1,4 @@
-"""Real public files through the weather readers and the weights."""
+"""Real public files pass through the weather readers and the weights."""
 
 import geopandas
 import numpy as np
@@ -27,8 +27,8 @@ def test_every_county_gets_cells_and_people_on_a_land_only_grid_too(real, counti
     places, tracts = overlaps.places, real / "census/tract_population_centres_2010.csv"
     assert (len(places), len(set(overlaps.region))) == (13752, 3080)
     people = weigh_by_population(overlaps, counties, np.ones(len(places), bool), tracts)
-    assert people.on_area_weights == ()  # despite the old codes in it
-    assert people.weight.sum() == 306_675_006  # the 2010 census, without Alaska and Hawaii
+    assert people.on_area_weights == ()  # The file's old codes lose nobody.
+    assert people.weight.sum() == 306_675_006  # This is the 2010 census, less Alaska and Hawaii.
 
     centres = shapely.points(*overlaps.grid.centres(places)[::-1])
     is_land = np.isin(

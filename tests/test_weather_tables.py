@@ -1,4 +1,4 @@
-"""Weather as a table by region and day."""
+"""Weather is read from a table by region and day."""
 
 import gzip
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The weights of cells in regions, by area and by people."""
+"""Cells are weighed within regions by area and by people."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ WHOLES = np.arange(37.5, 40), np.arange(-99.5, -96)
 
 
 def shares_of(overlaps, has_data=None):
-    """By region, latitude and longitude."""
+    """Return the shares by region, latitude and longitude."""
     has_data = np.ones(len(overlaps.places), bool) if has_data is None else has_data
     shares = region_shares(overlaps, overlaps.places, has_data)
     centres = overlaps.grid.centres(overlaps.places[shares["column"]])
@@ -79,13 +79,13 @@ def test_a_mask_leaves_regions_out_but_the_sea_does_not(tmp_path):
     grid = weather(np.arange(6.0), np.arange(12.0))[["tmax", "tmin"]]
     regions = regions_of(
         inside=(0.5, -0.5, 2.5, 0.5),
-        sliver=(2.42, 0.5, 3.5, 1.5),  # 7% has data, and the rest is land too
+        sliver=(2.42, 0.5, 3.5, 1.5),  # 7% has data, and the rest is land too.
         half=(1.5, 1.5, 3.5, 2.5),
-        far=(-0.5, 2.5, 5.5, 3.5),  # half has data, but a third is far from any
-        coast=(2.4, 3.5, 2.8, 4.5),  # a quarter has data, and the rest is in a cell mostly at sea
+        far=(-0.5, 2.5, 5.5, 3.5),  # Half has data, but a third is far from any.
+        coast=(2.4, 3.5, 2.8, 4.5),  # A quarter has data, and the rest is in a cell mostly at sea.
         outside=(7, 0, 9, 5),
-        corner=(2.45, 4.5, 3.1, 5.5),  # 8% has data, and the rest is in a cell mostly of land
-        ribbon=(2.2, -0.4, 6, -0.2),  # in cells mostly at sea, but far from data
+        corner=(2.45, 4.5, 3.1, 5.5),  # 8% has data, and the rest is in a cell mostly of land.
+        ribbon=(2.2, -0.4, 6, -0.2),  # The rest is mostly at sea, but far from data.
     )
     found = staged(save(tmp_path, grid.where(grid.longitude <= 2)), regions)
     assert set(found.shares["region"]) == {"inside", "half", "coast"}

@@ -1,4 +1,4 @@
-"""Small regions and weather, and the way from files to a store."""
+"""Make small regions and weather, and take files to a store."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ EVERYWHERE = regions_of(all=(-101.5, 37.5, -97.5, 40.5))
 
 
 def weather(latitude=LATITUDE, longitude=LONGITUDE, dates=DATES):
-    """Seasons and noise, in °C and mm."""
+    """Make seasons and noise, in °C and mm."""
     rng = np.random.default_rng(0)
     shape = (len(dates), len(latitude), len(longitude))
     season = -np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - 15) / 365)[:, None, None]
@@ -52,7 +52,7 @@ def in_units(grid, scale, shift, label):
 
 
 def hourly(grid, offset=0):
-    """Temperature whose minimum is at the local day's first hour, and its maximum at the last."""
+    """Make hours whose minimum is the local day's first, and whose maximum is its last."""
     hours = pd.date_range(DATES[0], periods=24 * len(DATES), freq="h") - pd.Timedelta(hours=offset)
     values = ((grid["tmax"] + grid["tmin"]) / 2).values.repeat(24, axis=0)
     values[23::24], values[0::24] = grid["tmax"], grid["tmin"]
@@ -61,7 +61,7 @@ def hourly(grid, offset=0):
 
 class Staged(NamedTuple):
     values: dict
-    """`[day, place]` by variable."""
+    """Each variable is laid out as `[day, place]`."""
     overlaps: object
     has_data: np.ndarray
     origin: object
@@ -78,7 +78,7 @@ class Staged(NamedTuple):
 def staged(
     folder, regions=EVERYWHERE, variables=("tmax", "tmin"), years=(1998, 2000), allow=0, **options
 ):
-    """Reads `folder/in*`, unless `options` name other files."""
+    """Read `folder/in*`, unless `options` name other files."""
     options = {"source": "file", "utc_offset_hours": 0, "path": str(folder / "in*"), **options}
     files = WeatherFiles.of_user(FileWeather(**options), list(variables))
     overlaps = find_overlaps(files, regions)

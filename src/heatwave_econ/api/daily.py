@@ -1,4 +1,4 @@
-"""A user's Dataset of daily weather, read a slab of places at a time and checked on the way."""
+"""Read a user's Dataset of daily weather a slab of places at a time, and check it on the way."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -37,7 +37,7 @@ def variables_in(daily: xr.Dataset) -> dict[str, xr.DataArray]:
 
 
 class Daily:
-    """Places are numbered in the order of `sizes`, the last dimension fastest."""
+    """This reads a Dataset's places, numbered in the order of `sizes`, the last one fastest."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Features of daily weather at every place of a Dataset. Defaults are those of config.yaml."""
+"""Measure daily weather at every place of a Dataset. The defaults are those of config.yaml."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial

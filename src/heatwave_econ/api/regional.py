@@ -1,4 +1,4 @@
-"""From features on a grid to a table by region and year."""
+"""Turn features on a grid into a table by region and year."""
 
 import warnings
 from collections.abc import Hashable, Iterator

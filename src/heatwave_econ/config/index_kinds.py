@@ -1,4 +1,4 @@
-"""The kinds of `indices`: each one's settings, and the features that it has."""
+"""Each kind of index declares its settings here, and the features that it has."""
 
 import math
 from bisect import bisect_right
@@ -20,7 +20,7 @@ MILD_DEGC = 18.0
 
 
 class Part(NamedTuple):
-    """One feature of an index, whatever the index's name and season."""
+    """This describes one feature of an index, whatever the index's name and season."""
 
     suffix: str
     words: str
@@ -33,11 +33,11 @@ class Index(Section):
     kind: str
     season: Annotated[str | None, NULLABLE] = None
     max_missing_days: Annotated[MissingDays | None, NULLABLE] = None
-    """That of `heatwaves`, if not given."""
+    """The default is that of `heatwaves`."""
 
     @property
     def quantities(self) -> tuple[str, ...]:
-        """What its arithmetic is given, in order."""
+        """List the daily quantities that its arithmetic is given, in order."""
         raise NotImplementedError
 
     @property
@@ -110,7 +110,7 @@ class Bins(OfOneQuantity):
     variable: QuantityName = "tmean"
     edges: Values
     omit: Annotated[float | None, NULLABLE] = None
-    """A value in the bin that is left out: 18 °C or no rain, if not given."""
+    """The bin that holds this value is left out. The default is 18 °C, or no rain."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -211,7 +211,7 @@ def _check_values(values: list[float], quantity: Quantity, *, ascending: bool) -
 
 
 def _range(span: tuple[float, float], quantity: Quantity) -> tuple[str, str]:
-    """In a name, and in words."""
+    """Spell a range for a column's name, and in words."""
     low, high = span
     if low == -math.inf:
         return f"under_{in_name(high)}", f"under {quantity.amount(high)}"

@@ -1,4 +1,4 @@
-"""Settings of what is measured in the weather, and all that follows from them alone."""
+"""These settings say what is measured in the weather, and so which weather is needed."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Settings of each source of weather."""
+"""Each source of weather declares its settings here."""
 
 from typing import Annotated, ClassVar, Literal, Self
 

@@ -1,4 +1,4 @@
-"""Checks on the climate of all places together, which no one place's series can show."""
+"""Check the climates of all places together, for faults that no one series can show."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

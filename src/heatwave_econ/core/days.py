@@ -1,4 +1,4 @@
-"""Whole years of days in the real calendar or a climate model's. A date is a YYYYMMDD integer."""
+"""Count whole years of days in the real calendar or a model's. A date is a YYYYMMDD integer."""
 
 from calendar import isleap
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Which places of the weather data belong to which region, and with what weight.
+"""Overlaps say which places of the weather data belong to which region, and with what weight.
 
 A place is a cell of a grid, numbered row by row, or one id of a table by region and day.
 """

@@ -1,4 +1,4 @@
-"""The daily quantities that can be measured: stored variables, and those made from them."""
+"""A daily quantity is what can be measured: a stored variable, or one made from several."""
 
 from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple

@@ -1,4 +1,4 @@
-"""Places on a spherical Earth."""
+"""Locate places on a spherical Earth."""
 
 import numpy as np
 
@@ -14,5 +14,5 @@ def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
 
 
 def distances_km(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Great-circle distances between unit vectors."""
+    """Return the great-circle distance of each of some unit vectors from each of the others."""
     return EARTH_RADIUS_KM * np.arccos((points @ others.T).clip(-1, 1))

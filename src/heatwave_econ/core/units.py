@@ -1,4 +1,4 @@
-"""The units that weather comes in, and their conversion to those in which it is stored."""
+"""Recognise the units that weather comes in, and convert them to °C and mm."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -1,4 +1,4 @@
-"""Descriptions of the weather that exhibits are drawn from. A replication package carries them."""
+"""These records describe the tables of weather behind the exhibits, which a package carries."""
 
 import datetime
 
@@ -17,7 +17,7 @@ class AboutHotDays(Record):
     """hot_days.parquet has `month`, and for each rule the share of days beyond its threshold."""
 
     rules: dict[str, HotDayRule]
-    """By column; none if no spell is defined by a percentile."""
+    """Each column has a rule. There are none if no spell is defined by a percentile."""
 
 
 class AboutDay(Record):
@@ -26,5 +26,5 @@ class AboutDay(Record):
     day: datetime.date
     variable: str
     cell_degrees: tuple[float, float] | None
-    """None if the weather is by region."""
+    """This is None if the weather is by region."""
     is_global: bool

@@ -1,4 +1,4 @@
-"""Daily weather at the study's places, laid out to be read a block of places at a time.
+"""The store holds daily weather at the study's places, to be read a block of places at a time.
 
 Raw files hold one map after another, and heatwaves need one place's whole history. This NetCDF
 file is the transposed copy, `[block, day, place in block]`, made once and read by every variant.

@@ -1,4 +1,4 @@
-"""Features by region: a weighted mean of its places, taken before or after measuring."""
+"""Measure each region as a weighted mean of its places, taken before or after measuring."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""The families of measures that some settings ask for."""
+"""Find the families of measures that some settings ask for."""
 
 from collections.abc import Collection
 
@@ -15,7 +15,7 @@ from heatwave_econ.measures.indices.seasonal import SeasonalIndex
 
 
 def families(measures: Measures, days: Days, groups: Collection[str]) -> list[Family]:
-    """Enough to measure these groups in blocks that hold `days`."""
+    """Return the families that measure these groups in blocks that hold `days`."""
     alike: dict[tuple[type, str, bool], list] = {}
     for spell in measures.heatwaves.definitions if measures.heatwaves else []:
         if spell.name in groups:

@@ -1,4 +1,4 @@
-"""What a family of measures is given, and what it gives back."""
+"""A family of measures is given a `Block` of weather, and gives back what it `Measured`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,11 +1,11 @@
-"""Wet-bulb temperature at sea-level pressure, from the air's temperature and its dew point."""
+"""Find the wet-bulb temperature at sea level from the air's temperature and its dew point."""
 
 import numpy as np
 from numba import njit
 
-# Magnus's formula for the pressure of saturation over water: HPA × exp(B t / (C + t)).
+# By Magnus's formula, the pressure of saturation over water is HPA × exp(B t / (C + t)).
 _HPA, _B, _C = 6.1094, 17.625, 243.04
-_HPA_PER_DEGREE = 6.6e-4 * 1013.25  # the psychrometer's constant, times the air's pressure
+_HPA_PER_DEGREE = 6.6e-4 * 1013.25  # This is the psychrometric constant at sea level.
 _NEWTON_STEPS = 4
 
 

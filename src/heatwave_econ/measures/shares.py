@@ -1,4 +1,4 @@
-"""Each place's share of its region, and which regions have enough weather to be measured."""
+"""Find each place's share of its region, and which regions have enough weather to be measured."""
 
 from itertools import product
 

@@ -10,7 +10,7 @@ from heatwave_econ.core.regions import REGION
 
 
 def tile_of(shares: pd.DataFrame, tile: int, tiles: int) -> pd.DataFrame:
-    """One of `tiles` bands of whole regions with about equally many cells.
+    """Return the shares of one of `tiles` bands of whole regions with about equally many cells.
 
     A cell on a border is measured on both sides, so no result depends on the number of tiles.
     """
@@ -29,6 +29,6 @@ def join_levels(levels: list[Levels]) -> Levels:
 
 
 def mean_rates(rates: list[pd.DataFrame]) -> pd.DataFrame:
-    """The share of hot days by month, over all regions."""
+    """Return the share of hot days by month, over all regions."""
     by_month = pd.concat(rates).sort_values(REGION).drop(columns=REGION).groupby("month").mean()
     return by_month.reset_index()

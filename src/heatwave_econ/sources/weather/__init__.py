@@ -1,1 +1,1 @@
-"""Daily weather from files and services, checked and stored."""
+"""This package reads daily weather from files and services, checks it and stores it."""

@@ -1,4 +1,4 @@
-"""Read scattered cells of a gridded array in boxes that touch each stored chunk once."""
+"""Read scattered cells of a gridded array in hyperslabs that touch each stored chunk once."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -11,20 +11,20 @@ from heatwave_econ.sources.weather.containers import Array
 
 _VALUES_IN_CACHE = 2_000_000
 _VALUES_IN_MEMORY = 30_000_000
-_TOO_MANY_ZEROS = 1000  # in a row, to be packed weather
+_TOO_MANY_ZEROS = 1000  # Packed weather never has so many in a row.
 
 
 class Hyperslab(NamedTuple):
     rows: slice
     columns: slice
     cells: np.ndarray
-    """The wanted ones, numbered row by row within the box."""
+    """These are the wanted cells, numbered row by row within the hyperslab."""
     lanes: np.ndarray
-    """Their positions in the band."""
+    """These are their positions in the block of rows."""
 
 
 class RowBlock(NamedTuple):
-    """Whole rows of the grid, and so a run of the ascending places."""
+    """This covers whole rows of the grid, and so a run of the ascending places."""
 
     start: int
     size: int
@@ -33,8 +33,8 @@ class RowBlock(NamedTuple):
 
 class Plan(NamedTuple):
     steps: int
-    """To read at once: a multiple of the chunks' length."""
-    bands: list[RowBlock]
+    """So many steps are read at once, which is a multiple of the chunks' length."""
+    row_blocks: list[RowBlock]
 
 
 def plan_reads(
@@ -46,27 +46,27 @@ def plan_reads(
     cells = (int(np.ptp(rows)) + 1) * breadth
     steps = length * max(1, _VALUES_IN_CACHE // (length * cells))
     if steps * cells <= _VALUES_IN_MEMORY:
-        band_rows = band_columns = np.iinfo(int).max
+        block_rows = block_columns = np.iinfo(int).max
     else:
-        band_rows = height * max(1, _VALUES_IN_MEMORY // (steps * height * breadth))
-        band_columns = width * max(1, _VALUES_IN_MEMORY // (steps * band_rows * width))
+        block_rows = height * max(1, _VALUES_IN_MEMORY // (steps * height * breadth))
+        block_columns = width * max(1, _VALUES_IN_MEMORY // (steps * block_rows * width))
 
     # A file without chunks is read fastest in whole rows, unless most of each is unwanted.
     whole = width if length == height == 1 and width == n_columns < 2 * breadth else 0
-    bands = []
-    starts = np.flatnonzero(np.diff(rows // band_rows, prepend=-1))
+    row_blocks = []
+    starts = np.flatnonzero(np.diff(rows // block_rows, prepend=-1))
     for start, stop in pairwise([*starts, len(rows)]):
         row, column = rows[start:stop], columns[start:stop]
         # Chunks between far regions, as at both ends of the longitudes, are skipped.
         touched, chunk = np.unique(column // width, return_inverse=True)
         is_apart = np.diff(touched, prepend=-2) > 1
-        is_next = np.diff(touched * width // band_columns, prepend=-1) > 0
+        is_next = np.diff(touched * width // block_columns, prepend=-1) > 0
         box = np.cumsum(is_apart | is_next)[chunk]
         lanes = [np.flatnonzero(box == each) for each in np.unique(box)]
-        bands.append(
+        row_blocks.append(
             RowBlock(start, stop - start, [_box(row[i], column[i], i, whole) for i in lanes])
         )
-    return Plan(steps, bands)
+    return Plan(steps, row_blocks)
 
 
 def chunks_of(array: Array, dims: tuple[str, ...]) -> tuple[int, ...]:
@@ -74,13 +74,13 @@ def chunks_of(array: Array, dims: tuple[str, ...]) -> tuple[int, ...]:
 
 
 def slabs(wanted: np.ndarray, steps: int) -> Iterator[np.ndarray]:
-    """Ascending positions in time, cut where a multiple of `steps` begins."""
+    """Cut ascending positions in time wherever a multiple of `steps` begins."""
     if len(wanted):
         yield from np.split(wanted, np.flatnonzero(np.diff(wanted // steps)) + 1)
 
 
 def read_box(array: Array, dims: tuple[str, ...], steps: np.ndarray, box: Hyperslab) -> np.ndarray:
-    """`[step, wanted cell]`, in the file's unit."""
+    """Return `[step, wanted cell]`, in the file's unit."""
     spans = dict(zip(dims, (slice(steps[0], steps[-1] + 1), box.rows, box.columns), strict=True))
     raw = array.raw(tuple(spans.get(dim, slice(None)) for dim in array.dims))
     raw = np.moveaxis(raw, [array.dims.index(dim) for dim in dims], [-3, -2, -1])

@@ -1,4 +1,4 @@
-"""How long a classic NetCDF file says it is. The NetCDF library reads zeros past its real end."""
+"""Find how long a classic NetCDF file should be. The library reads zeros past its real end."""
 
 import math
 from pathlib import Path
@@ -8,7 +8,7 @@ _BYTES_OF_TYPE = (0, 1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8)
 
 
 def declared_bytes(path: Path) -> int:
-    """Where the last value ends, by the header; 0 for a file of another format."""
+    """Return where the last value ends by the header, or 0 for a file of another format."""
     with path.open("rb") as file:
         magic = file.read(4)
         if magic not in (b"CDF\x01", b"CDF\x02", b"CDF\x05"):
@@ -37,7 +37,7 @@ class _Header:
             shape = [lengths[self._count()] for _ in range(self._count())]
             self._skip_attributes()
             size = _BYTES_OF_TYPE[self._number(4)] * math.prod(filter(None, shape))
-            self._count()  # the size again, but capped at 4 GB
+            self._count()  # This is the size again, but capped at 4 GB.
             start = self._number(self._offset_bytes)
             if shape[:1] == [0]:
                 by_record.append((start, size))
@@ -59,7 +59,7 @@ class _Header:
         return self._number(self._count_bytes)
 
     def _entries(self) -> range:
-        self._number(4)  # the kind of list
+        self._number(4)  # This tags the kind of list.
         return range(self._count())
 
     def _skip_text(self, item_bytes: int = 1) -> None:

@@ -1,4 +1,4 @@
-"""The exact area of outlines within each cell of a grid, without intersecting any shapes.
+"""Find the exact area of outlines within each cell of a grid, without intersecting any shapes.
 
 By Green's theorem, a polygon's area in a cell is a sum over its edges: a piece of edge in the cell
 adds the strip below itself, and one in a higher cell of that column adds the cell's whole height.
@@ -13,7 +13,7 @@ import shapely
 from heatwave_econ.core.overlaps import Edges, cells_at
 
 _CELLS_AT_ONCE = 1_000_000
-_ROUNDING = 1e-11  # of a cell: what sums of strips leave in an empty one
+_ROUNDING = 1e-11  # Sums of strips may leave this share of a cell in an empty one.
 
 
 class Pieces(NamedTuple):
@@ -23,11 +23,11 @@ class Pieces(NamedTuple):
     row: np.ndarray
     column: np.ndarray
     area: np.ndarray
-    """In square degrees."""
+    """This is in square degrees."""
 
 
 def lines_of(*edges: Edges, wraps: bool = False) -> np.ndarray:
-    """All the edges, ascending. Longitudes, which wrap, come within ±180°."""
+    """Return all the edges in ascending order. Longitudes, which wrap, come within ±180°."""
     lines = np.concatenate([side for pair in edges for side in pair])
     if wraps:
         lines = np.r_[-180, lines - 360 * np.floor((lines + 180) / 360), 180]
@@ -36,7 +36,7 @@ def lines_of(*edges: Edges, wraps: bool = False) -> np.ndarray:
 
 
 def cells_between(lines: np.ndarray, edges: Edges, *, wraps: bool = False) -> np.ndarray:
-    """The row or column that holds each gap between `lines`, or -1."""
+    """Return the row or column that holds each gap between `lines`, or -1."""
     return cells_at((lines[:-1] + lines[1:]) / 2, edges, wraps=wraps)
 
 
@@ -53,7 +53,7 @@ def clip(outlines: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> Iterator[Piece
 
 
 def _window(lines: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first cell that each span touches, and how many it touches."""
+    """Return the first cell that each span touches, and how many it touches."""
     first = (np.searchsorted(lines, low, side="right") - 1).clip(min=0)
     return first, (np.searchsorted(lines, high).clip(max=len(lines) - 1) - first).clip(min=0)
 
@@ -103,7 +103,7 @@ def _clip(
 def _split(
     a0: np.ndarray, a1: np.ndarray, b0: np.ndarray, b1: np.ndarray, lines: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Cut segments where `a` crosses a line. Returns each part's segment, and its ends likewise."""
+    """Cut segments where `a` crosses a line. Return each part's segment, and its ends likewise."""
     first = np.searchsorted(lines, np.minimum(a0, a1), side="right")
     cuts = (np.searchsorted(lines, np.maximum(a0, a1)) - first).clip(min=0)
     segment = np.repeat(np.arange(len(a0)), cuts + 1)

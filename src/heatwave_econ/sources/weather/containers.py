@@ -1,4 +1,4 @@
-"""NetCDF files and Zarr stores as named arrays, read only where they are indexed.
+"""Open NetCDF files and Zarr stores as named arrays, which are read only where they are indexed.
 
 NetCDF is read without xarray, whose opening costs several times the reading of a day's file.
 """
@@ -31,9 +31,9 @@ class Array:
     dims: tuple[str, ...]
     shape: tuple[int, ...]
     chunks: tuple[int, ...]
-    """The shape of what is decompressed, or best read, together."""
+    """This is the shape of what is decompressed, or best read, together."""
     labels: Mapping[str, Any]
-    """Its attributes."""
+    """These are its attributes."""
     stored: Any
 
     def label(self, name: str) -> str:
@@ -42,13 +42,13 @@ class Array:
     def raw(self, box: Any = ...) -> np.ndarray:
         try:
             return np.asarray(self.stored[box])
-        except Exception as error:  # each codec has errors of its own
+        except Exception as error:  # Each codec has errors of its own.
             if isinstance(error, MemoryError):
                 raise
             raise InputError(f"{self.path} is damaged ({error}). Replace it.") from None
 
     def unpack(self, raw: np.ndarray) -> np.ndarray:
-        """Stored numbers as floats, with NaN where they are missing or were never written."""
+        """Convert stored numbers to floats, with NaN for those missing or never written."""
         if raw.dtype.kind not in "fiu":
             raise InputError(f"{self.path}: {self.name} does not hold numbers.")
         unwritten = netCDF4.default_fillvals.get(raw.dtype.str[1:]) if raw.itemsize > 1 else None
@@ -69,7 +69,7 @@ class Array:
 
     @property
     def offset(self) -> float:
-        """What a stored 0 stands for."""
+        """Return what a stored 0 stands for."""
         return self._numbers("add_offset", 0)[0]
 
     def _numbers(self, name: str, default: float | str | None = None) -> list[float]:
@@ -84,7 +84,7 @@ class Array:
         return self.unpack(self.raw())
 
     def forget_chunks(self) -> None:
-        """For an array of which each chunk is read once, keeping them only costs memory."""
+        """Turn off the chunk cache, which only costs memory if each chunk is read once."""
         if isinstance(self.stored, netCDF4.Variable) and isinstance(self.stored.chunking(), list):
             self.stored.set_var_chunk_cache(size=1)
 
@@ -113,7 +113,7 @@ class Container:
         return [name for name, array in self.arrays.items() if len(array.dims) > 1]
 
     def axis(self, array: Array, names: tuple[str, ...]) -> Array:
-        """The coordinates along one axis of `array`, found by their usual names."""
+        """Find the coordinates along one axis of `array` by their usual names."""
         along = [a for a in self.arrays.values() if len(a.dims) == 1 and a.dims[0] in array.dims]
         for name in names:
             for axis in along:

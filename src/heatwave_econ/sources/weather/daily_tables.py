@@ -279,7 +279,7 @@ def _from_day_of_year(sheet: Sheet, years: pd.Series, days: pd.Series) -> np.nda
 
 
 def _distinct(sheet: Sheet, columns: list[str]) -> tuple[np.ndarray, Sheet]:
-    """Return each row's index among the distinct values of `columns`, and each one's first row."""
+    """Return each row's index among the distinct values of `columns`, and their first rows."""
     index, _ = pd.factorize(sheet.rows[columns[0]], use_na_sentinel=False)
     for column in columns[1:]:
         codes, values = pd.factorize(sheet.rows[column], use_na_sentinel=False)

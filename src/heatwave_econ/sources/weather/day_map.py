@@ -1,4 +1,4 @@
-"""The one day of temperature that the paper maps."""
+"""Extract the one day of temperature that the paper maps."""
 
 import datetime
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""Gridded weather, daily or hourly, in one NetCDF or Zarr file or many, one open at a time."""
+"""Read gridded weather, daily or hourly, from NetCDF or Zarr files, with one open at a time."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -22,8 +22,8 @@ from heatwave_econ.sources.weather.headers import (
     Axes,
     FileVariable,
     find_array,
-    layer_of,
     read_axes,
+    read_header,
 )
 from heatwave_econ.sources.weather.matching import checked_grid
 from heatwave_econ.sources.weather.stamps import DAY, date_of, day_number
@@ -44,8 +44,8 @@ def read_grid(weather: WeatherFiles) -> Grid:
             if found := find_array(container, sought, weather.options):
                 axes = read_axes(container, found[0])
                 if axes.latitude.size * axes.longitude.size == 1:  # Its steps may be worse still.
-                    layer = layer_of(found[0], axes, sought, weather.options, is_named=True)
-                    timeline_of([layer], sought, weather.options)
+                    part = read_header(found[0], axes, sought, weather.options, is_named=True)
+                    timeline_of([part], sought, weather.options)
                 grid = checked_grid(axes.latitude, axes.longitude, path)
                 if grid.size > MAX_GRID_CELLS:
                     raise InputError(
@@ -72,32 +72,32 @@ class GriddedWeather:
         self._plan = cache(partial(plan_reads, *np.divmod(places, width), width))
         self._spooled: dict[FileVariable, int] = {}
         self._first: FileVariable | None = None
-        self._layers: dict[str, list[FileVariable]] = {variable: [] for variable in weather.files}
+        self._parts: dict[str, list[FileVariable]] = {variable: [] for variable in weather.files}
         self.origin = weather.origin
 
         for path, variables in tqdm(
             weather.by_path().items(), "Opening weather", delay=2, leave=False
         ):
             self._survey(path, variables)
-        for variable, layers in self._layers.items():
-            if not layers:
+        for variable, parts in self._parts.items():
+            if not parts:
                 raise _lacks(weather, variable)
-            self._layers[variable] = [layer for layer in layers if layer.is_named] or layers
+            self._parts[variable] = [part for part in parts if part.is_named] or parts
         assert self._first
         self.days: Days = Days(*years, self._first.stamps.calendar)
         self._start: int = day_number(years[0], self.days.calendar)
         self._timelines: dict[str, Timeline] = {
-            variable: timeline_of(layers, VARIABLES[variable], self._options)
-            for variable, layers in self._layers.items()
+            variable: timeline_of(parts, VARIABLES[variable], self._options)
+            for variable, parts in self._parts.items()
         }
 
     def coverage(self, variable: str) -> Coverage:
-        timeline, layers = self._timelines[variable], self._layers[variable]
+        timeline, parts = self._timelines[variable], self._parts[variable]
         every = np.arange(len(self.days)) + self._start
-        unlabelled = [timeline.days[layer] for layer in layers if not layer.unit]
+        unlabelled = [timeline.days[part] for part in parts if not part.unit]
         ends = timeline.whole[[0, -1]] if len(timeline.whole) else every[:0]
         return Coverage(
-            some((layer.path for layer in layers), most=1),
+            some((part.path for part in parts), most=1),
             np.isin(every, timeline.whole),
             np.isin(every, np.concatenate([every[:0], *unlabelled])),
             [date_of(day, self.days.calendar) for day in ends],
@@ -113,9 +113,9 @@ class GriddedWeather:
         }
         # An hourly temperature is read once for both extremes.
         shared: dict[tuple[Path, str], dict[str, FileVariable]] = {}
-        for variable, layers in self._layers.items():
-            for layer in layers:
-                shared.setdefault((layer.path, layer.name), {})[variable] = layer
+        for variable, parts in self._parts.items():
+            for part in parts:
+                shared.setdefault((part.path, part.name), {})[variable] = part
         in_order = sorted(
             shared.values(), key=lambda each: _any_of(each).stamps.minutes.min(initial=2**62)
         )
@@ -125,8 +125,8 @@ class GriddedWeather:
                 for _, of_one_file in groupby(in_order, lambda each: _any_of(each).path):
                     with ExitStack() as stack:
                         opened = cache(lambda path: stack.enter_context(open_container(path)))
-                        for layers_of in of_one_file:
-                            for done in self._copy(layers_of, makers, opened):
+                        for parts_of in of_one_file:
+                            for done in self._copy(parts_of, makers, opened):
                                 bar.update(done)
         except RunningTotals:
             if self._options.utc_offset_hours:
@@ -144,9 +144,9 @@ class GriddedWeather:
                     continue
                 array, is_named = found
                 axes = axes_of.get(array.dims) or read_axes(container, array)
-                layer = layer_of(array, axes, variable, self._options, is_named=is_named)
+                part = read_header(array, axes, variable, self._options, is_named=is_named)
                 if not self._first:
-                    self._first = layer
+                    self._first = part
                     said = container.labels.get("source", container.labels.get("title", ""))
                     self.origin = self.origin.changed(
                         described_as=self.origin.described_as or str(said)
@@ -155,9 +155,9 @@ class GriddedWeather:
                     self.origin = self.origin.changed(synthetic=True)
                 if array.dims not in axes_of:
                     self._require_same(path, axes_of.setdefault(array.dims, axes))
-                self._layers[variable.name].append(layer)
-                if len(axes.stamps.minutes) == 1 and self._may_be_needed(layer):
-                    self._set_aside(array, layer)
+                self._parts[variable.name].append(part)
+                if len(axes.stamps.minutes) == 1 and self._may_be_needed(part):
+                    self._set_aside(array, part)
 
     def _require_same(self, path: Path, axes: Axes) -> None:
         assert self._first
@@ -169,68 +169,68 @@ class GriddedWeather:
                 "temperatures one, and all rain one."
             )
 
-    def _may_be_needed(self, layer: FileVariable) -> bool:
+    def _may_be_needed(self, part: FileVariable) -> bool:
         first, last = self._years
-        start, end = (day_number(year, layer.stamps.calendar) for year in (first, last + 1))
-        return start - 1 <= layer.stamps.minutes[0] // DAY <= end
+        start, end = (day_number(year, part.stamps.calendar) for year in (first, last + 1))
+        return start - 1 <= part.stamps.minutes[0] // DAY <= end
 
-    def _set_aside(self, array: Array, layer: FileVariable) -> None:
+    def _set_aside(self, array: Array, part: FileVariable) -> None:
         values = np.empty(self._n_places, np.float32)
-        for band in self._plan(chunks_of(array, layer.dims)).bands:
-            for box in band.boxes:
-                values[band.start + box.lanes] = read_box(array, layer.dims, _ONLY_STEP, box)[0]
-        self._spooled[layer] = self._spool.tell()
+        for rows in self._plan(chunks_of(array, part.dims)).row_blocks:
+            for box in rows.boxes:
+                values[rows.start + box.lanes] = read_box(array, part.dims, _ONLY_STEP, box)[0]
+        self._spooled[part] = self._spool.tell()
         self._spool.write(values.data)
 
-    def _wanted(self, variable: str, layer: FileVariable) -> tuple[np.ndarray, np.ndarray]:
+    def _wanted(self, variable: str, part: FileVariable) -> tuple[np.ndarray, np.ndarray]:
         """Return the steps within the study's years, and every step's position among its days."""
-        days = self._timelines[variable].days[layer] - self._start
+        days = self._timelines[variable].days[part] - self._start
         return np.flatnonzero((days >= 0) & (days < len(self.days))), days
 
     def _copy(
         self,
-        layers: dict[str, FileVariable],
+        parts: dict[str, FileVariable],
         makers: dict[str, DayMaker],
         opened: Callable[[Path], Container],
     ) -> Iterator[int]:
         """Copy one array of a file, and yield the number of steps in each read."""
-        variable, layer = next(iter(layers.items()))
+        variable, part = next(iter(parts.items()))
         timeline = self._timelines[variable]
-        wanted, days = self._wanted(variable, layer)
+        wanted, days = self._wanted(variable, part)
         if not len(wanted):
             return
 
         def stored(values: np.ndarray) -> np.ndarray:
-            return to_stored(values, layer.unit or "C", 24 / timeline.per_day, reuse=True)
+            return to_stored(values, part.unit or "C", 24 / timeline.per_day, reuse=True)
 
-        if layer in self._spooled:
-            self._spool.seek(self._spooled[layer])
+        if part in self._spooled:
+            self._spool.seek(self._spooled[part])
             values = stored(
                 np.frombuffer(bytearray(self._spool.read(4 * self._n_places)), np.float32)[None]
             )
-            for variable in layers:
-                makers[variable].add(days, layer.stamps.minutes, 0, values)
+            for variable in parts:
+                makers[variable].add(days, part.stamps.minutes, 0, values)
             yield 1
             return
-        array = opened(layer.path).arrays[layer.name]
+        array = opened(part.path).arrays[part.name]
         array.forget_chunks()
-        plan = self._plan(chunks_of(array, layer.dims))
+        plan = self._plan(chunks_of(array, part.dims))
         for steps in slabs(wanted, plan.steps):
-            for band in plan.bands:
-                if len(band.boxes) == 1:
-                    values = stored(read_box(array, layer.dims, steps, band.boxes[0]))
+            for rows in plan.row_blocks:
+                if len(rows.boxes) == 1:
+                    values = stored(read_box(array, part.dims, steps, rows.boxes[0]))
                 else:
-                    values = np.empty((len(steps), band.size), np.float32)
-                    for box in band.boxes:
-                        values[:, box.lanes] = stored(read_box(array, layer.dims, steps, box))
-                for variable in layers:
-                    minutes = layer.stamps.minutes[steps]
-                    makers[variable].add(days[steps], minutes, band.start, values)
+                    values = np.empty((len(steps), rows.size), np.float32)
+                    for box in rows.boxes:
+                        values[:, box.lanes] = stored(read_box(array, part.dims, steps, box))
+                for variable in parts:
+                    minutes = part.stamps.minutes[steps]
+                    makers[variable].add(days[steps], minutes, rows.start, values)
             yield len(steps)
 
 
-def _any_of(layers: dict[str, FileVariable]) -> FileVariable:
-    return next(iter(layers.values()))
+def _any_of(parts: dict[str, FileVariable]) -> FileVariable:
+    return next(iter(parts.values()))
 
 
 def _lacks(weather: WeatherFiles, variable: str) -> InputError:

@@ -86,7 +86,7 @@ def read_axes(container: Container, array: Array) -> Axes:
     return Axes(dims, read_stamps(container, time), latitude.values(), longitude.values())
 
 
-def layer_of(
+def read_header(
     array: Array, axes: Axes, variable: Variable, options: FileWeather, *, is_named: bool
 ) -> FileVariable:
     unit = unit_of(array, variable, options)

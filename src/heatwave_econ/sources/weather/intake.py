@@ -1,4 +1,4 @@
-"""The one way in for daily weather: its variables are found, given a unit and checked here.
+"""All daily weather comes in this way: its variables are found, given a unit and checked here.
 
 The workflow's files and a Dataset in Python differ only in how they are read, and in the
 `Remedies` that messages name.

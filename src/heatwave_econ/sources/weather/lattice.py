@@ -1,4 +1,4 @@
-"""Boxes of whole degrees around regions, and windows on a global grid. Both may cross 180°."""
+"""Lay boxes of whole degrees around regions, and windows on a global grid. Both may cross 180°."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import shapely
 
-_NEAR_POLE = 89  # cells drawn off-centre would reach past a pole
+_NEAR_POLE = 89  # Cells that are drawn off-centre would reach past a pole.
 
 
 class Box(NamedTuple):
@@ -20,7 +20,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, outlines: np.ndarray) -> Self:
-        """The narrowest one.
+        """Return the narrowest box around the outlines.
 
         >>> Box.around(shapely.box([177.2, -180], -19, [180, -178.4], -16.1))
         Box(west=177, south=-19, east=182, north=-16)
@@ -43,7 +43,7 @@ GLOBE = Box(-180, -_NEAR_POLE, 180, _NEAR_POLE)
 
 @dataclass(frozen=True)
 class Window:
-    """Cells of `step` degrees, from the outer corner of the north-western one."""
+    """A window has cells of `step` degrees, from the outer corner of the north-western one."""
 
     west: float
     north: float
@@ -53,7 +53,7 @@ class Window:
 
     @classmethod
     def covering(cls, transform: list[float], box: Box) -> Self:
-        """The cells of a global grid whose centres are in `box`."""
+        """Return the cells of a global grid whose centres are in `box`."""
         step, _, west, _, _, north = transform
         columns = _within(west + step / 2, step, box.west, box.east)[: round(360 / step)]
         rows = _within(step / 2 - north, step, -box.north, -box.south)
@@ -65,12 +65,12 @@ class Window:
 
     @property
     def longitude(self) -> np.ndarray:
-        """From −180 up to, but not including, 180."""
+        """Return the longitudes from −180 up to, but not including, 180."""
         onwards = (self.west + self.step * (np.arange(self.width) + 0.5)).round(6)
         return (onwards - 360 * (onwards >= 180)).round(6)
 
     def sides(self) -> list[range]:
-        """Its columns on each side of the date line."""
+        """Return its columns on each side of the date line."""
         crossings = (np.flatnonzero(np.diff(self.longitude) < 0) + 1).tolist()
         return list(map(range, [0, *crossings], [*crossings, self.width]))
 
@@ -85,7 +85,7 @@ class Window:
 
 
 def narrowest_arc(is_touched: np.ndarray) -> tuple[int, int]:
-    """The start and length of the shortest run round a circle that holds every marked place.
+    """Return the start and length of the shortest arc of a circle that holds every marked place.
 
     >>> narrowest_arc(np.array([1, 0, 0, 0, 1, 1], bool))
     (4, 3)
@@ -96,12 +96,12 @@ def narrowest_arc(is_touched: np.ndarray) -> tuple[int, int]:
 
 
 def _degrees_touched(outlines: np.ndarray) -> np.ndarray:
-    """For each whole degree of longitude from −180 on, whether an outline reaches into it."""
+    """Tell for each whole degree of longitude from −180 on whether an outline reaches into it."""
     west, _, east, _ = shapely.bounds(shapely.get_parts(outlines)).T
     degrees = np.arange(-180, 180)[:, None]
     return ((degrees + 1 > west) & (degrees < east)).any(axis=1)
 
 
 def _within(first: float, step: float, low: float, high: float) -> range:
-    """Which of the points `first + i * step` lie from `low` to `high`."""
+    """Tell which of the points `first + i * step` lie from `low` to `high`."""
     return range(math.ceil((low - first) / step - 0.01), math.floor((high - first) / step + 1.01))

@@ -8,7 +8,7 @@ from heatwave_econ.core.overlaps import Grid, Overlaps
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.sources.weather.clipping import cells_between, clip, lines_of
 
-MIN_COVERAGE = 0.9  # of a region's area, for the grid to stand for the region
+MIN_COVERAGE = 0.9  # The grid must cover this share of a region's area to stand for it.
 
 
 def grid_overlaps(regions: Regions, latitude: np.ndarray, longitude: np.ndarray) -> Overlaps:
@@ -46,7 +46,7 @@ def grid_overlaps(regions: Regions, latitude: np.ndarray, longitude: np.ndarray)
 
 
 def table_overlaps(regions: Regions) -> Overlaps:
-    """For weather by region, which may give a joined region whole or in parts."""
+    """Match regions with weather by region, which may give a joined region whole or in parts."""
     # A joined region's own series, where the table has one, outweighs those of its parts.
     pairs = [
         (region, place, km2)

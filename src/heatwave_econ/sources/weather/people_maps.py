@@ -19,7 +19,7 @@ from heatwave_econ.sources.weather.containers import LATITUDE, LONGITUDE, open_c
 from heatwave_econ.sources.weather.matching import checked_grid
 from heatwave_econ.sources.weather.weather_files import is_gridded
 
-MAX_CELLS = 100_000_000  # in the rows and columns that regions touch
+MAX_CELLS = 100_000_000  # This counts the rows and columns that regions touch.
 PEOPLE = ("population", "pop", "people", "pop10", "pop20", "population_count", "total_population")
 _TIFF = (".tif", ".tiff")
 _DENSITY = re.compile(r"densit|km\W*-?2|km²|square k|per km", re.IGNORECASE)
@@ -38,7 +38,7 @@ def is_map(path: Path) -> bool:
 def read_people_map(
     path: Path, outlines: np.ndarray
 ) -> tuple[Grid, Callable[[np.ndarray, np.ndarray], np.ndarray]]:
-    """The grid, and a function from the rows and columns that outlines touch to their people."""
+    """Return the grid, and a function from the rows and columns that outlines touch to people."""
     west, south, east, north = shapely.bounds(shapely.get_parts(outlines)).T
     with (_tiff if path.suffix.lower() in _TIFF else _netcdf)(path) as (grid, read, labels):
         rows = _touched(grid.rows, south, north)
@@ -51,7 +51,7 @@ def read_people_map(
         people = np.block([[read(r, c) for c in runs_of(columns)] for r in runs_of(rows)])
     if np.isposinf(people).any() or np.nanmax(people, initial=0) > 1e10:
         raise InputError(f"{path} has more people in a cell than on Earth. Mark its missing value.")
-    people = np.fmax(people, 0)  # negative numbers mark the sea
+    people = np.fmax(people, 0)  # Negative numbers mark the sea.
     if _DENSITY.search(labels):
         km2 = (
             np.prod(grid.cell_degrees) * KM_PER_DEGREE**2 * np.cos(np.radians(grid.latitude[rows]))
@@ -62,7 +62,7 @@ def read_people_map(
 
 
 def _touched(edges: Edges, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Which rows or columns overlap any of the spans."""
+    """Tell which rows or columns overlap any of the spans."""
     low, high = edges
     return np.searchsorted(np.sort(starts), high) > np.searchsorted(np.sort(ends), low, "right")
 

@@ -1,4 +1,4 @@
-"""Downloaded grids on disk: one NetCDF file, a piece, for each variable and year, kept for good.
+"""Keep downloaded grids on disk for good, as one NetCDF file, a piece, a variable and year.
 
 A piece such as tmax_1980.nc holds daily values by time, latitude and longitude, at ERA5's true
 points: temperatures in kelvin, rain in millimetres.
@@ -21,12 +21,12 @@ from heatwave_econ.io.files import FORMAT_VERSION, atomically, require_version
 from heatwave_econ.sources.weather.lattice import Window
 from heatwave_econ.sources.weather.matching import grid_overlaps
 
-MAX_CELLS = 2_000_000  # 2.9 GB a piece
-_ROUNDING_MM = 1.0  # ERA5's packing leaves some sums of rain a little below zero
-_writing = threading.Lock()  # HDF5 is not thread-safe
+MAX_CELLS = 2_000_000  # A piece of this size takes 2.9 GB.
+_ROUNDING_MM = 1.0  # ERA5's packing leaves some sums of rain a little below zero.
+_writing = threading.Lock()  # HDF5 is not thread-safe.
 
 Pieces = dict[tuple[str, int], Path]
-"""By variable and year."""
+"""The keys are a variable and a year."""
 
 
 def pieces_in(folder: Path, variables: Iterable[str], years: Iterable[int]) -> Pieces:
@@ -45,7 +45,7 @@ def receipt_of(pieces: Pieces, origin: WeatherOrigin) -> Receipt:
 
 
 def wholly_fetched(regions: Regions, path: Path) -> Regions:
-    """Without the neighbours of those studied that reach into cells which a piece leaves empty."""
+    """Drop the neighbours of the regions studied that reach into cells which were not fetched."""
     with xr.open_dataarray(path) as piece:
         is_empty = piece[0].isnull().to_numpy().ravel()
         overlaps = grid_overlaps(regions, piece.latitude.to_numpy(), piece.longitude.to_numpy())
@@ -57,7 +57,7 @@ def days_of(first_year: int, last_year: int) -> pd.DatetimeIndex:
 
 
 def first_stamp(variable: str, day: pd.Timestamp, utc_offset_hours: int) -> pd.Timestamp:
-    """Of the 24 hourly values that make a day. Rain is stamped with the end of its hour."""
+    """Return the first of a day's 24 hourly stamps. Rain is stamped with the end of its hour."""
     return day + pd.Timedelta(hours=(VARIABLES[variable].from_hours == "sum") - utc_offset_hours)
 
 
@@ -93,7 +93,7 @@ def as_piece(
 
 
 def fault_in(piece: xr.DataArray, may_be_empty: np.ndarray) -> str | None:
-    """The first value that is missing outside `may_be_empty`, or that cannot be, in words."""
+    """Describe the first value that is missing outside `may_be_empty`, or that is impossible."""
     low, high = np.add(VARIABLES[str(piece.name)].plausible, ZERO_DEGC * (piece.units == "K"))
     for day, values in zip(piece.indexes["time"], piece.to_numpy(), strict=True):
         is_wrong = (np.isnan(values) & ~may_be_empty) | (values < low) | (values > high)

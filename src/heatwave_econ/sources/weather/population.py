@@ -23,17 +23,17 @@ from heatwave_econ.sources.weather.clipping import cells_between, clip, lines_of
 from heatwave_econ.sources.weather.containers import LATITUDE, LONGITUDE
 from heatwave_econ.sources.weather.people_maps import PEOPLE, is_map, read_people_map
 
-_FAR = 0.15  # Earth radii, about 950 km
+_FAR = 0.15  # This is in Earth radii, and about 950 km.
 
 
 class _People(NamedTuple):
     region: np.ndarray
-    """Its position in the regions."""
+    """This is its position in the regions."""
     latitude: np.ndarray
     longitude: np.ndarray
     people: np.ndarray
     part: np.ndarray | None = None
-    """The id that a table gives, which may be that of a part of the region."""
+    """A table gives this id, which may be that of a part of the region."""
 
 
 def weigh_store_by_population(
@@ -81,7 +81,7 @@ def weigh_by_population(
                 )
             own = _cell_of(overlaps, region, rows, group)
             people += np.bincount(np.where(own < 0, rows[nearest], own), group.people, len(people))
-        elif group.part is not None:  # without ids, people cannot be placed in a region's parts
+        elif group.part is not None:  # Without ids, nobody can be placed in a region's parts.
             by_part = pd.Series(group.people).groupby(group.part).sum()
             people += by_part.reindex(overlaps.place_ids, fill_value=0).to_numpy()[overlaps.place]
     if not anybody:
@@ -98,14 +98,14 @@ def weigh_by_population(
 
 
 def _in_space(region: np.ndarray, latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
-    """Points on a unit sphere, with a fourth axis that keeps regions apart."""
+    """Return points on a unit sphere, with a fourth axis that keeps regions apart."""
     return np.column_stack([unit_vectors(latitude, longitude), 4 * region])
 
 
 def _cell_of(
     overlaps: Overlaps, region: np.ndarray, rows: np.ndarray, group: _People
 ) -> np.ndarray:
-    """The one of `rows` that each point lies in, or -1."""
+    """Return the one of `rows` that each point lies in, or -1."""
     assert overlaps.grid
     place = overlaps.grid.places_at(group.latitude, group.longitude)
     size = overlaps.grid.size + 1
@@ -169,7 +169,7 @@ def _from_table(path: Path, regions: Regions, is_studied: np.ndarray) -> _People
 
 
 def _ids(sheet: Sheet, regions: Regions) -> pd.Series | None:
-    """The points' regions, if a column gives them. A tract's own `id` must not pass for that."""
+    """Return the points' regions, if a column gives them. A tract's own `id` does not."""
     if is_american := codes.are_counties(regions):
         options = codes.code_columns(list(sheet.rows))
     else:

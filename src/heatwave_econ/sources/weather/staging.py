@@ -1,4 +1,4 @@
-"""From weather files of either kind to the regions' overlaps and the store, checked on the way."""
+"""Match weather files with the regions, and copy them into the store, checked on the way."""
 
 import tempfile
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A file's times, as minutes since 1970 in its own calendar and on its own clock."""
+"""Read a file's times as minutes since 1970, in its own calendar and on its own clock."""
 
 import re
 from contextlib import suppress
@@ -27,12 +27,12 @@ _CALENDARS = {
 
 class Stamps(NamedTuple):
     minutes: np.ndarray
-    """The middle of each step's interval, where the file gives its bounds."""
+    """These mark the middle of each step's interval, where the file gives its bounds."""
     span: int
-    """The usual length of those intervals, or 0 without them."""
+    """This is the usual length of those intervals, or 0 without them."""
     calendar: str
     zone: int
-    """The minutes by which the file's clock is ahead of UTC."""
+    """The file's clock is this many minutes ahead of UTC."""
 
 
 def read_stamps(container: Container, time: Array) -> Stamps:
@@ -54,12 +54,12 @@ def read_stamps(container: Container, time: Array) -> Stamps:
 
 @cache
 def day_number(year: int, calendar: str) -> int:
-    """Of 1 January, in days since 1970."""
+    """Return 1 January of the year, in days since 1970."""
     return int(cftime.date2num(cftime.datetime(year, 1, 1, calendar=calendar), _EPOCH)) // DAY
 
 
 def date_of(day: int, calendar: str) -> int:
-    """YYYYMMDD."""
+    """Convert days since 1970 to a YYYYMMDD integer."""
     date = cftime.num2date(int(day) * DAY, _EPOCH, calendar)
     return date.year * 10000 + date.month * 100 + date.day
 
@@ -84,7 +84,7 @@ def _minutes(array: Array, units: str, calendar: str) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _scale(units: str, calendar: str) -> tuple[float, float] | None:
-    """The minute at which the count starts, and the minutes that 1 stands for."""
+    """Return the minute at which the count starts, and the minutes that 1 stands for."""
     match = re.fullmatch(r"\s*([a-z]+?)s?\s+since\s+(.+)", units, re.IGNORECASE)
     if not match or match[1].lower() not in _MINUTES_IN:
         return None

@@ -1,4 +1,4 @@
-"""Which day each step of a variable's files belongs to, and how steps make a day."""
+"""Work out which day each step of a variable's files belongs to, and how steps make a day."""
 
 from dataclasses import dataclass
 
@@ -22,9 +22,9 @@ class Timeline:
     ends_at_stamp: bool
 
 
-def timeline_of(layers: list[FileVariable], variable: Variable, options: FileWeather) -> Timeline:
-    source = some((layer.path for layer in layers), most=1)
-    minutes = np.concatenate([layer.stamps.minutes for layer in layers])
+def timeline_of(parts: list[FileVariable], variable: Variable, options: FileWeather) -> Timeline:
+    source = some((part.path for part in parts), most=1)
+    minutes = np.concatenate([part.stamps.minutes for part in parts])
     if not len(minutes):
         raise InputError(f"{source} has no time steps. Replace it.")
     days, counts = np.unique(np.unique(minutes) // DAY, return_counts=True)
@@ -32,30 +32,30 @@ def timeline_of(layers: list[FileVariable], variable: Variable, options: FileWea
     keys, repeats = np.unique(minutes // DAY if per_day == 1 else minutes, return_counts=True)
     if (repeats > 1).any():
         day = keys[repeats > 1][0] // (1 if per_day == 1 else DAY)
-        holders = some(layer.path for layer in layers if day in layer.stamps.minutes // DAY)
-        date = iso(date_of(day, layers[0].stamps.calendar))
+        holders = some(part.path for part in parts if day in part.stamps.minutes // DAY)
+        date = iso(date_of(day, parts[0].stamps.calendar))
         raise InputError(f"{holders}: {variable.name} has duplicate steps on {date}. Keep one.")
     if len(days) > 1 and np.median(np.diff(days)) > 1:
         raise _too_few(source, "monthly or other sparse steps", variable)
 
     if per_day == 1:
         is_stated = bool(getattr(options, variable.name))
-        if unsure := [layer for layer in layers if not (layer.is_named or is_stated)]:
+        if unsure := [part for part in parts if not (part.is_named or is_stated)]:
             raise unknown_statistic(source, unsure[0].name)
-        if any(0 < layer.stamps.span < DAY / 2 for layer in layers):
+        if any(0 < part.stamps.span < DAY / 2 for part in parts):
             raise _too_few(source, "one value a day, for only a part of it", variable)
-        back = _days_back(layers, source, options) if variable == RAIN else 0
-        own = {layer: layer.stamps.minutes // DAY - back for layer in layers}
+        back = _days_back(parts, source, options) if variable == RAIN else 0
+        own = {part: part.stamps.minutes // DAY - back for part in parts}
         return Timeline(1, own, days - back, ends_at_stamp=bool(back))
 
-    fills_the_day = all(layer.is_named and layer.stamps.span * per_day == DAY for layer in layers)
+    fills_the_day = all(part.is_named and part.stamps.span * per_day == DAY for part in parts)
     if per_day < (4 if variable.from_hours == "mean" else 24) and not fills_the_day:
         raise _too_few(source, f"{per_day} values a day", variable)
-    ends = {layer: layer.ends_at_stamp and not layer.stamps.span for layer in layers}
+    ends = {part: part.ends_at_stamp and not part.stamps.span for part in parts}
     offset = 60 * options.utc_offset_hours
     local = {
-        layer: (layer.stamps.minutes - layer.stamps.zone + offset - ends[layer]) // DAY
-        for layer in layers
+        part: (part.stamps.minutes - part.stamps.zone + offset - ends[part]) // DAY
+        for part in parts
     }
     days, counts = np.unique(np.concatenate(list(local.values())), return_counts=True)
     if (counts > per_day).any() and variable.from_hours in ("sum", "mean"):
@@ -63,15 +63,15 @@ def timeline_of(layers: list[FileVariable], variable: Variable, options: FileWea
     return Timeline(per_day, local, days[counts >= per_day], any(ends.values()))
 
 
-def _days_back(layers: list[FileVariable], source: str, options: FileWeather) -> int:
+def _days_back(parts: list[FileVariable], source: str, options: FileWeather) -> int:
     """Return 1 if daily rain is dated by the day on which its period ends, and else 0."""
-    has_bounds = any(layer.stamps.span for layer in layers)
+    has_bounds = any(part.stamps.span for part in parts)
     if options.rain_stamped_at and has_bounds:
         raise InputError(
             f"weather.rain_stamped_at: the bounds in {source} date it. Drop the setting."
         )
     if not (options.rain_stamped_at or has_bounds) and any(
-        layer.may_end_at_midnight and not (layer.stamps.minutes % DAY).any() for layer in layers
+        part.may_end_at_midnight and not (part.stamps.minutes % DAY).any() for part in parts
     ):
         raise InputError(
             f"{source} has ERA5-Land's rain at 00:00, which is the total of the day before. Set "

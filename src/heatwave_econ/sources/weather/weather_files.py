@@ -1,4 +1,4 @@
-"""The files that hold a study's weather: the user's own, or those that a download left."""
+"""List the files that hold a study's weather, the user's or a download's, and what they hold."""
 
 import re
 from collections.abc import Collection
