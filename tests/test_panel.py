@@ -238,6 +238,25 @@ def test_a_study_of_some_parents_is_that_of_a_table_of_them_alone(choice, held):
     assert lost(whole)["Growth missing"] == 0
 
 
+@pytest.mark.parametrize("lacking", ["outline", "weather", "values of weather"])
+@pytest.mark.parametrize("states", [("20", "38"), ("20", "02", "38")])
+def test_regions_that_cannot_be_studied_move_no_cut_off(lacking, states):
+    outcome, heat = counties_of(*states)
+    regions = heat[["fips"]].drop_duplicates()
+
+    def kansas(table):
+        return table[table["fips"].str.startswith("20")]
+
+    given = {
+        "outline": (heat, kansas(regions)),
+        "weather": (kansas(heat), regions),
+        "values of weather": (heat.assign(**{OTHER: kansas(heat)[OTHER]}), regions),
+    }[lacking]
+    whole, alone = he.build_panel(outcome, *given), he.build_panel(kansas(outcome), kansas(heat))
+    assert whole.outcome.cut_offs == alone.outcome.cut_offs
+    pd.testing.assert_frame_equal(whole.tidy(), alone.tidy())
+
+
 def test_a_state_to_exclude_that_would_stay_in_is_refused():
     outcome, heat = counties_of("20", "38")
     assert he.build_panel(outcome, heat, exclude_states=["tx"]).n_regions == 24

@@ -235,6 +235,14 @@ def test_a_keyword_gives_the_panel_as_if_built_so(undone, is_stored, tmp_path):
     assert verdict_of(panel, **then) == verdict_of(expected)
 
 
+def test_a_stored_study_reports_the_cut_offs_that_its_panel_used(tmp_path):
+    everywhere, panel = built(), built(heat=HEAT.loc[IDS[:12]])
+    study = saved(panel, tmp_path)
+    stored.write_history(everywhere.history, study.paths["growth"], "fips")
+    assert study.history.outcome.cut_offs == panel.outcome.cut_offs != everywhere.outcome.cut_offs
+    assert study.history.is_trimmed[:190].equals(panel.history.is_trimmed[:190])
+
+
 OTHER_VALUES = {
     "transform": "change",
     "base_year": 2000,

@@ -27,6 +27,7 @@ class Outcome(Record):
     base_year: int | None = None
     """A deflated outcome is in the prices of this year."""
     cpi_months_filled: list[str] = []
+    trim_percentiles: tuple[float, float] | None = None
     transform: Transform = Transform.GROWTH
     cut_offs: tuple[float, float] | None = None
     """Trimming keeps the transformed values between these two."""

@@ -25,6 +25,7 @@ from heatwave_econ.study.results.assessment import Assessment
 from heatwave_econ.study.results.published_procedure import Summary
 from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.results.selected import Selected, SetAside
+from heatwave_econ.study.transforms import with_cut_offs
 
 
 class _Paths(dict[str, Path]):
@@ -80,10 +81,15 @@ class Study:
 
     @cached_property
     def history(self) -> History:
-        return stored.read_history(self.paths["growth"])
+        history = stored.read_history(self.paths["growth"])
+        is_as_stored = history.outcome.cut_offs == self.outcome.cut_offs
+        return history if is_as_stored else with_cut_offs(history, self.outcome.cut_offs)
 
     @cached_property
     def outcome(self) -> Outcome:
+        """The panel's cut-offs are final, since only it knows which regions have weather."""
+        if self.has("panel"):
+            return self._about_panel.outcome
         return read_about(stored.AboutHistory, self.paths["growth"]).outcome
 
     @cached_property

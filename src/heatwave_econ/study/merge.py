@@ -17,7 +17,7 @@ from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.transform import Transform
 from heatwave_econ.study.roles import LACKS_A_COVARIATE, attrition, with_model
-from heatwave_econ.study.transforms import is_excluded
+from heatwave_econ.study.transforms import is_excluded, trimmed_within
 
 _GAPS, _GAPS_IN_TWO_YEARS = "Gaps in the weather", "Gaps in this or last year's weather"
 
@@ -34,12 +34,14 @@ def build_panel(
     """Build the estimation sample. `catalogue` lists the features to use, if not all."""
     transform, naming = history.outcome.transform, regions.naming
     catalogue = levels.catalogue if catalogue is None else catalogue
+    has_gap = reduce(np.logical_or, (np.isnan(levels.map(name)) for name in catalogue.names))
+    history = trimmed_within(history, regions, scope, levels.ids[~has_gap.all(axis=1)])
     years = levels.years[1:] if transform.is_differenced else levels.years
     rows = history.table[history.table[YEAR].isin(years)]
     _check_scope(scope, regions, rows["parent"].dropna().unique())
 
     start = Loss.of(f"{naming.unit}-years in the outcome table", 0, rows[REGION])
-    reasons = _reasons_to_drop(rows, history, levels, catalogue, regions, scope)
+    reasons = _reasons_to_drop(rows, history, levels, has_gap.ravel(), regions, scope)
     kept, losses = attrition(rows[REGION], reasons, (start,), naming)
 
     own_columns = [transform.column, *history.lags]
@@ -95,11 +97,14 @@ def _reasons_to_drop(
     rows: pd.DataFrame,
     history: History,
     levels: Levels,
-    catalogue: Catalogue,
+    has_gap: np.ndarray,
     regions: Regions,
     scope: Scope,
 ) -> dict[str, np.ndarray | pd.Series]:
-    """Mark the rows that each reason applies to, in the order in which they are counted."""
+    """Mark the rows that each reason applies to, in the order in which they are counted.
+
+    `has_gap` is a flattened map of `levels`.
+    """
     transform = history.outcome.transform
     noun = "growth" if transform is Transform.GROWTH else "the outcome"
     is_outside = is_excluded(rows["parent"], scope)
@@ -120,7 +125,6 @@ def _reasons_to_drop(
     reasons["no outline or no weather for the area"] = is_unmatched
     cell = region * len(levels.years) + rows[YEAR].to_numpy() - levels.years[0]
     cell[region < 0] = 0
-    has_gap = reduce(np.logical_or, (np.isnan(levels.map(n)) for n in catalogue.names)).ravel()
     if transform.is_differenced:
         reasons[_GAPS_IN_TWO_YEARS] = has_gap[cell] | has_gap[cell - 1]
     else:

@@ -1,5 +1,7 @@
 """Transform the outcome, lag it, and mark the rows that trimming drops."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -41,7 +43,7 @@ def transformed(
         {} if regions.parents is None else dict(zip(regions.ids, regions.parents, strict=True))
     )
     table["parent"] = table[REGION].map(observed.parents | parents).astype("str")
-    is_place = table[REGION].isin(regions.ids) | table["parent"].notna()
+    is_place = _is_place(table, regions)
     is_outside = is_excluded(table["parent"], pooled_scope(settings, regions))
     table[["level", "population"]] = table[["level", "population"]].mask(is_outside, axis=0)
 
@@ -62,15 +64,40 @@ def transformed(
     for lag, name in enumerate(lags, start=1):
         table[name] = values.groupby(table[REGION]).shift(lag)
 
-    # An id that is no known place may be a total, and must not move the cut-offs.
-    pooled, trim = values[is_place].dropna(), settings.trim_percentiles
-    cut_offs = None
-    if trim and transform.is_differenced and len(pooled):
-        cut_offs = tuple(np.percentile(pooled, trim).tolist())
+    percentiles = settings.trim_percentiles if transform.is_differenced else None
+    outcome = observed.outcome.changed(transform=transform, trim_percentiles=percentiles)
+    history = History(outcome, table, lags)
+    return with_cut_offs(history, _cut_offs(history, is_place))
+
+
+def trimmed_within(history: History, regions: Regions, scope: Scope, measured: pd.Index) -> History:
+    """Take the cut-offs from the regions that have an outline and are `measured`, and no others.
+
+    A study of every state but those in `POOLED_AS_PUBLISHED` keeps the published cut-offs.
+    """
+    if history.outcome.trim_percentiles is None:
+        return history
+    table, has_value = history.table, history.values.notna()
+    parent, is_outside = table["parent"], is_excluded(table["parent"], scope)
+    is_studied = table[REGION].isin(measured.intersection(regions.ids)) & ~is_outside
+    # Of the excluded parents, only those that pool as published still hold values.
+    is_in_lost_parent = parent.notna() & ~is_outside & ~parent.isin(parent[is_studied])
+    if (has_value & is_outside).any() and not (has_value & is_in_lost_parent).any():
+        return with_cut_offs(history, _cut_offs(history, _is_place(table, regions)))
+    history = with_cut_offs(history, _cut_offs(history, is_studied))
+    marks = {name: history.table[name] & is_studied for name in ("is_extreme", "lag_is_extreme")}
+    return replace(history, table=history.table.assign(**marks))
+
+
+def with_cut_offs(history: History, cut_offs: tuple[float, float] | None) -> History:
+    """Mark the rows whose value, or a lag of it, lies beyond the cut-offs."""
     low, high = cut_offs or (-np.inf, np.inf)
-    table["is_extreme"] = (values < low) | (values > high)
-    table["lag_is_extreme"] = ((table[lags] < low) | (table[lags] > high)).any(axis=1)
-    return History(observed.outcome.changed(transform=transform, cut_offs=cut_offs), table, lags)
+    values, lags = history.values, history.table[history.lags]
+    table = history.table.assign(
+        is_extreme=(values < low) | (values > high),
+        lag_is_extreme=((lags < low) | (lags > high)).any(axis=1),
+    )
+    return History(history.outcome.changed(cut_offs=cut_offs), table, history.lags)
 
 
 def needs_positive_values(settings: PanelSettings, regions: Regions) -> bool:
@@ -100,6 +127,19 @@ def refuse_parts(ids: pd.Series, regions: Regions) -> None:
             f"The outcome has {some(split, 3)} apart, but the outlines join them into larger "
             "areas. Set counties.combine_areas to false."
         )
+
+
+def _is_place(table: pd.DataFrame, regions: Regions) -> pd.Series:
+    """Mark the rows of known places. Any other id may be a total."""
+    return table[REGION].isin(regions.ids) | table["parent"].notna()
+
+
+def _cut_offs(history: History, is_pooled: pd.Series) -> tuple[float, float] | None:
+    pooled, percentiles = history.values[is_pooled].dropna(), history.outcome.trim_percentiles
+    if percentiles is None or pooled.empty:
+        return None
+    low, high = np.percentile(pooled, percentiles).tolist()
+    return low, high
 
 
 def _check_states(settings: PanelSettings, regions: Regions) -> None:
