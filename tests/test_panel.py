@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.written_study import INCOME, written_study
 
 import heatwave_econ as he
 from heatwave_econ.config.load import defaults, merged, parse_settings
 from heatwave_econ.config.unused import refuse_unused_settings
+from heatwave_econ.report.headline import closing_lines
+from heatwave_econ.report.results import Results
 
 FEATURE, OTHER = "tmax_p90_w5_d3_fixed_days", "tmin_p90_w5_d3_fixed_days"
 COUNTIES = [f"20{n:03d}" for n in range(1, 30, 2)] + ["02020"]
@@ -323,3 +326,22 @@ def test_a_panel_says_how_many_regions_it_lost_and_why():
         "A covariate or weight missing": 1,
     }
     assert "11 of 23 regions: parent excluded (5); no outline or no weather" in repr(panel)
+
+
+def test_the_terminal_says_what_was_lost_or_assumed_even_without_a_verdict(tmp_path):
+    marks = {"marks_read_as_missing": {"(D)": 2, "-": 1200}, "marks_read_as_zero": {"0*": 3}}
+    whole, panel = written_study(tmp_path, outcome=INCOME.changed(**marks))
+    paths = {stem: whole.paths[stem] for stem in ("summary", "heatwaves", "growth", "regions")}
+    results = Results(paths, whole.spec, whole.report, None, whole.scope)
+    assert not [line for line in closing_lines(results) if line.startswith(("Left out", "Units"))]
+
+    results.summary = whole.summary.changed(
+        regions_lost={"Gaps in the weather": 7},
+        weather=whole.weather.changed(guessed_units={"tmax": "F"}),
+    )
+    assert {
+        f"Left out   7 of {panel.n_regions + 7} counties: gaps in the weather (7).",
+        "Marks      The outcome's values read as missing: '-' (1,200), '(D)' (2); "
+        "as zero: '0*' (3).",
+        "Units      The weather names no unit. By its values, it has tmax in F.",
+    } <= set(closing_lines(results))

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from heatwave_econ.core.errors import some
 from heatwave_econ.core.panel import regions_lost_in_words
 from heatwave_econ.report.document import Bullets, plain_text
 from heatwave_econ.report.facts.answer import answer_facts
@@ -9,6 +10,7 @@ from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
 
 MAX_LINES = 14
+"""The answer takes at most so many lines. Notes on the data come on top."""
 _WIDTH, _INDENT = 100, 11
 
 
@@ -21,20 +23,31 @@ def closing_lines(results: Results) -> list[str]:
     entries = [_wrapped(label.text, plain_text(text)) for label, *text in rows.entries]
     files = len(entries) - (2 if results.synthetic else 1)
     answer, ending = entries[:files], entries[files:]
-    notes = [_wrapped(label, text) for label, text in _notes_on_data(results).items()]
-    # Details give way, the last first. The answer, its feature and the notes never do.
-    while len(answer) > 2 and sum(map(len, [*answer, *notes, *ending])) > MAX_LINES:
+    # Long names can leave no room for the details. The answer and its feature always stay.
+    while len(answer) > 2 and sum(map(len, [*answer, *ending])) > MAX_LINES:
         answer.pop()
+    notes = [_wrapped(label, text) for label, text in _notes_on_data(results).items()]
     return [line for lines in [*answer, *notes, *ending] for line in lines]
 
 
 def _notes_on_data(results: Results) -> dict[str, str]:
     """Say, by label, what the study left out of its inputs or had to assume about them."""
-    summary, notes = results.summary, {}
+    summary, outcome, notes = results.summary, results.outcome, {}
     if summary.regions_lost:
         lost = regions_lost_in_words(summary.regions_lost, summary.n_regions, results.naming.units)
         notes["Left out"] = f"{lost}."
+    marks = {"missing": outcome.marks_read_as_missing, "zero": outcome.marks_read_as_zero}
+    if read := [f"as {meaning}: {_counted(counts)}" for meaning, counts in marks.items() if counts]:
+        notes["Marks"] = f"The outcome's values read {'; '.join(read)}."
+    if guessed := summary.weather.guessed_units:
+        units = ", ".join(f"{variable} in {unit}" for variable, unit in guessed.items())
+        notes["Units"] = f"The weather names no unit. By its values, it has {units}."
     return notes
+
+
+def _counted(marks: dict[str, int]) -> str:
+    commonest = sorted(marks, key=lambda mark: -marks[mark])
+    return some(f"{mark!r} ({marks[mark]:,})" for mark in commonest)
 
 
 def _wrapped(label: str, text: str) -> list[str]:

@@ -100,15 +100,12 @@ def with_cut_offs(history: History, cut_offs: tuple[float, float] | None) -> His
     return History(history.outcome.changed(cut_offs=cut_offs), table, history.lags)
 
 
-def needs_positive_values(settings: PanelSettings, regions: Regions) -> bool:
-    """Tell whether every region's outcome will be logged, so that a reader may refuse a zero.
-
-    Otherwise `transformed` refuses those of the parents that are studied.
-    """
-    keeps_all = (
-        regions.parents is None or pooled_scope(settings, regions).keeps(regions.parents).all()
-    )
-    return settings.transform.is_logged and bool(keeps_all)
+def pooled_scope(settings: PanelSettings, regions: Regions) -> Scope:
+    """Return the parents whose values are used, if only to set the cut-offs."""
+    states = set(settings.exclude_states)
+    if states >= POOLED_AS_PUBLISHED:
+        states -= POOLED_AS_PUBLISHED
+    return settings.changed(exclude_states=sorted(states)).scope(of_counties=are_counties(regions))
 
 
 def is_excluded(parent: pd.Series, scope: Scope) -> pd.Series:
@@ -157,11 +154,3 @@ def _check_states(settings: PanelSettings, regions: Regions) -> None:
             f"panel.exclude_states: the parents are not postal codes, so {some(sorted(kept))} "
             "would stay in. Use exclude_parents, or drop those counties."
         )
-
-
-def pooled_scope(settings: PanelSettings, regions: Regions) -> Scope:
-    """Return the parents whose values set the cut-offs."""
-    states = set(settings.exclude_states)
-    if states >= POOLED_AS_PUBLISHED:
-        states -= POOLED_AS_PUBLISHED
-    return settings.changed(exclude_states=sorted(states)).scope(of_counties=are_counties(regions))

@@ -8,8 +8,8 @@ from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.cpi import deflated
 from heatwave_econ.sources.us.income import read_income
 from heatwave_econ.study.transforms import (
-    needs_positive_values,
     outcome_years,
+    pooled_scope,
     refuse_parts,
     transformed,
 )
@@ -17,12 +17,16 @@ from heatwave_econ.study.transforms import (
 
 def run(job: Job, options: Income | OutcomeFile, years: Years, panel: PanelSettings) -> None:
     regions = read_regions(job.inputs["regions"])
-    positive = needs_positive_values(panel, regions)
+    positive, scope = panel.transform.is_logged, pooled_scope(panel, regions)
     span = outcome_years(years.first, years.last, panel)
     if isinstance(options, Income):
-        observed = read_income(job.files["income"], options, regions, span, positive=positive)
+        observed = read_income(
+            job.files["income"], options, regions, span, positive=positive, scope=scope
+        )
     else:
-        observed = read_outcome(job.files["outcome"], options, regions, span, positive=positive)
+        observed = read_outcome(
+            job.files["outcome"], options, regions, span, positive=positive, scope=scope
+        )
     refuse_parts(observed.table[REGION], regions)
     if options.deflate:
         observed = deflated(observed, job.files["cpi"], panel.base_year)
