@@ -58,6 +58,7 @@ def test_tables_read_the_same_however_they_are_saved(tmp_path):
         "german.csv": f"Wetter\r\n\r\n{german}Quelle: eigene Messung",
         "us.tsv": american.to_csv(sep="\t", date_format="%m/%d/%y", index=False),
         "dated.csv": TABLE.set_index("date").to_csv() + "Source: our own, 2020\n",
+        "total.csv": TABLE.to_csv(index=False) + "Total,,1,2,3,4\n",
         "split.csv": split.to_csv(index=False),
     }.items():
         (tmp_path / name).write_text(text, "cp1252")
@@ -152,3 +153,12 @@ def test_a_date_may_be_a_year_and_a_day_of_it(tmp_path):
         spoilt.to_csv(tmp_path / "in.csv", index=False)
         with pytest.raises(InputError, match=message):
             staged(tmp_path, COUNTIES)
+
+
+def test_a_table_in_a_code_page_needs_its_encoding(tmp_path):
+    table = TABLE[TABLE["fips"] == "20001"].assign(region="北京").drop(columns="fips")
+    table.to_csv(tmp_path / "in.csv", encoding="gbk", index=False)
+    regions = regions_of(北京=BOX)
+    with pytest.raises(InputError, match=r"weather\.encoding"):
+        staged(tmp_path, regions)
+    assert staged(tmp_path, regions, encoding="gbk").mean("北京") == pytest.approx(series("20001"))

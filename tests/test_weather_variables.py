@@ -159,6 +159,7 @@ def test_a_daily_mean_by_region_is_read_from_netcdf_or_a_table(tmp_path):
     ("settings", "message"),
     [
         ({"utc_offset_hours": -6}, "utc_offset_hours .* daily already"),
+        ({"encoding": "gbk"}, "encoding is for text files"),
         ({"id_column": "fips"}, "id_column is for tables"),
         ({"names": {"tmean": "tas"}}, "middle of tmax and tmin"),
     ],

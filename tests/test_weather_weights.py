@@ -175,3 +175,12 @@ def test_a_bad_population_file_is_named(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
         weighed(tmp_path / name, regions_of(a=(-99, 38, -98, 39)), WHOLES)
+
+
+def test_a_row_of_totals_below_the_people_is_nobody(tmp_path):
+    regions = regions_of(a=(0, 0, 2, 2))
+    overlaps = grid_overlaps(regions, np.array([0.5, 1.5]), np.array([0.5, 1.5]))
+    path = tmp_path / "people.csv"
+    path.write_text("name,lat,lon,population\nx,0.2,0.3,10\ny,0.4,1.2,30\nTotal,0.6,1.5,40\n")
+    weighed = weigh_by_population(overlaps, regions, np.ones(4, bool), path)
+    assert weighed.weight.tolist() == [10, 30, 0, 0]

@@ -56,8 +56,8 @@ class Daily:
             )
         if text := [v for v in variables if held[v].dtype.kind not in "iuf"]:
             raise InputError(f"daily: {text[0]} holds no numbers. Convert it with .astype(float).")
-        is_at_midnight = not np.any(daily["time"].dt.hour.to_numpy())
-        if "rain" in variables and is_at_midnight and may_end_at_midnight(held["rain"].attrs):
+        is_unclear = "rain" in variables and may_end_at_midnight(held["rain"].attrs)
+        if is_unclear and not daily["time"].dt.hour.any():
             raise InputError(
                 "daily has ERA5-Land's rain at 00:00, which is the total of the day before. Move "
                 "its dates back a day unless you have, and delete its GRIB_stepType attribute."

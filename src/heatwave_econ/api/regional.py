@@ -1,7 +1,7 @@
 """Turn features on a grid into a table by region and year."""
 
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -63,14 +63,15 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     known = as_regions(regions)
     means = np.full((len(names), len(known), heat.sizes[YEAR]), np.nan)
     lacking: set[str] = set()
-    for own_names, kept_rows, kept_columns in _by_own_grid(heat, names, dims, grid):
+    filled = {name: _has_values(heat[name], dims) for name in names}
+    for own_names, kept_rows, kept_columns in _by_own_grid(filled, grid):
         own = checked_grid(grid.latitude[kept_rows], grid.longitude[kept_columns], "heat")
         part = heat
         if own.size < grid.size:
             part = heat.isel({dims[1]: kept_rows, dims[2]: kept_columns})
         has_data = np.ones(own.size, bool)
         for name in own_names:
-            if (at_times := _has_values(part[name], dims).ravel()).any():
+            if (at_times := filled[name][np.ix_(kept_rows, kept_columns)].ravel()).any():
                 has_data &= at_times
         ids, shares = share_matrix(_shares(known, own, has_data), own.size)
         lacking.update(known.ids.difference(ids))
@@ -97,14 +98,13 @@ def _has_values(data: xr.DataArray, dims: tuple[Hashable, ...]) -> np.ndarray:
 
 
 def _by_own_grid(
-    heat: xr.Dataset, names: list[Hashable], dims: tuple[Hashable, ...], grid: Grid
+    filled: Mapping[Hashable, np.ndarray], grid: Grid
 ) -> Iterator[tuple[list[Hashable], np.ndarray, np.ndarray]]:
     """Yield the variables that share a grid, with masks of its rows and columns.
 
-    Merging two grids interleaves their coordinates. A variable's own are then the ones at which it
-    has values, and they lie further apart than the merged ones. A mask leaves neighbours.
+    `filled` marks the cells in which each has values. Merging two grids interleaves their
+    coordinates, so a variable's own lie further apart than the merged ones, as a mask's do not.
     """
-    filled = {name: _has_values(heat[name], dims) for name in names}
     anywhere = np.logical_or.reduce(list(filled.values()))
 
     def own_lines(has_values: np.ndarray, centres: np.ndarray, across: int) -> np.ndarray:

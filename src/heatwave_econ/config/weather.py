@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from heatwave_econ.config.inputs import Encoding
 from heatwave_econ.core.section import NULLABLE, SOME, Section, Seed
 
 Paths = Annotated[list[str], *SOME]
@@ -35,6 +36,7 @@ class FileWeather(Section):
     dew_point: Paths | None = None
     names: dict[Literal["tmax", "tmin", "tmean", "rain", "dew_point"], str] | None = None
     id_column: Annotated[list[str], *SOME] | None = None
+    encoding: Encoding | None = None
     units: Literal["K", "C", "F", "0.1C"] | None = None
     rain_units: Literal["mm", "0.1mm", "cm", "m", "in", "mm/s", "mm/h", "m/h", "mm/d"] | None = None
     annual_rain_mm: Annotated[float, Field(gt=0)] | None = None

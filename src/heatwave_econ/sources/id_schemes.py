@@ -30,6 +30,10 @@ class OpaqueIds:
         """Write an id as the scheme does."""
         return spelling
 
+    def absorbed_into(self, region: str) -> str:
+        """Return the id of the region that has since absorbed this one, or else its own."""
+        return region
+
     def is_aggregate(self, region: str) -> bool:
         """Tell whether the id itself shows that its row is a total of several regions."""
         return False

@@ -173,6 +173,9 @@ class FipsCodes:
     def standard(self, spelling: str) -> str:
         return county_code(spelling) or spelling
 
+    def absorbed_into(self, region: str) -> str:
+        return ABSORBED.get(region, region)
+
     def is_aggregate(self, region: str) -> bool:
         return is_aggregate(region)
 

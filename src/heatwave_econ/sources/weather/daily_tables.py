@@ -16,7 +16,7 @@ from heatwave_econ.io import cells
 from heatwave_econ.io.dates import DateReader
 from heatwave_econ.io.sheets import Sheet
 from heatwave_econ.io.store import Store
-from heatwave_econ.sources.keys import Keys
+from heatwave_econ.sources.keys import Keys, says_total
 from heatwave_econ.sources.weather.containers import TIME, open_container
 from heatwave_econ.sources.weather.headers import find_array, region_axis, unit_of
 from heatwave_econ.sources.weather.stamps import DAY, read_stamps
@@ -232,11 +232,15 @@ def _ends_within_a_line(path: Path) -> bool:
 
 
 def _numbers(sheet: Sheet, key: str, columns: list[str]) -> tuple[Sheet, pd.DataFrame]:
-    """Return the sheet without its notes, and the numbers in `columns`."""
+    """Return the sheet without its notes and totals, and the numbers in `columns`."""
     if all(sheet.rows[name].dtype.kind in "fiu" for name in columns):
         return sheet, sheet.rows
-    sheet = replace(sheet, rows=_text(sheet.rows))
-    for first in (key, date_columns(list(sheet.rows))[0]):  # A note begins under either.
+    rows, date = _text(sheet.rows), date_columns(list(sheet.rows))[0]
+    undated = rows[rows[date] == ""]
+    sheet = replace(
+        sheet, rows=rows.drop(undated.index[says_total(undated)]) if len(undated) else rows
+    )
+    for first in (key, date):  # A note begins under either.
         sheet, _ = cells.split_notes(sheet, first, columns, is_part=True)
     return sheet, sheet.rows if sheet.rows.empty else cells.numbers(sheet, columns)
 

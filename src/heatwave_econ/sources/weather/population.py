@@ -17,8 +17,7 @@ from heatwave_econ.core.sphere import unit_vectors
 from heatwave_econ.io import cells
 from heatwave_econ.io.sheets import Sheet, first_of, read_sheet
 from heatwave_econ.io.store import Store
-from heatwave_econ.sources.keys import Keys
-from heatwave_econ.sources.us import codes
+from heatwave_econ.sources.keys import Keys, says_total
 from heatwave_econ.sources.weather.clipping import cells_between, clip, lines_of
 from heatwave_econ.sources.weather.containers import LATITUDE, LONGITUDE
 from heatwave_econ.sources.weather.people_maps import PEOPLE, is_map, read_people_map
@@ -147,6 +146,7 @@ def _from_table(path: Path, regions: Regions, is_studied: np.ndarray) -> _People
     )
     columns = [str(sheet.column(options)) for options in wanted]
     sheet, _ = cells.split_notes(sheet, columns[0], columns)
+    sheet = replace(sheet, rows=sheet.rows[~says_total(sheet.rows)])
     points = cells.numbers(sheet, columns[:2]).join(cells.numbers(sheet, columns[2:], large=True))
     for column, (low, high) in zip(columns, [(-90, 90), (-180, 360), (0, 1e10)], strict=True):
         if (wrong := ~points[column].between(low, high)).any():
@@ -170,14 +170,13 @@ def _from_table(path: Path, regions: Regions, is_studied: np.ndarray) -> _People
 
 def _ids(sheet: Sheet, regions: Regions) -> pd.Series | None:
     """Return the points' regions, if a column gives them. A tract's own `id` does not."""
-    if is_american := codes.are_counties(regions):
-        options = codes.code_columns(list(sheet.rows))
-    else:
-        options = [[name] for name in (REGION, regions.naming.unit) if name in sheet.rows]
-    for columns in options:
-        ids = Keys(regions).ids(sheet.rows[columns])
-        if is_american:
-            ids = cells.by_spelling(ids, lambda each: each.replace(codes.ABSORBED))
+    keys = Keys(regions)
+    usual = [[name] for name in (REGION, regions.naming.unit) if name in sheet.rows]
+    for columns in keys.scheme.id_columns(list(sheet.rows), usual):
+        if columns not in usual and not keys.scheme.is_decisive(columns):
+            continue
+        spelt = keys.ids(sheet.rows[columns])
+        ids = cells.by_spelling(spelt, lambda each: each.map(keys.scheme.absorbed_into))
         if regions.knows(ids).any() and columns != ["id"]:
             return ids
     return None

@@ -18,12 +18,14 @@ from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.units import to_stored
 from heatwave_econ.core.variables import RAIN
 from heatwave_econ.io.files import AnyPath
+from heatwave_econ.io.sheets import naming_the_encoding
 from heatwave_econ.io.store import BLOCK, Store, create_store
 from heatwave_econ.sources.weather.daily_tables import TabledWeather
 from heatwave_econ.sources.weather.grids import GriddedWeather, read_grid
 from heatwave_econ.sources.weather.intake import IN_SETTINGS, Intake
 from heatwave_econ.sources.weather.matching import grid_overlaps, table_overlaps
 from heatwave_econ.sources.weather.pieces import wholly_fetched
+from heatwave_econ.sources.weather.table_layout import is_parquet
 from heatwave_econ.sources.weather.weather_files import Coverage, WeatherFiles, is_gridded
 
 MAX_PLACES = 2_000_000
@@ -70,7 +72,7 @@ def stage_weather(
     """
     weather, years = weather.with_daily_mean(), (first_year, last_year)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
+    with ExitStack() as stack, naming_the_encoding("weather"):
 
         def opened(files: WeatherFiles, own: Overlaps) -> _Part:
             if len(own.places) > MAX_PLACES:
@@ -130,8 +132,11 @@ def _refuse_idle_settings(options: FileWeather, parts: list[_Part]) -> None:
         rain = part.coverage.get(RAIN.name)
         if options.rain_stamped_at and rain and (rain.is_sub_daily or not part.weather.are_grids):
             raise InputError("weather.rain_stamped_at is for a grid of daily rain. Drop it.")
-    if options.id_column and all(is_gridded(path) for p in parts for path in p.weather.by_path()):
+    tables = [path for part in parts for path in part.weather.by_path() if not is_gridded(path)]
+    if options.id_column and not tables:
         raise InputError("weather.id_column is for tables, and this weather has none. Drop it.")
+    if options.encoding and all(map(is_parquet, tables)):
+        raise InputError("weather.encoding is for text files, and this weather has none. Drop it.")
 
 
 def _store(

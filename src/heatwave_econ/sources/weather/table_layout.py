@@ -57,6 +57,10 @@ def find_column(
     return None
 
 
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq")
+
+
 def header_of(path: Path, options: FileWeather) -> list[str]:
     first = next(sheets_of(path, options, lambda _: True, rows=1), None)
     return [] if first is None else list(first.rows)
@@ -70,8 +74,8 @@ def sheets_of(
     def is_header(names: list[str]) -> bool:
         return bool(date_columns(names)) and has_ids(names)
 
-    if path.suffix.lower() not in (".parquet", ".pq"):
-        yield from stream_sheets(path, is_header, _EXPECTED, MAX_BYTES)
+    if not is_parquet(path):
+        yield from stream_sheets(path, is_header, _EXPECTED, MAX_BYTES, encoding=options.encoding)
         return
     try:
         file = pq.ParquetFile(path)
