@@ -194,6 +194,14 @@ def test_an_ambiguous_frame_is_refused_with_the_remedy(columns, keywords, messag
         he.verdict(FRAME.rename(columns=columns), features=["hot"], **keywords)
 
 
+@pytest.mark.parametrize("name", ["weight", "covariate_price", "outcome_lag1"])
+def test_a_tables_feature_never_stands_in_for_the_column_that_it_is_named_as(name):
+    heat, model = HEAT.rename(columns={"wet": name}), {"weights": "population"}
+    table = built(heat=heat, transform="log", lags=1, controls=["price"], **model).tidy()
+    with pytest.raises(he.InputError, match=name):
+        he.regress(table, "hot", covariates=["price"], **model)
+
+
 def test_a_column_added_to_a_differenced_table_is_not_assumed_to_be_differenced():
     with pytest.raises(he.InputError, match="differenced=True"):
         he.verdict(built().tidy().assign(mine=1.0), features=["mine"])

@@ -151,8 +151,11 @@ def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set
     if len(covariates) < len(model.covariates) or len(exposures) < len(model.exposures):
         raise InputError("model: two covariates or exposures name the same column. List it once.")
     weight = str(layout.get("weight_column", WEIGHT)) if model.weights == "population" else None
-    if weight is not None and weight not in frame:
-        raise InputError(f"{_WHAT} has no column {weight}. Name the weights with weight_column=.")
+    if weight is not None and (weight not in frame or weight in features):
+        raise InputError(
+            f"{_WHAT} has no column {weight} that is not a feature. Name the weights with "
+            "weight_column=."
+        )
     claimed = {*features, *covariates, *exposures, weight}
 
     if "outcome" not in layout:
@@ -168,7 +171,8 @@ def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set
 
 def _variable(frame: pd.DataFrame, name: str, prefixes: list[str], taken: set[str]) -> str:
     """Find a covariate or an exposure under its own name, or as panel.parquet would call it."""
-    stored = next(filter(None, (column_named(prefix + name, frame) for prefix in prefixes)), None)
+    free = [column for column in frame if column not in taken]
+    stored = next(filter(None, (column_named(prefix + name, free) for prefix in prefixes)), None)
     own = column_named(name, frame)
     if stored and own and own not in taken:
         raise InputError(f"{_WHAT}: {name} could be {own} or {stored}. Rename or drop one.")
@@ -181,7 +185,8 @@ def _lag_columns(columns: list[str], outcome: str, layout: FrameLayout) -> list[
     if "lag_columns" in layout:
         return _listed(layout["lag_columns"])
     stems = "|".join(map(re.escape, [outcome, *_OUTCOMES]))
-    found = [name for name in columns if name != outcome and re.match(rf"({stems})_lag\d+$", name)]
+    pattern = re.compile(rf"({stems})_lag\d+_*")
+    found = [name for name in columns if name != outcome and pattern.fullmatch(name)]
     usual = [f"{outcome}_lag{lag}" for lag in range(1, len(found) + 1)]
     if found and ("outcome" in layout or set(found) != set(usual)):
         raise InputError(
