@@ -1,4 +1,4 @@
-"""Any table of regions and years: outcomes and covariates."""
+"""Test the readers of outcomes and covariates on any table of regions and years."""
 
 import zipfile
 

@@ -1,4 +1,4 @@
-"""Outlines from files and from notebooks."""
+"""Test outlines from files and from notebooks."""
 
 import zipfile
 

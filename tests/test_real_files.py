@@ -33,7 +33,7 @@ def test_the_income_panel_has_the_reference_values(real, tmp_path):
     panel = heatwave_econ.build_panel(growth[["fips", "year", "level"]], heat)
     assert (len(panel), panel.n_regions) == (55632, 3079)
     assert heatwave_econ.regress(panel, PAPER_FEATURE)["n_obs"] == 55626
-    assert panel.tidy().query("fips == '08014'")["year"].min() == 2005  # Broomfield starts in 2002
+    assert panel.tidy().query("fips == '08014'")["year"].min() == 2005  # Broomfield starts in 2002.
 
 
 def test_code_tables_match_the_publishers(real):

@@ -1,4 +1,4 @@
-"""Real outlines and economic tables, unedited."""
+"""Read real outlines and economic tables, unedited."""
 
 import pandas as pd
 import pytest

@@ -163,6 +163,7 @@ def test_each_mark_is_counted_and_a_dash_can_be_zero(read, caplog):
         (series(995, "1.008"), r"line 3.*outcome\.decimal"),
         (series(5000, '"1,008"'), r"line 3.*outcome\.decimal"),
         (series(826, "826 2"), "line 3.*'826 2' is not a number"),
+        ("geo,2018,2019\nA,800,1.2 bn\n", "line 2.*'1.2 bn' is not a number"),
         (series(826, "1826 200"), "line 3.*is not a number"),
         (series(1385, 1398, 1402, 14, end=""), "line 5.*cut off"),
         (series("1.50", "-2.25", "3.75", "2.", end=""), "line 5.*cut off"),
@@ -244,6 +245,10 @@ def test_text_in_another_code_page_needs_the_setting_only_where_it_is_used(read,
     with pytest.raises(InputError, match=r"outcome\.encoding"):
         read(path, cities, id_column="name")
     assert values(read(path, cities, id_column="name", encoding="gbk"))[0] == ["北京", 2018, 1]
+
+
+def test_a_nul_in_an_unused_name_does_not_hide_the_table(read):
+    assert values(read("id,name,2018,2019\nA,North\0,1,2\nB,South,3,4\n")) == FOUR
 
 
 def test_statas_labels_are_decided_column_by_column(read, tmp_path):

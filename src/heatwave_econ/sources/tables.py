@@ -17,7 +17,7 @@ from heatwave_econ.io.sheets import HeaderTest, Sheet, read_sheet
 from heatwave_econ.io.workbooks import File
 from heatwave_econ.sources.keys import named_column, rows_where
 
-_EUROSTAT_FLAGS = r"^(-?[\d.,]+|:) +[a-z]{1,4}$"
+_EUROSTAT_FLAGS = r"^(?:(-?[\d.,]+) +(?:[bcdefiprsuz]{1,4}|n)|(:) +[a-z]{1,4})$"
 _WITHHELD = "withheld"
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ def read_values(
     """
     text = sheet.rows[columns]
     if "geo" in sheet.rows:  # Eurostat writes flags after values, as in `1046 p` and `: c`.
-        text = text.replace(_EUROSTAT_FLAGS, r"\1", regex=True)
+        text = text.replace(_EUROSTAT_FLAGS, r"\1\2", regex=True)
     lowered = text.apply(lambda column: column.str.lower())
     missing, zero = (
         pd.Series(marks, dtype=str).str.strip().str.lower()
