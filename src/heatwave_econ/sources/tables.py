@@ -89,32 +89,40 @@ def read_values(
 
     The second result has the same shape. It holds the mark that stood in each cell, or None.
     """
-    text = sheet.rows[columns]
-    if "geo" in sheet.rows:  # Eurostat writes flags after values, as in `1046 p` and `: c`.
-        text = text.replace(_EUROSTAT_FLAGS, r"\1\2", regex=True)
-    lowered = text.apply(lambda column: column.str.lower())
     missing, zero = (
         pd.Series(marks, dtype=str).str.strip().str.lower()
         for marks in (options.missing or [], options.zero)
     )
     if len(both := missing[missing.isin(zero)]):
         raise InputError(f"{options.key}: {some(both)} is in both missing and zero. Choose one.")
-    is_zero, is_read = lowered.isin(set(zero)), sheet.rows.index.isin(ids.index)
-    blanked = replace(sheet, rows=text.mask(lowered.isin(set(missing)) | is_zero, ""))
-    only = pd.Series(is_read, text.index)
-    values = cells.numbers(blanked, columns, large=True, only=only, section=options.key)
-    cells.refuse_cut_off(sheet, values, ids)
+    text = sheet.rows[columns]
+    if "geo" in sheet.rows:  # Eurostat writes flags after values, as in `1046 p` and `: c`.
+        text = text.replace(_EUROSTAT_FLAGS, r"\1\2", regex=True)
+    is_read = pd.Series(text.index.isin(ids.index), text.index)
+    blanked = text.mask(_says(text, [*missing, *zero]), "") if len(missing) or len(zero) else text
+    read = cells.numbers(
+        replace(sheet, rows=blanked), columns, large=True, only=is_read, section=options.key
+    )
+    cells.refuse_cut_off(sheet, read, ids)
 
     def spelt_otherwise(marks: pd.Series) -> np.ndarray:
-        return np.isin(values, with_single_precision(pd.to_numeric(marks, "coerce").dropna()))
+        return np.isin(read, with_single_precision(pd.to_numeric(marks, "coerce").dropna()))
 
-    is_zero = is_zero[is_read] | spelt_otherwise(zero)
-    values = values.mask(spelt_otherwise(missing)).mask(is_zero, 0.0)
-    marks = np.where(values.isna() | is_zero, text[is_read].to_numpy(object), np.array(None))
+    text = text[is_read]
+    is_zero = _says(text, list(zero)) | spelt_otherwise(zero)
+    values = np.select([is_zero, spelt_otherwise(missing)], [0, np.nan], read.to_numpy())
+    marks = np.where(np.isnan(values) | is_zero, text.to_numpy(object), np.array(None))
     if "disclosure_code" in sheet.rows:  # QCEW writes a value that it withholds as 0.
-        is_withheld = (sheet.rows["disclosure_code"] == "N").to_numpy()[is_read]
-        values.loc[is_withheld], marks[is_withheld] = np.nan, _WITHHELD
-    return values, marks
+        is_withheld = (sheet.rows["disclosure_code"] == "N")[is_read].to_numpy()
+        values[is_withheld], marks[is_withheld] = np.nan, _WITHHELD
+    return pd.DataFrame(values, read.index, columns), marks
+
+
+def _says(text: pd.DataFrame, marks: list[str]) -> np.ndarray:
+    """Tell which cells hold one of these lower-case marks, whatever their own letter case."""
+    if not marks:
+        return np.zeros(text.shape, bool)
+    return text.apply(lambda column: column.str.lower().isin(marks)).to_numpy(bool)
 
 
 def undeclared_mark(values: pd.Series, options: TableFile) -> tuple[pd.Series, str] | None:
