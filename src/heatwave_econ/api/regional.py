@@ -112,7 +112,7 @@ def _by_own_grid(
         if own.sum() < 2:
             return np.ones(len(centres), bool)
         step, merged_step = (np.diff(np.sort(centres[kept])).min() for kept in (own, merged))
-        return own if step > 1.01 * merged_step else np.ones(len(centres), bool)
+        return np.asarray(own) if step > 1.01 * merged_step else np.ones(len(centres), bool)
 
     groups: dict[bytes, tuple[list[Hashable], np.ndarray, np.ndarray]] = {}
     for name, has_values in filled.items():

@@ -9,7 +9,12 @@ from heatwave_econ.core.section import NULLABLE, SOME, Section, Seed
 
 Paths = Annotated[list[str], *SOME]
 UtcOffset = Annotated[int, Field(ge=-12, le=14)]
-_TEMPERATURES: tuple[str, ...] = ("tmax", "tmin", "dew_point")
+_APPLIES_TO = {
+    "units": ["tmax", "tmin", "dew_point"],
+    "rain_units": ["rain"],
+    "annual_rain_mm": ["rain"],
+    "rain_stamped_at": ["rain"],
+}
 MEAN_BESIDE_EXTREMES = (
     "tmean is the middle of tmax and tmin wherever both are given. Drop tmean, or one of those"
 )
@@ -45,13 +50,8 @@ class FileWeather(Section):
 
     @model_validator(mode="after")
     def _every_setting_has_files(self) -> Self:
-        concerns = dict.fromkeys(("rain_units", "annual_rain_mm", "rain_stamped_at"), ("rain",))
-        given = {
-            key: of
-            for key, of in {"units": _TEMPERATURES, **concerns}.items()
-            if getattr(self, key)
-        }
-        given |= {f"names.{variable}": (variable,) for variable in self.names or {}}
+        given = {key: variables for key, variables in _APPLIES_TO.items() if getattr(self, key)}
+        given |= {f"names.{variable}": [variable] for variable in self.names or {}}
         for key, variables in given.items():
             if not any(map(self.patterns, variables)):
                 raise ValueError(f"{key} has no file to apply to. Set {variables[0]}, or drop it")

@@ -16,7 +16,7 @@ from heatwave_econ.sections.joint_extremes.extremal import (
     unit_frechet,
 )
 from heatwave_econ.sections.joint_extremes.invariance import PairedYears
-from heatwave_econ.sections.joint_extremes.pairs import by_distance, distances_km, draw_pairs
+from heatwave_econ.sections.joint_extremes.pairs import by_distance, draw_pairs, km_apart
 from heatwave_econ.sections.joint_extremes.result import Candidate, JointExtremesResult, SetTested
 from heatwave_econ.sections.joint_extremes.settings import JointExtremes
 from heatwave_econ.study.load import Study
@@ -169,7 +169,7 @@ def _paired(
     first, second = draw_pairs(group, _PAIRS, rng)
     years = highest.columns.to_numpy()
 
-    covariates, shifts = {"distance": distances_km(regions.take(is_used), first, second)}, []
+    covariates, shifts = {"distance": km_apart(regions.take(is_used), first, second)}, []
     for name, trait in traits.items():
         values = trait.values.to_numpy(float)[is_used]
         usual = values.mean(axis=1)

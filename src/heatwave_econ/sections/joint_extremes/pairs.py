@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.regions import Regions
-from heatwave_econ.core.sphere import EARTH_RADIUS_KM, unit_vectors
+from heatwave_econ.core.sphere import paired_distances_km, unit_vectors
 from heatwave_econ.sections.joint_extremes.extremal import (
     chance_of_both,
     log_max,
@@ -29,12 +29,11 @@ def draw_pairs(
     return np.divmod(rng.permutation(np.unique(codes[first != second])), len(group))
 
 
-def distances_km(regions: Regions, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def km_apart(regions: Regions, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     assert regions.latitude is not None
     assert regions.longitude is not None
     points = unit_vectors(regions.latitude, regions.longitude)
-    chord = np.linalg.norm(points[first] - points[second], axis=1)
-    return 2 * EARTH_RADIUS_KM * np.arcsin((chord / 2).clip(max=1))
+    return paired_distances_km(points[first], points[second])
 
 
 def by_distance(
@@ -43,7 +42,7 @@ def by_distance(
     """Estimate θ in bins of distance. The regions are fixed, so only the years are a sample."""
     draws = min(_DRAWS, 5 * len(regions) ** 2)
     first, second = draw_pairs(np.zeros(len(regions), int), draws, rng)
-    km, frechet = distances_km(regions, first, second), unit_frechet(maxima, years)
+    km, frechet = km_apart(regions, first, second), unit_frechet(maxima, years)
     band, bands = np.searchsorted(_EDGES_KM, km, side="right") - 1, []
     numbers = np.flatnonzero(np.bincount(band) >= _FEWEST_IN_BAND)
     kept = (

@@ -125,13 +125,11 @@ class Intake:
     ) -> None:
         """Refuse more absent dates in a year than are allowed.
 
-        `present` marks the study's days, and `ends` are the first and last date of the data.
+        `present` marks the study's days, and `ends` are the first and last date of the data. The
+        message says that the source "has no `lacks`" those dates, and adds `hint`.
         """
-        source, allowed, absent = (
-            self.sources[variable],
-            self.max_missing_days,
-            self.days.dates[~present],
-        )
+        source, allowed = self.sources[variable], self.max_missing_days
+        absent = self.days.dates[~present]
         years, counts = np.unique(absent // 10000, return_counts=True)
         if not (counts > allowed).any():
             return
@@ -145,10 +143,8 @@ class Intake:
                 f"baseline need all of {span}. Change years.first, years.last or "
                 "heatwaves.baseline_years, or add the weather that is absent."
             )
-        absent, setting = (
-            absent[np.isin(absent // 10000, years[counts > allowed])],
-            self.remedies.max_missing_days,
-        )
+        absent = absent[np.isin(absent // 10000, years[counts > allowed])]
+        setting = self.remedies.max_missing_days
         if counts.max() <= _MOST_MISSING_DAYS:
             otherwise = f", or count them as missing with {setting}: {counts.max()}"
         else:
@@ -179,12 +175,9 @@ class Intake:
         if samples:
             guesses.append((list(samples), guess_temperature_unit(samples)))
         for variables, (unit, doubt) in guesses:
-            source, remedy = (
-                self.sources[variables[0]],
-                self.remedies.set_unit(VARIABLES[variables[0]]),
-            )
-            names = " and ".join(variables)
+            source, names = self.sources[variables[0]], " and ".join(variables)
             if is_needed and doubt:
+                remedy = self.remedies.set_unit(VARIABLES[variables[0]])
                 raise InputError(f"{source} names no unit of {names}, and {doubt}. {remedy}")
             if is_needed:
                 log.warning("%s names no unit of %s. By the values, it is %s.", source, names, unit)

@@ -75,7 +75,8 @@ def _days_back(parts: list[FileVariable], source: str, options: FileWeather) -> 
     ):
         raise InputError(
             f"{source} has ERA5-Land's rain at 00:00, which is the total of the day before. Set "
-            "weather.rain_stamped_at: end, or start if you have moved its dates back already."
+            "weather.rain_stamped_at: end, or start if you have moved its dates back already. "
+            "It must be that one value: the sum of a day's running totals is many times too much."
         )
     return int(options.rain_stamped_at == "end")
 
