@@ -1,4 +1,4 @@
-"""How often the verdict is wrong, and what it can see, on real features with planted effects.
+"""Measure the verdict's size and power on real features with planted effects.
 
 `worlds.py` describes the noise. Each row has its own seed, so none depends on which others run.
 """
@@ -31,7 +31,7 @@ SELECTION = with_defaults(Selection, {})
 
 
 def panels(label, world, noise, share=1.0, change=None, **settings):
-    """`share` of `DRAWS` panels, each with a generator. `change` alters the outcome."""
+    """Yield `share` of `DRAWS` panels, each with a generator. `change` alters the outcome."""
     for draw in range(round(share * DRAWS)):
         rng = np.random.default_rng([zlib.crc32(label.encode()), draw])
         outcome, levels = world.draw(noise, rng)
@@ -45,7 +45,7 @@ def with_effect(size, dynamics="passes"):
 
 
 def rejects(panel, rng):
-    """The verdict's test, without the time that its estimates take."""
+    """Run the verdict's test, without the time that its estimates take."""
     views = every_view(panel_arrays(panel))
     return sign_flip_test(views, panel.candidates, FLIPS, rng).p.min() <= LEVEL
 
@@ -55,7 +55,7 @@ def verdicts(drawn):
 
 
 def rate(events):
-    """A share, with its Monte Carlo error."""
+    """Format a share, with its Monte Carlo error."""
     if not len(events):
         return "–"
     share = np.mean(events)
@@ -103,7 +103,7 @@ def size(short, long, other):
 def power(short, long):
     columns = ["Rejects", "True feature named", "Covered then", "Set holds it", "Median set"]
     header(f"After the search, with an effect of {PUBLISHED_EFFECT}", "Years", "Draws", *columns)
-    for world, share in [(short, 0.75), *[(long, 0.2)] * bool(long)]:
+    for world, share in [(short, 0.75), (long, 0.2)] if long else [(short, 0.75)]:
         truth = world.panel.feature(PAPER_FEATURE).group.name
         found = verdicts(panels("search", world, REAL, share, with_effect(PUBLISHED_EFFECT)))
         named = [v for v in found if v.feature == PAPER_FEATURE]

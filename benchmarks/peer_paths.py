@@ -14,7 +14,7 @@ from skglm import GroupLasso
 
 data = np.load(sys.argv[1])
 x, y, starts = np.asfortranarray(data["x"]), data["y"], data["starts"]
-penalties, weights = data["penalties"] / 2, np.sqrt(np.diff(starts))  # their loss has 1/2n
+penalties, weights = data["penalties"] / 2, np.sqrt(np.diff(starts))  # Their loss has 1/2n.
 options = {
     "groups": starts[:-1],
     "penalty": weights,
@@ -42,7 +42,7 @@ def skglm(count=None):
     )
 
 
-# The loosest tolerance at which adelie's coefficients are right to four decimals.
+# Find the loosest tolerance at which adelie's coefficients are right to four decimals.
 for tolerance in (1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12):
     options["tol"] = tolerance
     if np.abs(adelie_from_gram() - data["path"]).max() < 1e-4:

@@ -1,4 +1,4 @@
-"""Two yardsticks for the verdict: the published procedure, and the first release's default test."""
+"""Run two tests to set beside the verdict: the published procedure, and the first release's."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from heatwave_econ.study.results.assessment import BY_REGION, BY_YEAR
 
 
 def yardsticks(panel, selection, flips, rng):
-    """The p-values of the selected feature: clustered by region, by year, and when selection is
+    """Return the selected feature's p-values: clustered by region, by year, and when selection is
     repeated under flips of whole years with equal weights."""
     found = find_candidates(build_design(panel), selection)
     lead, values, moments = found.n_leading, found.values, found.moments

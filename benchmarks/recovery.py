@@ -1,4 +1,4 @@
-"""How often the second opinions find what is planted in the tests' simulated panels."""
+"""Measure how often the other methods find what is planted in the tests' simulated panels."""
 
 import sys
 
@@ -13,7 +13,7 @@ from heatwave_econ.sections.methods.selectors import SELECTORS, Evidence
 sys.path.append(str(PIPELINE / "tests"))
 from support.simulate import INFERENCE, METHODS, PLANTED, SELECTION, climate, simulate
 
-SEEDS = range(1000, 1200)  # not those of the tests
+SEEDS = range(1000, 1200)  # The tests use other seeds.
 
 
 def main(_study):

@@ -1,4 +1,4 @@
-"""The verdict's time and memory as the regions grow, on random features with one real effect."""
+"""Measure the verdict's time and memory as the regions grow, with one real effect."""
 
 import time
 import tracemalloc

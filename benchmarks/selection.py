@@ -1,4 +1,4 @@
-"""Projection, paths, selection and inference, beside pyfixest, adelie, skglm and asgl."""
+"""Time projection, paths, selection and inference, beside pyfixest, adelie, skglm and asgl."""
 
 import json
 import tempfile

@@ -1,4 +1,4 @@
-"""Studies with a known answer, made of a finished study's real features and noise of three kinds.
+"""Make studies with a known answer from a study's real features and three kinds of noise.
 
 - other years: the real outcome of a random run of years, with the weather's years shuffled;
 - field: Gaussian, with each region's own variance and the residuals' correlation by distance;
@@ -32,16 +32,16 @@ _EDGES_KM = [1, 50, 100, 200, 300, 500, 750, 1000, 1500]
 @dataclass(frozen=True, eq=False)
 class World:
     panel: Panel
-    """Gives the regions and features."""
+    """It gives the regions and features."""
     record: pd.DataFrame
-    """The real outcome in `transform`, untrimmed, with a row a region and a column a year."""
+    """This is the real outcome in `transform`, untrimmed, as regions by years."""
     transform: Transform
     traits: pd.DataFrame
-    """`exposure` and `population`, with a row a region."""
+    """These are `exposure` and `population`, with a row a region."""
 
     @classmethod
     def of(cls, study, outcomes=None):
-        """A study's features, with its own outcome and exposure or those of a longer one."""
+        """Take a study's features, with its own outcome and exposure or those of a longer one."""
         outcomes = outcomes or study
         history, exposures = outcomes.history, list(outcomes.roles.exposures)
         transform = history.outcome.transform
@@ -55,7 +55,7 @@ class World:
         return cls(panel, record.dropna(axis=1, how="all"), transform, traits).within(ids)
 
     def within(self, ids=None, *, years=None, features=None):
-        """Some of the regions, the last years or some of the features."""
+        """Keep some of the regions, the last years or some of the features."""
         levels, ids = self.panel.levels, self.ids if ids is None else ids
         catalogue = levels.catalogue.only(features or levels.catalogue.names)
         kept = slice(-1 - min(years or np.inf, self.record.shape[1] - LAGS), None)
@@ -78,7 +78,7 @@ class World:
         return self.panel.levels.years[1:]
 
     def draw(self, noise, rng):
-        """An outcome with no effect in it, and the weather."""
+        """Draw an outcome with no effect in it, and the weather."""
         levels, span = self.panel.levels, LAGS + len(self.years)
         if noise == "other years":
             start = rng.integers(self.record.shape[1] - span + 1)
@@ -89,7 +89,7 @@ class World:
         return lfilter([1], [1, *-self._fit[0]], shocks)[:, BURN_IN:], levels
 
     def as_panel(self, outcome, levels, transform=None, model=None, **roles):
-        """Lagged and trimmed as a real outcome is. The verdict reads features from `levels`."""
+        """Lag and trim the outcome as a real one is. The verdict reads features from `levels`."""
         transform = transform or self.transform
         lags = LAGS if transform.is_differenced else 0
         names = [transform.column, *transform.lag_columns(lags)]
@@ -116,7 +116,7 @@ class World:
         return self.residuals @ mixing * rng.lognormal(-0.09, 0.3, years)
 
     def correlogram(self, maps):
-        """Mean correlations between regions, by distance."""
+        """Return the mean correlations between regions, by distance."""
         maps = maps - maps.mean(axis=1, keepdims=True)
         unit = maps / np.linalg.norm(maps, axis=1, keepdims=True).clip(1e-12)
         return self._by_distance(unit @ unit.T)
@@ -127,7 +127,7 @@ class World:
 
     @cached_property
     def _fit(self):
-        """The lags' slopes and the residuals in the study's own years; zero where trimmed."""
+        """Fit the lags' slopes and the residuals, which are zero where trimmed."""
         real = self.record.iloc[:, -LAGS - len(self.years) :]
         low, high = np.nanpercentile(real, TRIM)
         real = real.where((low <= real) & (real <= high))
@@ -165,7 +165,7 @@ class World:
 
 
 def planted(weather, dynamics):
-    """What an effect of 1 adds to an outcome's changes, from a feature in levels."""
+    """Return what an effect of 1 adds to an outcome's changes, from a feature in levels."""
     anomaly = np.nan_to_num(weather - np.nanmean(weather, axis=1, keepdims=True))
     direct = anomaly[:, 1:] if dynamics == "lasts" else np.diff(anomaly)
     # The published model passes each year's effect on through growth's lags.

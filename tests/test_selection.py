@@ -179,7 +179,9 @@ def test_regression_equals_pyfixest(settings, formula, weights):
 
     simulated = simulate(1, side=8, years=12)
     panel = simulated.panel.merge(simulated.covariates).assign(state=lambda p: p["fips"].str[:2])
-    panel = panel[(panel["fips"] != panel["fips"][0]) | (panel.index == 0)]  # a singleton
+    panel = panel[
+        (panel["fips"] != panel["fips"][0]) | (panel.index == 0)
+    ]  # This leaves a singleton.
     panel["weight"] = panel["fips"].str[2:].astype(float)
     found = heatwave_econ.regress(panel, PLANTED, **settings)
     expected = pyfixest.feols(

@@ -20,7 +20,7 @@ from heatwave_econ.study.verdict.panel_arrays import panel_arrays
 
 
 class Lattice:
-    """Regions that share weather and shocks with their neighbours, as `[region, year]` arrays.
+    """These regions share weather and shocks with their neighbours, as `[region, year]` arrays.
 
     `twin` is nearly `hot`, `near` is somewhat like it, and `far` has nothing to do with it.
     """
@@ -46,7 +46,7 @@ class Lattice:
         return (smooth / smooth.std()).reshape(self.shape)
 
     def outcome(self, effect=0.0, dynamics="passes"):
-        """In levels, with errors that are a random walk. `effect` is the same year's."""
+        """Return the outcome in levels, with random-walk errors. `effect` is the same year's."""
         later = {"passes": [1], "lasts": [1, -1], "published": [1, 0.4]}[dynamics]
         return self.shocks.cumsum(axis=1) + effect * lfilter([1], later, self.heat["hot"])
 

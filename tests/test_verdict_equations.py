@@ -1,4 +1,4 @@
-"""The verdict against a literal version of its equations, and what each safeguard changes."""
+"""Compare the verdict with a literal version of its equations, and test each safeguard."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""The verdict, computed slowly from the numbered equations of docs/inference.md.
+"""Compute the verdict slowly, from the numbered equations of docs/inference.md.
 
 It uses dummies, dense matrices and loops, and imports nothing from the package. A series is a
 dict from `(region, year)` to a value, and lacks the cells that are unknown.

@@ -1,4 +1,4 @@
-"""Features the obvious way: one quantile for each day, one loop for each run."""
+"""Compute features the obvious way: one quantile for each day, one loop for each run."""
 
 import warnings
 from itertools import groupby, pairwise
@@ -16,7 +16,7 @@ def in_season(dates, year, first, last):
 
 
 def thresholds(values, dates, year, spell, baseline, settings):
-    """Each day of `year`: its temperature and threshold, as `[day, place]`."""
+    """Return the temperature and threshold of each day of `year`, as `[day, place]`."""
     is_leap_day = (dates.month == 2) & (dates.day == 29)
     base = values[dates.year.isin(baseline) & ~is_leap_day].astype(float)
     base, window = base.reshape(len(baseline), 365, -1), spell.window_days
@@ -37,7 +37,7 @@ def thresholds(values, dates, year, spell, baseline, settings):
 
 
 def features(values, dates, measures):
-    """Spells of one variable, as {feature: [year, place]}."""
+    """Measure the spells of one variable, as {feature: [year, place]}."""
     settings, first, last = measures.heatwaves, measures.years.first, measures.years.last
     seasons = {**QUARTERS, **measures.seasons}
     periods = {name: name.partition("_")[2] for name in settings.measures}
@@ -107,7 +107,7 @@ def degree_days_above(tmax, tmin, edge):
 
 
 def index(weather, dates, years, months, settings):
-    """One index's features as `[feature, year, place]`. `settings` is as in config.yaml."""
+    """Return one index's features as `[feature, year, place]`. `settings` is as in config.yaml."""
     kind = settings["kind"]
     weather = {**weather, "tmean": (weather["tmax"] + weather["tmin"]) / 2}
     x = weather[settings.get("variable", "tmean")]

@@ -1,4 +1,4 @@
-"""Panels with a known answer, in which neighbours share both weather and shocks."""
+"""Simulate panels with a known answer, in which neighbours share both weather and shocks."""
 
 from dataclasses import dataclass, replace
 
@@ -36,7 +36,7 @@ class Simulated:
     covariates: pd.DataFrame
 
     def typed(self, frame=None, **model):
-        """The panel, or another frame like it, with its weather in levels and its centres."""
+        """Return the panel, or a frame like it, with its weather in levels and its centres."""
         regions = as_regions(self.areas)
         panel = as_panel(self.panel if frame is None else frame, None, with_defaults(Model, model))
         values = self.heat[panel.catalogue.names].to_numpy().T
@@ -50,7 +50,7 @@ class Simulated:
 
 
 def simulate(seed, effect=-0.5, *, side=12, years=20, confounding=0.0, gradient=0.0, dropped=0.05):
-    """A lattice of counties. With a `gradient`, the effect changes by that much south to north.
+    """Make a lattice of counties. The effect changes by `gradient` from south to north.
 
     With `confounding`, growth also responds to night heat and to rain, which go with day heat.
     """
@@ -96,7 +96,7 @@ def simulate(seed, effect=-0.5, *, side=12, years=20, confounding=0.0, gradient=
 
 
 def climate(areas, seed):
-    """Monthly normals that fall with latitude, and traits of which only the first can matter."""
+    """Make monthly normals that fall with latitude, and traits of which only the first matters."""
     rng, latitude = np.random.default_rng(seed), areas.set_index("fips")["latitude"]
     normals = pd.DataFrame({month: 50 - latitude + month for month in range(12)})
     noise = {name: rng.normal(size=len(latitude)) for name in ("population", "starting_income")}

@@ -97,9 +97,8 @@ class Problem:
         def excess(penalty: float) -> float:
             fit[:] = self.solve(penalty, fit, without=group)
             negative_gradient = 2 * (self.target[own] - self.gram[own] @ fit)
-            return _excess(
-                negative_gradient, np.array([0, len(negative_gradient)]), penalty, self.alpha
-            )[0]
+            one_group = np.array([0, len(negative_gradient)])
+            return _excess(negative_gradient, one_group, penalty, self.alpha)[0]
 
         # The path is looser than this search, so the root can lie a hair outside its step.
         if excess(outside) >= 0:
@@ -301,9 +300,8 @@ def asgl_fit(problem: Problem, penalty: float, zero_tolerance: float) -> np.ndar
     """
     from asgl import Regressor
 
-    excess = problem.excess(
-        problem.negative_gradient(problem.solve(penalty, np.zeros(len(problem.target)))), penalty
-    )
+    own_fit = problem.solve(penalty, np.zeros(len(problem.target)))
+    excess = problem.excess(problem.negative_gradient(own_fit), penalty)
     is_near = excess >= min(excess.max(), -1e-6 * penalty)
     near = problem.only(is_near)
 

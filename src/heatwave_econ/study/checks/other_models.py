@@ -56,7 +56,7 @@ def _fitted(panel: Panel, feature: str, level: float) -> OtherModel | None:
 
 
 def leads_and_lags(panel: Panel, feature: str, level: float) -> Dynamics | None:
-    """Fit leads and lags of the weather in levels, with errors by year, if enough years are left.
+    """Fit leads and lags of the weather in levels, with errors by year, if the data allow.
 
     For a differenced outcome, the paper's first difference makes this year's and last year's
     coefficients cancel; and if the three past ones sum to zero, the outcome returns to its path.
@@ -69,6 +69,8 @@ def leads_and_lags(panel: Panel, feature: str, level: float) -> Dynamics | None:
     try:
         design = build_design(panel)
     except InputError:
+        return None
+    if design.constant:
         return None
     fit = least_squares(design, list(YEARS_BACK))
     contrasts = {

@@ -1,7 +1,7 @@
 """Lay a panel out as region-by-year arrays of changes in the outcome, as the verdict reads it.
 
 An outcome in levels is differenced first. Its errors may then persist as they like, and a
-permanent effect needs no more lags than a transitory one.
+persistent effect needs no more lags than a transitory one.
 """
 
 from collections.abc import Callable
@@ -79,6 +79,7 @@ class PanelArrays:
         return self.lagged(_change_anomalies(known, self.dates), range(1, LAGS + 1))
 
     def aggregated_weather(self, feature: str) -> np.ndarray:
+        """Return a feature's calendar lags, summed between dates, as `[region, date, lag]`."""
         return _aggregated(self.annual_weather([feature])[0], self.dates)
 
 

@@ -41,7 +41,7 @@ class SignFlipTest:
 
     @property
     def smallest_p(self) -> float:
-        """Return the floor on p, given that the real signs and their opposite always pooled."""
+        """Return the floor on p, given that the real signs and their opposite always tie."""
         flips, years = self.signs.shape
         return max(2.0 ** (1 - years), 1 / (flips + 1))
 
@@ -128,9 +128,8 @@ def _products(fits: list[GLS], features: list[str]) -> Iterator[tuple[np.ndarray
     for batch in in_batches(features, FEATURES_AT_ONCE):
         weather = arrays.weather(batch).astype(np.float32, copy=False)
         by_view = weather.transpose(0, 2, 1) @ exposed
-        by_view = by_view.reshape(len(batch), len(arrays.dates), len(fits), -1).transpose(
-            2, 0, 1, 3
-        )
+        by_view = by_view.reshape(len(batch), len(arrays.dates), len(fits), -1)
+        by_view = np.moveaxis(by_view, 2, 0)
         products = contrasts[:, :, None] @ by_view[:, None]
         slopes = weather.reshape(len(batch), -1) @ duals32
         slopes = slopes.reshape(len(batch), len(fits), len(CONTRASTS), -1)
@@ -201,9 +200,5 @@ def detectable(
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         low, high = (low, middle) if is_detected(middle) else (middle, high)
-    return float(
-        high
-        * degrees_of_freedom_floor(gls.arrays)
-        * error_by_year(regressor, noise)
-        / by_year.sum()
-    )
+    error = error_by_year(regressor, noise) / by_year.sum()
+    return float(high * degrees_of_freedom_floor(gls.arrays) * error)
