@@ -13,7 +13,7 @@ import heatwave_econ
 from heatwave_econ.config.load import layered
 from heatwave_econ.installation import PIPELINE
 from heatwave_econ.pipeline.plan import Plan
-from heatwave_econ.pipeline.runs import Runs
+from heatwave_econ.workflow.runs import Runs
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", PIPELINE / "Snakefile", "--quiet", "all"]
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "NUMBA", "RAYON")}

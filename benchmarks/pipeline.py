@@ -17,7 +17,7 @@ from common import SNAKEMAKE, header, row, timed
 from heatwave_econ.config.load import merged
 from heatwave_econ.config.locations import local_path
 from heatwave_econ.io.store import open_store
-from heatwave_econ.pipeline.raw_files import ROLES
+from heatwave_econ.workflow.raw_files import ROLES
 
 SET_CHILD_SUBREAPER = 36
 FIVE_INDICES = {

@@ -14,11 +14,10 @@ from support.simulate import INFERENCE, METHODS
 from support.written_study import written_study
 
 from heatwave_econ.config.inputs import ChannelFile
+from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.regions import KEYS, Regions
 from heatwave_econ.io.files import read_record, write_record
-from heatwave_econ.pipeline.session import Session
-from heatwave_econ.pipeline.steps.paper_steps import package_config
 from heatwave_econ.report.facts.gathered import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
@@ -29,6 +28,9 @@ from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.codes import COUNTIES
 from heatwave_econ.stats.resampling import p_of_sum, random_signs, ratio_interval
+from heatwave_econ.workflow.packaging import package_config
+from heatwave_econ.workflow.raw_files import checked, roles_used
+from heatwave_econ.workflow.runs import Runs
 
 
 def estimated(seed=0, *arguments, **world):
@@ -151,20 +153,21 @@ def test_the_target_needs_a_channel_and_its_extra_and_nothing_else_does(tmp_path
     monkeypatch.chdir(tmp_path)
     Path("corn.csv").touch()
 
-    def session(target, **dataset):
-        return Session({"datasets": {"sample": dataset}}, [], lambda: {target})
+    def run(target, **dataset):
+        return Runs(merged(defaults(), {"datasets": {"sample": dataset}}), lambda: {target}).chosen
 
     def packaged(target, **dataset):
-        return package_config(session(target, **dataset).runs.chosen)["datasets"]["sample"]
+        return package_config(run(target, **dataset))["datasets"]["sample"]
 
     assert "channel" not in packaged("replication")
     assert packaged("channel", channel="corn.csv")["channel"]["path"].endswith("channel/corn.csv")
     with pytest.raises(InputError, match=r"needs datasets\.sample\.channel"):
-        _ = session("channel", channel=None).wanted
+        checked(run("channel", channel=None))
     monkeypatch.setattr("heatwave_econ.core.errors.find_spec", lambda name: None)
     with pytest.raises(InputError, match="`methods` extra"):
-        _ = session("channel").wanted
-    assert "invent_crop" not in {task.step.name for task in session("replication").wanted}
+        checked(run("channel"))
+    other = checked(run("replication"))
+    assert "channel" not in roles_used(other, other.sections)
 
 
 def test_the_section_says_what_it_assumes_and_when_it_fails(tmp_path):

@@ -10,9 +10,9 @@ from heatwave_econ.config.load import defaults, layered, merged, parse_settings
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.section import Section
 from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
-from heatwave_econ.pipeline.raw_files import check_files
-from heatwave_econ.pipeline.runs import Runs
 from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.workflow.raw_files import checked
+from heatwave_econ.workflow.runs import Runs
 
 OWN = {
     "weather": {"source": "file", "path": "w.nc"},
@@ -167,10 +167,10 @@ def test_states_are_excluded_only_from_counties_and_never_when_asked_for():
 def test_a_variant_or_population_file_that_is_missing_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=r"needs datasets\.a\.population"):
-        check_files(plan(datasets={"a": OWN}, aggregation={"weights": "population"})["a"])
+        checked(plan(datasets={"a": OWN}, aggregation={"weights": "population"})["a"])
     (tmp_path / "w.nc").touch()
     with pytest.raises(InputError, match=r"datasets\.a\.income: there is no i\.csv"):
-        check_files(plan(datasets={"a": OWN})["a"])
+        checked(plan(datasets={"a": OWN})["a"])
 
 
 def test_every_setting_is_documented():

@@ -7,7 +7,7 @@ import yaml
 
 from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.installation import PIPELINE
-from heatwave_econ.pipeline.runs import Runs
+from heatwave_econ.workflow.runs import Runs
 
 PAGES = [PIPELINE / "README.md", *sorted(PIPELINE.glob("docs/*.md"))]
 

@@ -12,7 +12,7 @@ import heatwave_econ as he
 from heatwave_econ.config.keywords import catalogue_of, measures_with
 from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.measures.humidity import wet_bulb
-from heatwave_econ.pipeline.runs import Runs
+from heatwave_econ.workflow.runs import Runs
 
 DATES = pd.date_range("1999", "2001-12-31")
 YEARS = range(2000, 2002)

@@ -21,6 +21,7 @@ from heatwave_econ.sections.methods.selectors import SELECTORS
 MARKUP = '#panic("x") *b* $y$ \\z </script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;'
 NAME = "=my *data* #1"
 TARGETS = ("robustness", "compare", "warming", "channel", "joint_extremes", "methods")
+STATEMENT = "We confirm that we may share these data."
 OWN_TEXT = "In our own words, it is {{ effect }}."
 
 
@@ -56,6 +57,10 @@ def full(tmp_path_factory):
     }
     (folder / "paper").mkdir()
     (folder / "paper/conclusion.md").write_text(OWN_TEXT)
+    (folder / "paper/replication").mkdir()
+    (folder / "paper/replication/statement.md").write_text(STATEMENT)
+    (folder / "paper/replication/licence.pdf").write_text("The data's licence")
+    (folder / "named.docx").write_text("Private notes")
     project = Project(folder, config)
     project.output = project.run(*TARGETS, "replication")
     return project
@@ -147,6 +152,36 @@ def test_the_stata_panel_equals_the_parquet_one(full):
     pd.testing.assert_frame_equal(stata, panel, check_dtype=False)
 
 
+def test_the_package_lists_its_inputs_and_carries_the_authors_words_but_nothing_unread(full):
+    with zipfile.ZipFile(full.path("replication.zip")) as package:
+        names = [name.removeprefix("replication/") for name in package.namelist()]
+        readme = package.read("replication/README.md").decode().replace("\\", "")
+        pins = package.read("replication/constraints.txt").decode()
+    raw = [name for name in names if name.startswith("inputs/") and "/features/" not in name]
+    assert len(raw) > 10 and all(name in readme for name in raw)
+    assert "docx" not in str(names) + full.path("sources.json").read_text()
+    assert STATEMENT in readme and "confirm and sign" not in readme
+    assert "paper/replication/licence.pdf" in names
+    assert "\nsnakemake==" in pins and "playwright" not in pins
+
+
+def test_a_package_is_named_as_outdated_and_never_rebuilt_over_a_signature(full, tmp_path):
+    copy = Project(shutil.copytree(full.folder, tmp_path / "copy"), full.config)
+    assert "Outdated" not in copy.run()
+    retitled = {"report": {"title": "Another"}}
+    assert "replication.zip is older than this paper" in copy.run(**retitled)
+    copy.path("replication/README.md").write_text("Signed")
+    assert "README.md in it was added or edited" in copy.error("replication", **retitled)
+    assert copy.path("replication/README.md").read_text() == "Signed"
+
+
+def test_a_variant_that_fails_is_named(full, tmp_path):
+    copy = Project(shutil.copytree(full.folder, tmp_path / "copy"), full.config)
+    variant = {"robustness": {"old_dollars": {"panel": {"base_year": 1850}}}}
+    target = f"results/{NAME}/robustness/old_dollars/growth.parquet"
+    assert "robustness/old_dollars: " in copy.error(target, **variant)
+
+
 def test_the_package_alone_regenerates_the_paper(full, tmp_path):
     zipfile.ZipFile(full.path("replication.zip")).extractall(tmp_path)
     package = tmp_path / "replication"
@@ -175,7 +210,9 @@ def test_the_package_alone_regenerates_the_paper(full, tmp_path):
 
 
 def test_a_raw_file_replaced_by_an_older_one_reruns_what_reads_it(full):
-    os.utime(full.folder / "cpi.csv", (0, 0))
+    prices = full.folder / "cpi.csv"
+    prices.write_text(prices.read_text() + "\n")
+    os.utime(prices, (0, 0))
     rules = full.would_run(f"results/{NAME}/summary.json")
     assert rules == {"compute_growth", "build_panel", "select_and_regress"}
 

@@ -18,7 +18,7 @@ from support.server import Server
 
 from heatwave_econ.installation import PIPELINE
 
-RELEASES = {1: "97970dd"}
+RELEASES = {1: "97970dd", 2: "ce9905a"}
 """The commit that released each format version."""
 SECRET = "key-1618"
 
@@ -57,6 +57,8 @@ def test_downloads_survive_a_kill_leak_nothing_and_equal_the_file_route(online):
     project, service, server = online
     server.faulty, server.faults = "income", [403]
     assert "/income.csv" in project.error("results/era5/growth.parquet")
+    server.faults = [403]
+    assert "/income.csv" in project.error() and not service.seen  # Small files come first.
     service.faults = [None] * 9 + ["stall"]
     with project.start() as process:
         wait_for(service.stalled.is_set, process)

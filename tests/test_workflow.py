@@ -1,6 +1,7 @@
 """The sample study at its default settings, through Snakemake and from the wheel."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -81,6 +82,11 @@ def test_python_opens_the_run_and_gets_the_same_answers(sample):
         _ = study.robustness
 
 
+@pytest.fixture
+def copy(sample, tmp_path):
+    return Project(shutil.copytree(sample.folder, tmp_path / "copy"))
+
+
 def test_a_copy_without_the_hidden_folder_notices_an_edit_whatever_its_dates(sample, tmp_path):
     copy = Project(
         shutil.copytree(sample.folder, tmp_path / "copy", ignore=lambda *_: [".snakemake"])
@@ -102,8 +108,7 @@ def test_a_users_file_where_a_rule_writes_is_left_alone(tmp_path, flag):
     assert own.read_text().endswith("user's") and not (tmp_path / "results").exists()
 
 
-def test_a_jobs_fault_is_the_last_thing_on_screen(sample, tmp_path):
-    copy = Project(shutil.copytree(sample.folder, tmp_path / "copy"))
+def test_a_jobs_fault_is_the_last_thing_on_screen(copy):
     (copy.folder / "cpi {old}.csv").write_text("DATE,CPI\n2001-01-01,100\n")
     output = copy.run(fails=True, datasets={"sample": {"cpi": "cpi {old}.csv"}})
     assert (
@@ -113,6 +118,112 @@ def test_a_jobs_fault_is_the_last_thing_on_screen(sample, tmp_path):
     copy.command = ["bash", "-c", 'ulimit -f 3000; exec "$@"', "-", *copy.command]
     message = copy.error("--force", "data/sample/daily.nc")
     assert message.startswith("Cannot write") and "has room" in message
+
+
+def test_a_slip_in_the_authors_text_keeps_the_last_paper_and_says_that_it_is_old(copy):
+    kept = {
+        name: copy.path(name).read_bytes() for name in ("paper.pdf", "paper.tex", "report.html")
+    }
+    (copy.folder / "paper").mkdir()
+    (copy.folder / "paper/notes.md").write_text("To do")
+    before_any_job = copy.run(fails=True, panel={"lags": 0})
+    assert "notes.md" in before_any_job and "sample: " not in before_any_job
+
+    # Only the results can show this one.
+    (copy.folder / "paper/notes.md").unlink()
+    (copy.folder / "paper/conclusion.md").write_text("{{ summary.regression.coefficent }}")
+    in_the_job = copy.run(fails=True)
+    assert "conclusion.md" in in_the_job.splitlines()[-1] and "sample: write" in in_the_job
+    for output in (before_any_job, in_the_job):
+        assert "paper.pdf is kept from an earlier run" in output
+    assert kept == {name: copy.path(name).read_bytes() for name in kept}
+    assert copy.would_run() == PAPER
+
+
+def test_an_edited_result_stops_even_a_forced_run_before_any_job(copy):
+    copy.path("paper.tex").write_text("My own version")
+    assert "paper.tex was edited" in copy.error("--forcerun", "build_panel")
+    assert copy.path("paper.tex").read_text() == "My own version" and copy.would_run() == set()
+
+
+def test_ctrl_c_gives_one_line_and_a_second_run_must_wait(copy):
+    with copy.start("--forcerun", "assess_uncertainty") as process:
+        wait_for(lambda: not copy.path("records/assess_uncertainty.json").exists(), process)
+        os.killpg(process.pid, signal.SIGSTOP)
+        try:
+            assert "Another run is using this folder" in copy.error()
+        finally:
+            os.killpg(process.pid, signal.SIGINT)
+            os.killpg(process.pid, signal.SIGCONT)
+        output = process.communicate()[0]
+    assert process.returncode and "Traceback" not in output and len(output.splitlines()) < 6
+    assert output.splitlines()[-1].startswith("Stopped.")
+
+
+def test_every_rule_is_listed_with_its_purpose_and_drawn_in_the_docs(sample):
+    listed = dict(re.findall(r"^(\w+)(?: \((.+)\))?$", sample.run("--list-rules"), re.M))
+    assert len(listed) > 40 and all(listed.values())
+    assert listed["build_panel"] == "Build the panel."
+
+    def edges(text):
+        names = dict(re.findall(r"(id\d+)\[(\w+)\]", text))
+        return {(names[a], names[b]) for a, b in re.findall(r"(id\d+) --> (id\d+)", text)}
+
+    drawn = edges(sample.run("--rulegraph", "mermaid-js"))
+    assert ("build_panel", "select_and_regress") in drawn
+    assert drawn == edges((PIPELINE / "docs/architecture.md").read_text("utf-8"))
+
+
+def test_a_dry_run_says_which_setting_changed_and_touch_accepts_it(copy):
+    edit = {"selection": {"alpha": 0.3}}
+    assert "summary.json is outdated: selection.alpha" in copy.run("--dry-run", **edit)
+    assert copy.would_run() == set()
+    summary = copy.path("summary.json").read_bytes()
+    copy.run("--touch", **edit)
+    assert copy.would_run(**edit) == set() and copy.path("summary.json").read_bytes() == summary
+    assert copy.would_run() == ESTIMATES
+
+
+def test_forcerun_remakes_a_rule_and_what_follows_it(sample):
+    assert sample.would_run("--forcerun", "build_panel") == {"build_panel", *ESTIMATES}
+
+
+def test_a_users_own_rule_from_the_docs_runs_on_the_results(copy):
+    text = (PIPELINE / "docs/architecture.md").read_text("utf-8")
+    for name, code in re.findall(r"```python\n# (Snakefile|count_rows\.py)\n(.*?)```", text, re.S):
+        (copy.folder / name).write_text(code)
+    copy.command = [sys.executable, "-c", "from heatwave_econ.cli import main; main()"]
+    copy.command += ["run", "--snakefile", "Snakefile"]
+    assert "sample: count the panel's rows" in copy.run("results/sample/rows.txt")
+    assert int(copy.path("rows.txt").read_text()) == len(copy.table("panel.parquet"))
+    assert copy.would_run("results/sample/rows.txt") == set()
+    assert "count_rows" in copy.would_run("results/sample/rows.txt", panel={"lags": 0})
+
+
+def test_runs_share_exactly_the_work_that_is_the_same(tmp_path):
+    for name in ("w.nc", "i.csv", "c.csv", "c.zip", "corn.csv"):
+        (tmp_path / name).touch()
+    own = {"weather": {"source": "file", "path": "w.nc"}, "cpi": "c.csv", "counties": "c.zip"}
+    datasets = {"a": {**own, "income": "i.csv"}, "b": {**own, "outcome": "corn.csv"}}
+    for name in "cd":  # Their addresses differ only in a query, which is never shown.
+        datasets[name] = {**datasets["a"], "counties": f"http://127.0.0.1:1/c.zip?year={name}"}
+    variants = {
+        "no_trimming": {"panel": {"trim_percentiles": None}},
+        "by_state": {"model": {"time_effects": "state_year"}},
+        "days_only": {"heatwaves": {"variables": ["tmax"]}},
+        "longer": {"heatwaves": {"baseline_years": 21}},
+    }
+    config = {"dataset": "a", "datasets": datasets, "robustness": variants, "compare": [*"bcd"]}
+    planned = Project(tmp_path, config).run("--dry-run", "robustness", "compare")
+    outputs = " ".join(re.findall(r"^ +output: (.*)", planned, re.M))
+
+    def makers(file):
+        return set(re.findall(rf"(?:data|results)/(?:a/robustness/)?(\w+)/{file}", outputs))
+
+    assert makers("daily.nc") == {"a", "c", "d", "longer"}
+    assert makers("tiles/features") == {"a", "c", "d", "longer", "days_only"}
+    assert makers("growth.parquet") == {"a", "b", "c", "d", "no_trimming"}
+    assert makers("brief.json") == {*datasets, *variants}
 
 
 def test_the_targets_are_still_where_the_workflow_looks_for_them(sample):

@@ -1,13 +1,13 @@
 """The `heatwave-econ` command: the same workflow as a checkout's, in any folder."""
 
 import argparse
-import os
+import runpy
 import shutil
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
+from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE, SNAKEFILE
 
 
 def main() -> None:
@@ -54,5 +54,7 @@ def run(arguments: list[str]) -> None:
         if (argument, arguments[i + 1]) == ("--profile", "slurm") and not Path("slurm").exists():
             arguments[i + 1] = str(PIPELINE / "workflow/profiles/slurm")
     cores = [] if "--profile" in arguments else ["--cores", "all"]
-    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(PIPELINE / "Snakefile")]
-    os.execv(sys.executable, [*snakemake, *cores, *arguments])
+    # The profile is named, so that it holds for a user's own Snakefile that includes this one.
+    ours = ["--snakefile", str(SNAKEFILE), "--workflow-profile", str(PIPELINE / "profiles/default")]
+    sys.argv = ["snakemake", *ours, *cores, *arguments]
+    runpy.run_module("snakemake", run_name="__main__")

@@ -14,9 +14,9 @@ from heatwave_econ.config.inputs import Counties
 from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.config.planted import planted_measures
 from heatwave_econ.installation import PIPELINE
-from heatwave_econ.pipeline.runs import Runs
 from heatwave_econ.sample import climate, economy, geography, prices
 from heatwave_econ.sources.us.counties import read_counties
+from heatwave_econ.workflow.runs import Runs
 
 # Few years and definitions, past the end of Earth Engine's daily collection.
 SMALL = {

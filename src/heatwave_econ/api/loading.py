@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.pipeline.job_records import current_results
 from heatwave_econ.sections.load import FullStudy
+from heatwave_econ.workflow.records import current_results
 
 
 def load(folder: str | Path) -> FullStudy:

@@ -179,4 +179,4 @@ dataset_defaults: # what an entry under `datasets` gets unless it says otherwise
       retries: 5
       url: https://www.ncei.noaa.gov/data/nclimgrid-daily/access/averages
 
-downloads: {timeout_seconds: 120, retries: 5} # of income, prices, outlines and population
+downloads: {timeout_seconds: 25, retries: 5} # of income, prices, outlines and population

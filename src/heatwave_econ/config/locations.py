@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+from heatwave_econ.config.table_files import is_hidden
 from heatwave_econ.core.errors import InputError
 
 DOWNLOADS = Path("data/downloads")
@@ -22,6 +23,22 @@ WEATHER_SUFFIXES = (
     ".txt",
     ".gz",
 )
+OUTLINE_SUFFIXES = (
+    ".shp",
+    ".gpkg",
+    ".geojson",
+    ".gdb",
+    ".fgb",
+    ".kml",
+    ".gml",
+    ".tab",
+    ".topojson",
+)
+_COMPANIONS = {
+    ".shp": (".shx", ".dbf", ".prj", ".cpg"),
+    ".tab": (".dat", ".map", ".id", ".ind"),
+    ".gml": (".xsd", ".gfs"),
+}
 MAX_FILES = 50_000
 
 
@@ -30,20 +47,26 @@ def is_url(location: str) -> bool:
 
 
 def without_secrets(location: str) -> str:
-    """A URL fit to print: no password, and no query value but FRED's series id.
+    """Make a URL fit to print, with no password, and no query value but FRED's series id.
 
-    >>> without_secrets("https://me:pw@example.org/cpi.csv?id=CPIAUCSL&api_key=abc")
-    'https://example.org/cpi.csv?id=CPIAUCSL&api_key=...'
+    >>> without_secrets("https://me:pw@example.org/fredgraph.csv?id=CPIAUCSL&api_key=abc")
+    'https://example.org/fredgraph.csv?id=CPIAUCSL&api_key=...'
     """
     if not is_url(location):
         return location
-    url = urlsplit(location)
-    query = "&".join(f"{k}={v if k == 'id' else '...'}" for k, v in parse_qsl(url.query))
-    return url._replace(netloc=url.netloc.rpartition("@")[2], query=query, fragment="").geturl()
+    # A password may hold `/` or `#` unescaped, so all before the last `@` goes.
+    scheme, _, rest = location.partition("://")
+    address, mark, query = rest.partition("?")
+    url = urlsplit(f"{scheme}://{address.rpartition('@')[2]}{mark}{query}")
+    is_fred = url.path.endswith("/fredgraph.csv")
+    pairs = (
+        (key, value if is_fred and key == "id" else "...") for key, value in parse_qsl(url.query)
+    )
+    return url._replace(query="&".join(map("=".join, pairs)), fragment="").geturl()
 
 
 def local_path(location: str) -> Path:
-    """The file itself, or the place where a URL's download is kept."""
+    """Give the file itself, or the place where a URL's download is kept."""
     if not is_url(location):
         return Path(location).expanduser()
     digest = hashlib.sha256(location.encode()).hexdigest()[:10]
@@ -57,8 +80,7 @@ def weather_files(patterns: list[str], key: str) -> list[Path]:
     for pattern in patterns:
         if is_url(pattern):
             raise InputError(f"{key}: own weather is read from disk. Download it and give a path.")
-        path = Path(pattern).expanduser()
-        matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+        matches = _matching(Path(pattern).expanduser())
         found = sorted(file for match in matches for file in _files_in(match))
         if not found:
             raise InputError(f"{key}: no weather file at {pattern}. Check the path.")
@@ -73,12 +95,43 @@ def is_zarr(path: Path) -> bool:
 
 
 def contents(path: Path) -> list[Path]:
-    """Every file that reading `path` depends on: a folder's, or a shapefile's companions."""
+    """List every file that reading `path` may depend on: a folder's, or a file's companions."""
     if path.is_dir():
-        return sorted(file for file in path.rglob("*") if file.is_file())
-    if path.suffix.lower() == ".shp":
-        return sorted(path.parent.glob(glob.escape(path.stem) + ".*"))
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        if is_zarr(path):
+            return files
+        return [file for file in files if not is_hidden(file.relative_to(path))]
+    if path.suffix.lower() == ".gpkg":
+        # While a GIS has the file open, saved edits lie in its write-ahead log.
+        log = path.with_name(f"{path.name}-wal")
+        return [path, log] if log.is_file() and log.stat().st_size else [path]
+    if suffixes := _COMPANIONS.get(path.suffix.lower()):
+        namesakes = sorted(path.parent.glob(f"{glob.escape(path.stem)}.*"))
+        return [
+            path,
+            *(f for f in namesakes if f.stem == path.stem and f.suffix.lower() in suffixes),
+        ]
     return [path]
+
+
+def outline_files(path: Path, layer: str | None) -> list[Path]:
+    """List the files from which outlines are read. Of a folder, other files are never opened."""
+    if not path.is_dir() or path.suffix.lower() == ".gdb":
+        return contents(path)
+    inside = [p for p in sorted(path.rglob("*")) if not is_hidden(p.relative_to(path))]
+    found = [p for p in inside if p.suffix.lower() in OUTLINE_SUFFIXES]
+    found = found or [p for p in inside if p.suffix == ".json"]
+    named = [p for p in found if layer and p.stem.lower() == layer.lower()]
+    return [file for source in named or found for file in contents(source)]
+
+
+def _matching(pattern: Path) -> list[Path]:
+    """A folder that exists stands for itself, even if its name has brackets, as `wx [1]` has."""
+    if pattern.exists():
+        return [pattern]
+    root = next(folder for folder in pattern.parents if folder.is_dir())
+    names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    return [root / name for name in names]
 
 
 def _files_in(path: Path) -> list[Path]:

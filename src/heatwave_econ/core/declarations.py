@@ -100,6 +100,11 @@ class OptionalSection:
         return self.package.rpartition(".")[2]
 
     @property
+    def summary(self) -> str:
+        """Give the docstring of the section's package, which `--list-rules` shows."""
+        return import_module(self.package).__doc__ or ""
+
+    @property
     def part(self) -> str:
         return self.part_name or self.name
 

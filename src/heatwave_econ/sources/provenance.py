@@ -13,7 +13,7 @@ def describe_files(
 ) -> list[SourceFile]:
     """Give each file's size, SHA-256 and date. A download's date is when it was fetched."""
     records = []
-    for file in (file for path in paths for file in contents(path)):
+    for file in (file for path in paths for file in (contents(path) if path.is_dir() else [path])):
         with file.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
         records.append(

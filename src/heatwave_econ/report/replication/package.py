@@ -1,70 +1,103 @@
 """Gather the code, settings, inputs and results into a folder and a zip."""
 
 import shutil
+import tempfile
 from collections.abc import Mapping
-from importlib.metadata import distributions
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from heatwave_econ.config.locations import contents
 from heatwave_econ.core.regions import YEAR
-from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE
+from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE, code_files
 from heatwave_econ.io.files import atomically, write_text
 from heatwave_econ.report.codebook import codebook
 from heatwave_econ.report.exhibits.table import write_csv
 from heatwave_econ.report.paper import manuscript
-from heatwave_econ.report.replication.readme import Cost, as_markdown, readme
+from heatwave_econ.report.replication.readme import as_markdown, readme
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.typeset import as_source, write_pdf
 
-_NOT_CODE = shutil.ignore_patterns("__pycache__", "bundled", ".*")
+_PROJECT = "heatwave-econ"
+_STATEMENT = "paper/replication/statement.md"
+_WORKFLOW_FILES = (
+    *("Snakefile", "pyproject.toml", "LICENSE"),
+    *("profiles/default/config.yaml", "workflow/profiles/slurm/config.yaml"),
+)
 
 
 def build_package(
     results: Results,
     config: Mapping[str, object],
-    files: Mapping[str, Path],
-    outputs: list[Path],
+    raw: Mapping[str, Path],
+    others: Mapping[str, Path],
     own_text: Mapping[str, Path],
-    costs: list[Cost],
-    folder: Path,
-) -> None:
-    """`config` restores the study from `files`, which go by their places in the package."""
-    for name in ("Snakefile", "pyproject.toml", "LICENSE"):
-        _copy(PIPELINE / name, folder / name)
-    trees = {name: PIPELINE / name for name in ("profiles", "workflow")}
-    trees |= {f"src/{package.name}": package for package in (PACKAGE, LOGGER_PLUGIN)}
-    for place, tree in trees.items():
-        shutil.copytree(tree, folder / place, ignore=_NOT_CODE, copy_function=shutil.copyfile)
-    for place, source in files.items():
-        for file in contents(source):
-            _copy(file, folder / Path(place).parent / file.relative_to(source.parent))
-    for section, path in own_text.items():
-        _copy(path, folder / "paper" / f"{section}.md")
-    home = results.paths["summary"].parent
-    for path in outputs:
-        _copy(path, folder / "original_results" / path.relative_to(home))
+    benchmarks: list[Path],
+    archive: Path,
+) -> list[Path]:
+    """Write the zip and the folder of the same name, and list the folder's files.
 
-    write_text(yaml.safe_dump(dict(config), sort_keys=False), folder / "config.yaml")
-    versions = {package.name.lower(): package.version for package in distributions()}
-    pins = [f"{name}=={versions[name]}\n" for name in sorted(versions) if name != "heatwave-econ"]
-    write_text("".join(pins), folder / "constraints.txt")
-    columns = [results.naming.id_column, YEAR, *results.catalogue.names]
-    write_csv(codebook(columns, results, differenced=False), folder / "codebook.csv")
+    `config` restores the study from the `raw` inputs and the `others`, which go by their places in
+    the package. The README lists each raw input.
+    """
+    home, folder = archive.parent, archive.with_suffix("")
+    with tempfile.TemporaryDirectory(prefix=".package.", dir=home) as scratch:
+        draft = Path(scratch, folder.name)
+        for place, source in {**_code(), **raw, **others}.items():
+            (draft / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, draft / place)
 
-    described = readme(results, manuscript(results, home, own_text), versions, costs)
-    write_text(as_markdown(described), folder / "README.md")
-    write_pdf(as_source(described, floats=False), folder, folder / "README.pdf")
-    with (
-        atomically(folder.with_suffix(".zip")) as scratch,
-        ZipFile(scratch, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
-    ):
-        for file in contents(folder):
-            archive.write(file, file.relative_to(folder.parent))
+        write_text(yaml.safe_dump(dict(config), sort_keys=False), draft / "config.yaml")
+        versions = _dependencies()
+        pins = (f"{name}=={versions[name]}\n" for name in sorted(versions) if name != _PROJECT)
+        write_text("".join(pins), draft / "constraints.txt")
+        columns = [results.naming.id_column, YEAR, *results.catalogue.names]
+        write_csv(codebook(columns, results, differenced=False), draft / "codebook.csv")
+
+        paper, statement = manuscript(results, home, own_text), others.get(_STATEMENT)
+        described = readme(results, paper, raw, statement, versions, benchmarks)
+        write_text(as_markdown(described), draft / "README.md")
+        write_pdf(as_source(described, floats=False), draft, draft / "README.pdf")
+
+        names = sorted(file.relative_to(scratch) for file in draft.rglob("*") if file.is_file())
+        with (
+            atomically(archive) as unfinished,
+            ZipFile(unfinished, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
+        ):
+            for name in names:
+                zipped.write(Path(scratch, name), name)
+        if folder.exists():
+            folder.rename(Path(scratch, "replaced"))
+        draft.rename(folder)
+    return [home / name for name in names]
 
 
-def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, target)
+def _code() -> dict[str, Path]:
+    files = [*(PIPELINE / name for name in _WORKFLOW_FILES), *code_files(PIPELINE / "workflow")]
+    places = {file.relative_to(PIPELINE).as_posix(): file for file in files}
+    for file in [*code_files(PACKAGE), *code_files(LOGGER_PLUGIN)]:
+        places[f"src/{file.relative_to(PACKAGE.parent).as_posix()}"] = file
+    return places
+
+
+def _dependencies() -> dict[str, str]:
+    """Give the version of each installed package that this one needs, and of no other."""
+    versions: dict[str, str] = {}
+    waiting, seen = [(_PROJECT, ""), (_PROJECT, "methods")], set()
+    while waiting:
+        if (wanted := waiting.pop()) in seen:
+            continue
+        seen.add(wanted)
+        name, extra = wanted
+        try:
+            installed = distribution(name)
+        except PackageNotFoundError:
+            continue
+        versions[name] = installed.version
+        for need in map(Requirement, installed.requires or ()):
+            if need.marker is None or need.marker.evaluate({"extra": extra}):
+                waiting += [(canonicalize_name(need.name), e) for e in ("", *need.extras)]
+    return versions

@@ -1,10 +1,11 @@
 """The package's README, in the order of the Social Science Data Editors' template."""
 
+import hashlib
 import os
 import platform
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import pandas as pd
 
@@ -29,34 +30,41 @@ from heatwave_econ.report.results import Results
 _MAIN_PACKAGES = "heatwave-econ snakemake numpy pandas numba asgl statsmodels typst"
 
 
-class Cost(NamedTuple):
-    job: str
-    seconds: float
-    peak_mb: float
-
-
 def readme(
-    results: Results, paper: Document, versions: dict[str, str], costs: list[Cost]
+    results: Results,
+    paper: Document,
+    raw: Mapping[str, Path],
+    statement: Path | None,
+    versions: Mapping[str, str],
+    benchmarks: list[Path],
 ) -> Document:
+    """Describe a package of the `raw` inputs, with the authors' own `statement` if there is one."""
+    costs = _costs(benchmarks)
     facts, numbers = answer_facts(results)
     facts |= {
         "targets": [section.name for section in results.sections],
-        "seconds": sum(cost.seconds for cost in costs),
-        "peak_mb": max((cost.peak_mb for cost in costs), default=None),
+        "seconds": costs["seconds"].sum(),
+        "peak_mb": costs["peak_mb"].max(),
         "machine": f"{platform.system()} {platform.machine()} with {os.cpu_count()} cores",
+        "has_statement": statement is not None,
         "python": platform.python_version(),
         "packages": [f"{n} {versions[n]}" for n in _MAIN_PACKAGES.split() if n in versions],
     }
     tables = {
         "sources": _sources(results),
+        "inputs": _inputs(raw),
         "timings": _timings(costs),
         "exhibits": _exhibits(results, paper),
     }
 
     def blocks() -> Iterator[Block]:
-        for block in Writer(facts, numbers).usual("package_readme"):
+        writer = Writer(facts, numbers)
+        for block in writer.usual("package_readme"):
             name = plain_text(block.spans).strip("[]") if isinstance(block, Paragraph) else ""
-            yield Tabular(f"tables/{name}", "", tables[name]) if name in tables else block
+            if name == "statement" and statement:
+                yield from writer.own(statement)
+            else:
+                yield Tabular(f"tables/{name}", "", tables[name]) if name in tables else block
         yield from (block for block in paper.blocks if isinstance(block, References))
 
     return Document(
@@ -111,13 +119,34 @@ def _sources(results: Results) -> Table:
     return Table.of("Sources", roles.reset_index().fillna(words.NONE), columns)
 
 
-def _timings(costs: list[Cost]) -> Table:
+def _inputs(raw: Mapping[str, Path]) -> Table:
+    rows = []
+    for place, path in raw.items():
+        with path.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        rows.append({"file": place, "bytes": path.stat().st_size, "sha256": checksum[:12]})
+    columns: dict[str, Column] = {
+        "file": ("File", str),
+        "bytes": ("Bytes", words.count),
+        "sha256": ("SHA-256 begins", str),
+    }
+    return Table.of("Every raw input in this package", pd.DataFrame(rows), columns)
+
+
+def _costs(benchmarks: list[Path]) -> pd.DataFrame:
+    """Read the time and the sampled peak of memory that Snakemake measured for each job."""
+    measured = {path.stem: pd.read_csv(path, sep="\t", na_values="-") for path in benchmarks}
+    rows = [(job, table["s"].max(), table["max_rss"].max()) for job, table in measured.items()]
+    return pd.DataFrame(rows, columns=["job", "seconds", "peak_mb"])
+
+
+def _timings(costs: pd.DataFrame) -> Table:
     columns: dict[str, Column] = {
         "job": ("Job", str),
         "seconds": ("Seconds", words.number),
         "peak_mb": ("Peak MB", words.count),
     }
-    return Table.of("The original run’s jobs", pd.DataFrame(costs, columns=Cost._fields), columns)
+    return Table.of("The original run’s jobs", costs, columns)
 
 
 def _exhibits(results: Results, paper: Document) -> Table:

@@ -1,1 +1,0 @@
-"""One module a step. Each reads, calls the library and writes."""

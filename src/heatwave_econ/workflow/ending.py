@@ -1,0 +1,56 @@
+"""What the terminal says when a run ends: the answer, or the fault."""
+
+import time
+from pathlib import Path
+
+from heatwave_econ.workflow.messages import logged_faults
+from heatwave_econ.workflow.params import shown_with
+from heatwave_econ.workflow.records import is_consistent, read_makers
+from heatwave_econ.workflow.runs import Run, Runs
+
+
+class Ending:
+    def __init__(self, runs: Runs) -> None:
+        self._runs, self._started = runs, time.time()
+
+    def answer(self) -> list[str]:
+        if self._runs.asks_for_paper:
+            run = self._runs.chosen
+            answer = (run.folder / "answer.txt").read_text(encoding="utf-8")
+            return [*answer.splitlines(), *self._about_package(run)]
+        for run in self._runs.values():
+            if f"results/{run.name}/summary.json" in self._runs.targets():
+                return _published_answer(run)
+        return []
+
+    def faults(self) -> list[str]:
+        return logged_faults(self._started)
+
+    def warnings(self) -> list[str]:
+        """Say that the paper which a failed run leaves is not that run's."""
+        folder = self._runs.chosen.folder
+        paper, record = folder / "paper.pdf", folder / "records/write_paper.json"
+        is_new = record.exists() and record.stat().st_mtime >= self._started
+        if self._runs.asks_for_paper and paper.exists() and not is_new:
+            return [f"{paper.as_posix()} is kept from an earlier run, and may be out of date."]
+        return []
+
+    def _about_package(self, run: Run) -> list[str]:
+        package = (run.folder / "replication.zip").as_posix()
+        if "replication" in self._runs.targets():
+            return [f"Package    {package}"]
+        if not (Path(package).exists() or (run.folder / "replication").exists()):
+            return []
+        makers = read_makers()
+        if package in makers and is_consistent(makers[package], makers):
+            return []
+        return [f"Outdated   {package} is older than this paper. The target replication renews it."]
+
+
+def _published_answer(run: Run) -> list[str]:
+    from heatwave_econ.report.headline import closing_lines
+    from heatwave_econ.report.results import Results
+
+    names = ["summary.json", *(f"{n}.parquet" for n in ("heatwaves", "growth", "regions", "panel"))]
+    paths = {Path(name).stem: run.folder / name for name in names}
+    return closing_lines(Results(paths, **dict(shown_with(run))))

@@ -1,0 +1,264 @@
+"""The raw files that a dataset names, and whether it has what a run needs."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from heatwave_econ.config.load import SAMPLE_FILES, defaults
+from heatwave_econ.config.locations import (
+    DOWNLOADS,
+    contents,
+    is_url,
+    is_zarr,
+    local_path,
+    outline_files,
+    weather_files,
+)
+from heatwave_econ.config.table_files import table_files
+from heatwave_econ.config.weather import FetchedWeather, FileWeather, PackagedWeather
+from heatwave_econ.core.declarations import OptionalSection
+from heatwave_econ.core.errors import InputError, needs_extra, some
+from heatwave_econ.core.variables import VARIABLES
+from heatwave_econ.report.exhibits.registry import paper_parts
+from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.workflow.guard import Identity, identity
+from heatwave_econ.workflow.records import read_makers
+from heatwave_econ.workflow.runs import Run, Runs, has_weather
+
+ROLES = (
+    *("income", "outcome", "channel", "cpi", "counties", "regions"),
+    *("population", "covariates", "warming"),
+)
+OWN_TEXT = Path("paper")
+PACKAGE_FOLDER = "replication"
+"""Under a dataset's results it holds the package, and under paper/ the authors' additions."""
+
+# These always go into the name of a package's features. Any other setting does only if it is not
+# its default, so that adding one leaves the names in older packages valid.
+_ALWAYS_NAMED = (
+    *("variables", "percentiles", "window_days", "min_days", "baselines", "baseline_years"),
+    *("measures", "quantile_type", "remove_seasonal_cycle", "cross_new_year", "max_missing_days"),
+)
+
+
+def location(run: Run, role: str) -> str | None:
+    """Give the path or URL that the dataset gives for one of `ROLES`."""
+    given = getattr(run.dataset, role)
+    return getattr(given, "path", given)
+
+
+def is_invented(run: Run, role: str) -> bool:
+    """Tell whether the file is the sample's, which the workflow writes."""
+    sample = run.source == "synthetic" and role in SAMPLE_FILES
+    return sample and location(run, role) == f"data/{run.dataset_name}/raw/{SAMPLE_FILES[role]}"
+
+
+def paths(run: Run, roles: Iterable[str]) -> dict[str, Path]:
+    """Say where the files of these roles are on disk, or will be."""
+    found = {}
+    for role in roles:
+        key, given = f"datasets.{run.dataset_name}.{role}", location(run, role)
+        if given is None:
+            raise InputError(f"Cannot run {run.name}: it needs {key}, which is not set.")
+        found[role] = local_path(given)
+        if not (is_url(given) or is_invented(run, role) or found[role].exists()):
+            raise InputError(
+                f"{key}: there is no {given}. Give a URL, or a path from {Path.cwd()}."
+            )
+    return found
+
+
+def files_read(run: Run, role: str) -> list[Path]:
+    """List exactly the files that the reader of a role opens."""
+    path = paths(run, [role])[role]
+    if role in ("counties", "regions"):
+        return outline_files(path, run.dataset.outlines.layer)
+    return contents(path) if is_zarr(path) else table_files(path)
+
+
+def made_paths(run: Run, roles: Iterable[str]) -> list[str]:
+    """List those files of these roles that a rule invents, or has yet to download."""
+    found = paths(run, roles).items()
+    return [path.as_posix() for role, path in found if is_invented(run, role) or not path.exists()]
+
+
+def missing_downloads(runs: Runs) -> dict[str, str]:
+    """Give the URLs that are still to be downloaded, by their files' names."""
+    places = (location(run, role) for run in runs.values() for role in ROLES)
+    urls = {place for place in places if place and is_url(place)}
+    return {local_path(url).name: url for url in urls if not local_path(url).exists()}
+
+
+def outline_roles(run: Run) -> list[str]:
+    return ["counties" if run.dataset.counties else "regions"]
+
+
+def outcome_roles(run: Run) -> list[str]:
+    outcome = "income" if run.dataset.income else "outcome"
+    return [outcome, "cpi"] if run.dataset.values.deflate else [outcome]
+
+
+def channel_roles(run: Run) -> list[str]:
+    channel = run.dataset.channel
+    return ["channel", "cpi"] if channel and channel.deflate else ["channel"]
+
+
+def covariates_named(run: Run) -> list[str]:
+    """List the columns that the model takes from the covariates table."""
+    model = run.settings.model
+    controls = [name for name in model.controls if not run.measures.catalogue.named(name)]
+    return list(dict.fromkeys(map(str.lower, [*model.covariates, *controls, *model.exposures])))
+
+
+def roles_used(run: Run, sections: Iterable[OptionalSection] = ()) -> list[str]:
+    """List the roles of the files that a run reads, with these sections."""
+    roles = [*outcome_roles(run), *outline_roles(run)]
+    if run.settings.aggregation.weights == "population" and has_weather(run):
+        roles.append("population")
+    if covariates_named(run):
+        roles.append("covariates")
+    for section in sections:
+        roles += section.dataset_files
+        roles += [role for role in section.optional_dataset_files if location(run, role)]
+    if "channel" in roles:
+        roles += channel_roles(run)
+    return list(dict.fromkeys(roles))
+
+
+def own_weather(run: Run) -> dict[str, list[Path]]:
+    """List the user's files by variable. A pattern passes over those that the workflow wrote."""
+    options, key = run.dataset.weather, f"datasets.{run.dataset_name}.weather"
+    if not isinstance(options, FileWeather):
+        return {}
+    files = {}
+    for variable in run.stored.variables:
+        if not (patterns := options.patterns(variable)):
+            raise InputError(f"{key}: no file for {variable}. Set path, or {variable}.")
+        files[variable] = _matches(tuple(patterns), key)
+    return files
+
+
+def own_text() -> dict[str, Path]:
+    """Find the authors' own parts of the paper, by name."""
+    return {path.stem: path for path in sorted(OWN_TEXT.glob("[!.]*.md"))}
+
+
+@cache
+def text_for(run: Run) -> dict[str, Path]:
+    """Check the authors' text before any job starts, and give the parts that this paper has."""
+    if not OWN_TEXT.is_dir():
+        return {}
+    from heatwave_econ.report.own_text import check_own_text
+
+    files = check_own_text(OWN_TEXT, SECTIONS.values())
+    return {part: path for part, path in files.items() if part in paper_parts(run.sections)}
+
+
+def authors_files() -> list[Path]:
+    """List what the authors have written to go into every replication package."""
+    folder = OWN_TEXT / PACKAGE_FOLDER
+    return contents(folder) if folder.is_dir() else []
+
+
+def features_folder(run: Run) -> str:
+    """Name the folder in which a replication package keeps the features of a run's settings."""
+    given, usual = run.measures.model_dump(mode="json"), defaults()
+    named = {key: given[key] for key in given if key == "years" or given[key] != usual[key]}
+    if heat := given["heatwaves"]:
+        named["heatwaves"] = {
+            key: value
+            for key, value in heat.items()
+            if key in _ALWAYS_NAMED or value != usual["heatwaves"][key]
+        }
+    aggregation = run.settings.aggregation
+    level = "cell" if aggregation.level == "cell" else "county"
+    named["aggregation"] = {"level": level, "weights": aggregation.weights}
+    return f"features/{hashlib.sha256(json.dumps(named, sort_keys=True).encode()).hexdigest()[:10]}"
+
+
+def packaged_table(run: Run, stem: str) -> Path:
+    """Find a table of weather in the package that a dataset is restored from."""
+    assert isinstance(run.dataset.weather, PackagedWeather)
+    return local_path(run.dataset.weather.path) / features_folder(run) / f"{stem}.parquet"
+
+
+def named_files(run: Run) -> Iterator[tuple[str, Path]]:
+    """List every file or folder on disk that the dataset names, with its key."""
+    key, weather = f"datasets.{run.dataset_name}", run.dataset.weather
+    for role in ROLES:
+        if (given := location(run, role)) and not is_url(given) and not is_invented(run, role):
+            yield f"{key}.{role}", local_path(given)
+    if isinstance(weather, FileWeather):
+        for pattern in {
+            pattern for variable in VARIABLES for pattern in weather.patterns(variable)
+        }:
+            try:
+                yield from ((f"{key}.weather", path) for path in _matches((pattern,), key))
+            except InputError:
+                continue  # its own dataset's run reports that
+    for field in ("path", *getattr(weather, "secret", ())):
+        if isinstance(given := getattr(weather, field, None), str):
+            yield f"{key}.weather.{field}", local_path(given)
+
+
+def what_is_missing(run: Run) -> str | None:
+    """Say why the run cannot be made from what its dataset offers, if it cannot."""
+    for role in roles_used(run, run.sections):
+        if location(run, role) is None:
+            named = some(covariates_named(run)) if role == "covariates" else ""
+            use = f" for {named} (no measured feature)" if named else ""
+            return f"it needs datasets.{run.dataset_name}.{role}{use}, which is not set"
+    weather = run.dataset.weather
+    if isinstance(weather, PackagedWeather):
+        if not packaged_table(run, "heatwaves").parent.is_dir():
+            return (
+                f"{weather.path} holds no features for these years, measures and aggregation "
+                "settings; restore the package's, or use a dataset with weather"
+            )
+    elif lacking := [name for name in run.measures.variables if not _offers(run, name)]:
+        return f"the weather has no {some(VARIABLES[name].words for name in lacking)}"
+    return None
+
+
+@cache
+def checked(run: Run) -> Run:
+    """Pass a run on once it proves to have what it needs, so that no job starts in vain."""
+    if reason := what_is_missing(run):
+        raise InputError(f"Cannot run {run.name}: {reason}.")
+    for section in run.sections:
+        for extra, modules in section.extras.items():
+            needs_extra(extra, *modules)
+    own_weather(run)
+    paths(run, (role for role in ROLES if location(run, role)))
+    return run
+
+
+def _offers(run: Run, variable: str) -> bool:
+    """The main run's own variables are not probed: the job that reads them explains better."""
+    weather = run.dataset.weather
+    if isinstance(weather, FetchedWeather):
+        return variable in weather.offers
+    if isinstance(weather, FileWeather) and variable not in run.main.measures.variables:
+        from heatwave_econ.sources.weather.weather_files import offers
+
+        return offers(weather, variable)
+    return True
+
+
+@cache
+def _matches(patterns: tuple[str, ...], key: str) -> list[Path]:
+    spelt_out = set(map(local_path, patterns))
+    found = weather_files(list(patterns), key)
+    files = [path for path in found if path in spelt_out or identity(path) not in _written()]
+    if not files:
+        raise InputError(f"{key}: {some(patterns)} matches only the workflow's own files.")
+    return files
+
+
+@cache
+def _written() -> set[Identity | None]:
+    """Identify the files that jobs wrote and that nobody has replaced."""
+    files = ((Path(name), made) for name, made in read_makers().items())
+    return {identity(p) for p, made in files if not p.is_relative_to(DOWNLOADS) and made.holds(p)}

@@ -1,0 +1,39 @@
+"""Which runs the sections `robustness` and `compare` set side by side."""
+
+from functools import cache
+
+from heatwave_econ.core.errors import InputError
+from heatwave_econ.workflow import raw_files
+from heatwave_econ.workflow.runs import Run
+
+
+@cache
+def gathered(run: Run, section: str) -> tuple[dict[str, Run], dict[str, str]]:
+    """Give a section's runs by name, this one first, and the reason for each that is left out."""
+    if section == "compare":
+        if len(run.compared) < 2:
+            raise InputError(
+                "compare: list the datasets to put beside this one, such as [nclimgrid]."
+            )
+        return {other.name: other for other in run.compared}, {}
+    reasons = {other: _why_not(other) for other in run.variants}
+    return (
+        {"main": run} | {str(other.variant): other for other in reasons if not reasons[other]},
+        {str(other.variant): reason for other, reason in reasons.items() if reason},
+    )
+
+
+def leader(run: Run) -> Run:
+    """Give the run whose selected feature this one estimates too, beside its own."""
+    is_compared = run.variant is None and run.name in run.settings.compare
+    return run.family.chosen if is_compared else run.main
+
+
+def _why_not(variant: Run) -> str | None:
+    def in_effect(run: Run) -> object:
+        panel = run.settings.panel
+        trims = panel if panel.transform.is_differenced else panel.changed(trim_percentiles=None)
+        return run.specification.changed(panel=trims)
+
+    is_same = in_effect(variant) == in_effect(variant.main)
+    return "it is the main specification" if is_same else raw_files.what_is_missing(variant)

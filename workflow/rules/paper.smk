@@ -1,0 +1,205 @@
+# What people read: the figures and tables, the paper and the report.
+
+from heatwave_econ.config.locations import without_secrets
+from heatwave_econ.core.declarations import declared_files, modules_of, possible_files
+from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, TEMPLATES
+from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.workflow.packaging import roles_read
+from heatwave_econ.workflow.params import shown_in_maps, shown_in_paper, shown_with
+
+# Exhibits may read any of these results.
+ESTIMATES = [
+    *("regions.parquet", "heatwaves.parquet", "hot_days.parquet", "growth.parquet"),
+    *("panel.parquet", "summary.json", "penalty_path.parquet", "correlations.parquet"),
+    "inference.json",
+]
+# The paper finds its texts, and the functions behind its tables, by name.
+PAPER_CODE = [
+    TEMPLATES,
+    *modules_of([*MAPS, *CHARTS]),
+    *(module_file(section.package).with_name("text.md") for section in SECTIONS.values()),
+    *(module for section in SECTIONS.values() for module in section.modules),
+]
+
+
+def results(names):
+    return [f"results/{{dataset}}/{name}" for name in names]
+
+
+def by_stem(names):
+    return {Path(path).stem: path for path in results(names)}
+
+
+def in_paper(wildcards):
+    """Name every result that the paper quotes, those of the run's sections among them."""
+    names = [*ESTIMATES, "day_map.parquet", "unmatched.csv", "sources.json"]
+    names += [name for section in run_of(wildcards).sections for name in section.result_files]
+    return {stem: path.format(dataset=wildcards.dataset) for stem, path in by_stem(names).items()}
+
+
+def drawn(wildcards):
+    groups = ["maps", "charts", *(section.name for section in run_of(wildcards).sections)]
+    return [f"results/{wildcards.dataset}/drawn/{group}.txt" for group in groups]
+
+
+def source_files(run):
+    weather = [path for paths in raw_files.own_weather(run).values() for path in paths]
+    others = {role: raw_files.files_read(run, role) for role in roles_read(run)[run]}
+    return {"weather": list(dict.fromkeys(weather)), **others}
+
+
+def source_origins(run):
+    return {role: without_secrets(raw_files.location(run, role)) for role in roles_read(run)[run]}
+
+
+rule describe_sources:
+    """Take checksums of the raw files."""
+    input:
+        growth="results/{dataset}/growth.parquet",
+        weather=made_weather,
+        made=made_first(lambda run: roles_read(run)[run]),
+        stamp=stamp("describe_sources"),
+    output:
+        sources="results/{dataset}/sources.json",
+    params:
+        files=of_run(source_files),
+        origins=of_run(source_origins),
+    log:
+        "results/{dataset}/logs/describe_sources.log",
+    benchmark:
+        "results/{dataset}/benchmarks/describe_sources.tsv"
+    resources:
+        mem_mb=memory(1000),
+        runtime=10,
+    script:
+        "../scripts/describe_sources.py"
+
+
+rule draw_maps:
+    """Draw the maps."""
+    input:
+        regions="results/{dataset}/regions.parquet",
+        heatwaves="results/{dataset}/heatwaves.parquet",
+        growth="results/{dataset}/growth.parquet",
+        day_map="results/{dataset}/day_map.parquet",
+        stamp=stamp("draw_maps", modules_of(MAPS), may_write=results(possible_files(MAPS))),
+    output:
+        drawn="results/{dataset}/drawn/maps.txt",
+        exhibits=results(declared_files(MAPS)),
+    params:
+        shown=of_run(shown_in_maps),
+    log:
+        "results/{dataset}/logs/draw_maps.log",
+    benchmark:
+        "results/{dataset}/benchmarks/draw_maps.tsv"
+    resources:
+        mem_mb=memory(1000, copies=1),
+        runtime=10,
+    script:
+        "../scripts/draw_exhibits.py"
+
+
+rule draw_charts:
+    """Draw the charts and tables."""
+    input:
+        **by_stem(ESTIMATES),
+        stamp=stamp("draw_charts", modules_of(CHARTS), may_write=results(possible_files(CHARTS))),
+    output:
+        drawn="results/{dataset}/drawn/charts.txt",
+        exhibits=results(declared_files(CHARTS)),
+    params:
+        shown=of_run(shown_with),
+    log:
+        "results/{dataset}/logs/draw_charts.log",
+    benchmark:
+        "results/{dataset}/benchmarks/draw_charts.tsv"
+    resources:
+        mem_mb=memory(1000, copies=1),
+        runtime=10,
+    script:
+        "../scripts/draw_exhibits.py"
+
+
+rule write_paper:
+    """Write the paper and the report."""
+    input:
+        unpack(in_paper),
+        drawn=drawn,
+        stamp=stamp("write_paper", PAPER_CODE),
+    output:
+        # With `update`, Snakemake keeps the last good paper until there is a new one.
+        paper=[update(path) for path in results(PAPER_FILES)],
+        report=update("results/{dataset}/report.html"),
+        answer=update("results/{dataset}/answer.txt"),
+    params:
+        shown=of_run(shown_in_paper),
+        own_text=of_run(raw_files.text_for),
+    log:
+        "results/{dataset}/logs/write_paper.log",
+    benchmark:
+        "results/{dataset}/benchmarks/write_paper.tsv"
+    threads: 4
+    resources:
+        mem_mb=memory(1000, copies=2),
+        runtime=10,
+    script:
+        "../scripts/write_paper.py"
+
+
+rule write_stata:
+    """Write the panel for Stata."""
+    input:
+        regions="results/{dataset}/regions.parquet",
+        heatwaves="results/{dataset}/heatwaves.parquet",
+        growth="results/{dataset}/growth.parquet",
+        panel="results/{dataset}/panel.parquet",
+        stamp=stamp("write_stata"),
+    output:
+        panel="results/{dataset}/panel.dta",
+        codebook="results/{dataset}/codebook.csv",
+    params:
+        shown=of_run(shown_with),
+    log:
+        "results/{dataset}/logs/write_stata.log",
+    benchmark:
+        "results/{dataset}/benchmarks/write_stata.tsv"
+    resources:
+        mem_mb=memory(1000, copies=6),
+        runtime=10,
+    script:
+        "../scripts/write_stata.py"
+
+
+# Every optional section gets a target of its own name, and a rule that draws its exhibits.
+for name, section in SECTIONS.items():
+
+    rule:
+        name:
+            name
+        localrule: True
+        input:
+            final_results,
+
+    rule:
+        name:
+            f"draw_{name}"
+        input:
+            **by_stem([*ESTIMATES, *section.result_files]),
+            stamp=stamp(f"draw_{name}", section.modules, results(possible_files(section.exhibits))),
+        output:
+            drawn=f"results/{{dataset}}/drawn/{name}.txt",
+            exhibits=results(declared_files(section.exhibits)),
+        params:
+            shown=of_run(lambda run, section=section: shown_with(run, section)),
+        log:
+            f"results/{{dataset}}/logs/draw_{name}.log",
+        benchmark:
+            f"results/{{dataset}}/benchmarks/draw_{name}.tsv"
+        resources:
+            mem_mb=memory(1000, copies=1),
+            runtime=10,
+        script:
+            "../scripts/draw_exhibits.py"
+
+    getattr(rules, name).rule.docstring = f"Add a section to the paper. {section.summary}"
+    getattr(rules, f"draw_{name}").rule.docstring = f"Draw the exhibits of {name}."

@@ -1,0 +1,285 @@
+# From outlines and raw weather to features by region and year.
+
+from heatwave_econ.config.weather import FetchedWeather
+from heatwave_econ.workflow.params import fetched_scope, planted_effect, public_source
+
+URLS = raw_files.missing_downloads(RUNS)
+FETCHERS = [source.fetcher for source in FetchedWeather.__subclasses__()]
+
+
+def is_fetched(run):
+    return isinstance(run.dataset.weather, FetchedWeather)
+
+
+def whole_source(wildcards):
+    run = run_of(wildcards)
+    return {"source": run.dataset.weather.model_dump(mode="json")} if is_fetched(run) else {}
+
+
+def small_downloads(wildcards):
+    """List the files to fetch before the weather, so that a blocked site shows within a minute."""
+    run = RUNS.chosen
+    roles = raw_files.roles_used(run, run.sections) if RUNS.asks_for_paper else []
+    paths = raw_files.made_paths(run, roles)
+    return [ancient(path) for path in paths if Path(path).name in URLS]
+
+
+def made_weather(wildcards):
+    """Name the sample's grid, or the list of a download's files. Own weather has neither."""
+    run = run_of(wildcards)
+    if is_synthetic(run):
+        return shared_path(rules.invent_weather.output.weather, run)
+    return shared_path(rules.fetch_weather.output.receipt, run) if is_fetched(run) else []
+
+
+def cell_weights(wildcards):
+    run = run_of(wildcards)
+    if run.settings.aggregation.weights == "population":
+        return shared_path(rules.weigh_by_population.output.weights, run)
+    return shared_path(rules.store_weather.output.overlaps, run)
+
+
+def tiles_of(output):
+    return lambda wildcards: [
+        shared_path(output, run_of(wildcards), tile) for tile in range(RUNS.settings.tiles)
+    ]
+
+
+def features_of(run):
+    maker = rules.join_tiles if has_weather(run) else rules.restore_features
+    return shared_path(maker.output.heatwaves, run)
+
+
+def features(wildcards):
+    return features_of(run_of(wildcards))
+
+
+rule download:
+    """Download a file that the settings give by its URL."""
+    localrule: True
+    output:
+        file="data/downloads/{name}",
+    params:
+        options=plain(RUNS.settings.downloads),
+        private=private(lambda wildcards: {"url": URLS[wildcards.name]}),
+    # A file that exists is no output, so not even --forceall deletes it.
+    wildcard_constraints:
+        name=one_of(URLS),
+    log:
+        "results/downloads/logs/{name}.log",
+    priority: 3
+    script:
+        "../scripts/download.py"
+
+
+rule read_outlines:
+    """Read the outlines."""
+    input:
+        made=made_first(raw_files.outline_roles),
+        stamp=stamp("read_outlines"),
+    output:
+        regions="results/{run}/regions.parquet",
+    params:
+        files=files(raw_files.outline_roles),
+        options=of_run(lambda run: run.dataset.outlines),
+    log:
+        "results/{run}/logs/read_outlines.log",
+    benchmark:
+        "results/{run}/benchmarks/read_outlines.tsv"
+    priority: 2
+    resources:
+        mem_mb=memory(1000),
+        runtime=10,
+    script:
+        "../scripts/read_outlines.py"
+
+
+rule fetch_weather:
+    """Fetch the weather that is not on disk yet."""
+    localrule: True
+    input:
+        regions=shared(rules.read_outlines.output.regions),
+        after=small_downloads,
+        stamp=stamp("fetch_weather", FETCHERS, may_write=["data/{run}/fetched"]),
+    output:
+        receipt="data/{run}/weather.json",
+    params:
+        source=of_run(public_source),
+        private=private(whole_source),
+        scope=of_run(fetched_scope),
+        variables=of_run(lambda run: run.stored.variables),
+        years=of_run(lambda run: run.stored.weather_years),
+    wildcard_constraints:
+        run=runs_where(is_fetched),
+    log:
+        "results/{run}/logs/fetch_weather.log",
+    benchmark:
+        "results/{run}/benchmarks/fetch_weather.tsv"
+    resources:
+        mem_mb=memory(4000),
+        runtime=600,
+    script:
+        "../scripts/fetch_weather.py"
+
+
+rule store_weather:
+    """Check and store the daily weather, and each region's share of each cell."""
+    input:
+        regions=shared(rules.read_outlines.output.regions),
+        weather=made_weather,
+        stamp=stamp("store_weather"),
+    output:
+        daily="data/{run}/daily.nc",
+        overlaps="data/{run}/overlaps.parquet",
+    params:
+        files=of_run(raw_files.own_weather),
+        options=of_run(lambda run: run.dataset.weather if run.source == "file" else None),
+        variables=of_run(lambda run: run.stored.variables),
+        years=of_run(lambda run: run.stored.weather_years),
+        max_missing_days=of_run(lambda run: run.stored.max_missing_days),
+    wildcard_constraints:
+        run=runs_where(has_weather),
+    log:
+        "results/{run}/logs/store_weather.log",
+    benchmark:
+        "results/{run}/benchmarks/store_weather.tsv"
+    priority: 1
+    resources:
+        mem_mb=memory(2000),
+        runtime=120,
+    script:
+        "../scripts/store_weather.py"
+
+
+rule weigh_by_population:
+    """Weigh the cells by population."""
+    input:
+        regions=shared(rules.read_outlines.output.regions),
+        overlaps=shared(rules.store_weather.output.overlaps),
+        daily=shared(rules.store_weather.output.daily),
+        made=made_first(lambda run: ["population"]),
+        stamp=stamp("weigh_by_population"),
+    output:
+        weights="data/{run}/population_weights.parquet",
+    params:
+        files=files(lambda run: ["population"]),
+    wildcard_constraints:
+        run=runs_where(has_weather),
+    log:
+        "results/{run}/logs/weigh_by_population.log",
+    benchmark:
+        "results/{run}/benchmarks/weigh_by_population.tsv"
+    resources:
+        mem_mb=memory(4000),
+        runtime=10,
+    script:
+        "../scripts/weigh_by_population.py"
+
+
+rule measure_heatwaves:
+    """Measure the features in one tile of regions."""
+    input:
+        regions=shared(rules.read_outlines.output.regions),
+        daily=shared(rules.store_weather.output.daily),
+        weights=cell_weights,
+        stamp=stamp("measure_heatwaves"),
+    output:
+        features="data/{run}/tiles/features_{tile}.parquet",
+        rates="data/{run}/tiles/rates_{tile}.parquet",
+    params:
+        measures=of_run(lambda run: run.measures),
+        level=of_run(lambda run: run.settings.aggregation.level),
+        tiles=setting("tiles"),
+        source=of_run(lambda run: run.source),
+        planted=of_run(planted_effect),
+    wildcard_constraints:
+        run=runs_where(has_weather),
+    log:
+        "results/{run}/logs/measure_heatwaves_{tile}.log",
+    benchmark:
+        "results/{run}/benchmarks/measure_heatwaves_{tile}.tsv"
+    threads: 8
+    resources:
+        mem_mb=memory(2000, copies=4),
+        runtime=60,
+    script:
+        "../scripts/measure_heatwaves.py"
+
+
+rule join_tiles:
+    """Gather the features in one table."""
+    input:
+        regions=shared(rules.read_outlines.output.regions),
+        features=tiles_of(rules.measure_heatwaves.output.features),
+        rates=tiles_of(rules.measure_heatwaves.output.rates),
+        stamp=stamp("join_tiles"),
+    output:
+        heatwaves="results/{run}/heatwaves.parquet",
+        hot_days="results/{run}/hot_days.parquet",
+    params:
+        measures=of_run(lambda run: raw_files.checked(run).measures),
+    wildcard_constraints:
+        run=runs_where(has_weather),
+    log:
+        "results/{run}/logs/join_tiles.log",
+    benchmark:
+        "results/{run}/benchmarks/join_tiles.tsv"
+    priority: 1
+    resources:
+        mem_mb=memory(1000, copies=4),
+        runtime=10,
+    script:
+        "../scripts/join_tiles.py"
+
+
+rule monthly_normals:
+    """Find each region's usual temperatures."""
+    input:
+        regions="results/{dataset}/regions.parquet",
+        daily=shared(rules.store_weather.output.daily),
+        weights=cell_weights,
+        stamp=stamp("monthly_normals"),
+    output:
+        normals="results/{dataset}/normals.parquet",
+    params:
+        measures=of_run(lambda run: run.measures),
+    wildcard_constraints:
+        dataset=datasets_where(has_weather),
+    log:
+        "results/{dataset}/logs/monthly_normals.log",
+    benchmark:
+        "results/{dataset}/benchmarks/monthly_normals.tsv"
+    resources:
+        mem_mb=memory(1000),
+        runtime=10,
+    script:
+        "../scripts/monthly_normals.py"
+
+
+rule extract_day:
+    """Take one day's map of temperature."""
+    localrule: True
+    input:
+        regions="results/{dataset}/regions.parquet",
+        daily=shared(rules.store_weather.output.daily),
+        overlaps=shared(rules.store_weather.output.overlaps),
+        stamp=stamp("extract_day"),
+    output:
+        day_map="results/{dataset}/day_map.parquet",
+    params:
+        source=of_run(public_source),
+        private=private(whole_source),
+        day=of_run(lambda run: run.settings.report.map_day),
+        years=setting("years"),
+        variable=of_run(lambda run: run.measures.variables[0]),
+    wildcard_constraints:
+        dataset=datasets_where(has_weather),
+    log:
+        "results/{dataset}/logs/extract_day.log",
+    benchmark:
+        "results/{dataset}/benchmarks/extract_day.tsv"
+    resources:
+        mem_mb=memory(1000),
+        runtime=10,
+    script:
+        "../scripts/extract_day.py"

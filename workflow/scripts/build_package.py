@@ -1,0 +1,35 @@
+"""Build the replication package from the inputs that were read and the results that were made."""
+
+from heatwave_econ.workflow.job import Job, run
+
+from pathlib import Path
+from typing import Any
+
+from heatwave_econ.report.replication.package import build_package
+from heatwave_econ.report.results import Results
+from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.workflow.params import Shown
+
+
+def main(
+    job: Job,
+    shown: Shown,
+    config: dict[str, Any],
+    raw: dict[str, Path],
+    table_places: list[str],
+    own_text: dict[str, Path],
+    authors_files: list[Path],
+) -> list[Path]:
+    results = Results(job.input, **dict(shown), sections=SECTIONS.values())
+    drawn = [name for path in job.input.drawn for name in path.read_text("utf-8").splitlines()]
+    estimates = [f for s in results.sections for f in s.result_files if f.endswith(".json")]
+    originals = [*(path.name for path in job.input.originals), *estimates, *drawn]
+
+    others = dict(zip(table_places, job.input.weather_tables, strict=True))
+    others |= {f"original_results/{name}": job.folder / name for name in originals}
+    others |= {path.as_posix(): path for path in [*own_text.values(), *authors_files]}
+    benchmarks = sorted(job.folder.glob("benchmarks/*.tsv"))
+    return build_package(results, config, raw, others, own_text, benchmarks, job.output.archive)
+
+
+run(main, snakemake)  # type: ignore[name-defined]

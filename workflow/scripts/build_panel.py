@@ -1,0 +1,25 @@
+"""Join the outcome to the features, and count every row that is lost."""
+
+from heatwave_econ.workflow.job import Job, run
+
+import pandas as pd
+
+from heatwave_econ.core.model import Model
+from heatwave_econ.core.scope import Scope
+from heatwave_econ.io.exports import write_safe_csv
+from heatwave_econ.io.panel_file import write_panel
+from heatwave_econ.io.parquet import write_table
+from heatwave_econ.study.load import Study
+from heatwave_econ.study.merge import build_panel, unmatched
+
+
+def main(job: Job, scope: Scope, model: Model) -> None:
+    study = Study(job.input)
+    sources = study.history, study.levels, study.regions, scope
+    panel = build_panel(*sources, model, study.covariates)
+    write_panel(panel, job.output.panel)
+    write_table(pd.DataFrame(map(dict, panel.attrition)), job.output.attrition)
+    write_safe_csv(unmatched(*sources), job.output.unmatched)
+
+
+run(main, snakemake)  # type: ignore[name-defined]

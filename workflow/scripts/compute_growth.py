@@ -1,0 +1,44 @@
+"""Read the outcome, deflate it if asked, and transform it."""
+
+from heatwave_econ.workflow.job import Job, run
+
+from pathlib import Path
+
+from heatwave_econ.config.analysis import PanelSettings
+from heatwave_econ.config.inputs import Income, OutcomeFile
+from heatwave_econ.config.measures import Years
+from heatwave_econ.core.regions import REGION
+from heatwave_econ.io.stored import read_regions, write_history
+from heatwave_econ.sources.outcomes import read_outcome
+from heatwave_econ.sources.us.cpi import deflated
+from heatwave_econ.sources.us.income import read_income
+from heatwave_econ.study.transforms import (
+    outcome_years,
+    pooled_scope,
+    refuse_parts,
+    transformed,
+)
+
+
+def main(
+    job: Job,
+    files: dict[str, Path],
+    options: Income | OutcomeFile,
+    years: Years,
+    panel: PanelSettings,
+) -> None:
+    regions = read_regions(job.input.regions)
+    positive, scope = panel.transform.is_logged, pooled_scope(panel, regions)
+    span = outcome_years(years.first, years.last, panel)
+    if isinstance(options, Income):
+        observed = read_income(files["income"], options, regions, span, positive=positive, scope=scope)
+    else:
+        observed = read_outcome(files["outcome"], options, regions, span, positive=positive, scope=scope)
+    refuse_parts(observed.table[REGION], regions)
+    if options.deflate:
+        observed = deflated(observed, files["cpi"], panel.base_year)
+    history = transformed(observed, regions, span, panel)
+    write_history(history, job.output.growth, regions.naming.id_column)
+
+
+run(main, snakemake)  # type: ignore[name-defined]
