@@ -12,6 +12,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import heatwave_econ as he
 from heatwave_econ.api.keywords import FRAME_KEYWORDS, KEYWORDS
@@ -142,6 +143,16 @@ def test_a_table_keeps_the_groups_that_it_was_made_with():
     assert list(built(heat=heat).catalogue.groups) == list(heat)
     assert list(built(heat=panel.levels.tidy("fips")).catalogue.groups) == ["dd", "dd_2"]
     assert he.select(panel.tidy(), path_penalties=10).definition == "dd"
+
+
+def test_an_index_measured_in_python_stays_one_group():
+    axes = {"time": xr.date_range("2000", "2013-12-31"), "lat": [38, 46], "lon": [-99, -92]}
+    tmax = xr.DataArray(np.random.default_rng(0).normal(20, 5, (5114, 2, 2)), axes)
+    daily = xr.Dataset({"tmax": tmax.assign_attrs(units="degC")})
+    index = {"warm": {"kind": "mean", "variable": "tmax", "degree": 2}}
+    heat = he.aggregate(he.indices(daily, index, years=(2000, 2013)), REGIONS)
+    panel = built(heat=heat.assign(mine=1.0, mine_2=2.0))
+    assert list(panel.catalogue.groups) == ["warm", "mine", "mine_2"]
 
 
 def test_lags_are_taken_in_the_order_of_their_years():

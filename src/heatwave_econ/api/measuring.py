@@ -209,7 +209,8 @@ def _measure(
     shape, variables = (len(years), *daily.sizes.values()), {}
     for feature, maps in zip(catalogue.features, values, strict=True):
         power = {"power": feature.power, "power_of": feature.group.name}
-        about = {"long_name": feature.label, **(power if feature.power > 1 else {})}
+        labels = {"long_name": feature.label, "feature_group": feature.group.name}
+        about = {**labels, **(power if feature.power > 1 else {})}
         variables[feature.name] = (("year", *daily.sizes), maps.reshape(shape), about)
     coords = {name: coord for name, coord in dataset.coords.items() if "time" not in coord.dims}
     attrs = {}

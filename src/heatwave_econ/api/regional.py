@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.levels import TableNotes
 from heatwave_econ.core.overlaps import Grid
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.measures.aggregate import share_matrix, weighted_mean
@@ -90,7 +91,11 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     id_column = known.naming.id_column
     keys = pd.MultiIndex.from_product([known.ids, heat.indexes[YEAR]], names=[id_column, YEAR])
     body = pd.DataFrame(means.reshape(len(names), -1).T, columns=names, copy=False)
-    return pd.concat([keys.to_frame(index=False), body], axis=1)
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        if group := heat[name].attrs.get("feature_group"):
+            groups.setdefault(group, []).append(str(name))
+    return TableNotes(groups=groups).attach(pd.concat([keys.to_frame(index=False), body], axis=1))
 
 
 def _has_values(data: xr.DataArray, dims: tuple[Hashable, ...]) -> np.ndarray:
