@@ -13,7 +13,7 @@ from common import header, row, run_peer, timed
 
 import heatwave_econ as he
 from heatwave_econ.api.daily import variables_in
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.units import to_stored
 from heatwave_econ.io.store import open_store
 from heatwave_econ.io.stored import read_regions

@@ -18,7 +18,7 @@ from heatwave_econ import load
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.config.load import with_defaults
 from heatwave_econ.core.features import PAPER_FEATURE
-from heatwave_econ.core.transform import Transform
+from heatwave_econ.core.model import Transform
 from heatwave_econ.study.verdict.decide import verdict
 from heatwave_econ.study.verdict.gls import every_view
 from heatwave_econ.study.verdict.panel_arrays import panel_arrays

@@ -12,7 +12,6 @@ from pathlib import Path
 import heatwave_econ
 from heatwave_econ.config.load import layered
 from heatwave_econ.installation import PIPELINE
-from heatwave_econ.pipeline.plan import Plan
 from heatwave_econ.workflow.runs import Runs
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", PIPELINE / "Snakefile", "--quiet", "all"]
@@ -24,12 +23,13 @@ class Study:
         self.long, self.other = long, other
         self.folder = Path(folder).resolve()
         self.config = layered(self.folder / "config.yaml", {})
-        self.plan = Plan(Runs(self.config))
-        self.run = self.plan.runs.chosen
+        self.run = Runs(self.config).chosen
         self.settings, self.name = self.run.settings, self.run.name
 
     def file(self, stem):
-        return self.folder / self.plan.made(stem, self.run).path
+        """Find a result, or a working file that the dataset does not share with an earlier one."""
+        (path,) = self.folder.glob(f"*/{self.name}/{stem}.*")
+        return path
 
     @cached_property
     def results(self):

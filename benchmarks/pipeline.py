@@ -1,14 +1,14 @@
 """Whole runs through Snakemake, each in a scratch folder."""
 
-import ctypes
-import json
 import re
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, Popen, TimeoutExpired
 
 import numpy as np
+import pandas as pd
 import psutil
 import xarray as xr
 import yaml
@@ -19,7 +19,6 @@ from heatwave_econ.config.locations import local_path
 from heatwave_econ.io.store import open_store
 from heatwave_econ.workflow.raw_files import ROLES
 
-SET_CHILD_SUBREAPER = 36
 FIVE_INDICES = {
     "dd": {"kind": "degree_days", "edges": [10, 29]},
     "bins": {"kind": "bins", "edges": list(range(-10, 31, 5))},
@@ -30,25 +29,20 @@ FIVE_INDICES = {
 
 
 def run(folder, config, *arguments, cores=2, snakemake=SNAKEMAKE):
-    """The timing, and the costs that the jobs which ran have logged."""
+    """Time a run. Its result is what Snakemake measured for each job of the main run that ran."""
     Path(folder, "config.yaml").write_text(yaml.safe_dump(config))
-    before = {log: log.stat().st_mtime_ns for log in Path(folder).glob("results/*/logs/*")}
-    command = [*snakemake, "--cores", str(cores), *arguments]
+    started, command = time.time(), [*snakemake, "--cores", str(cores), *arguments]
     timing = timed(lambda: peak_memory_mb(command, folder))
-    timing.peak_mb = timing.result
-    logs = [
-        log
-        for log in Path(folder).glob("results/*/logs/*")
-        if log.stat().st_mtime_ns != before.get(log)
-    ]
-    timing.result = {log.stem: json.loads(log.read_text()) for log in logs}
+    timing.peak_mb, timing.result = timing.result, {}
+    for path in Path(folder).glob("results/*/benchmarks/*.tsv"):
+        if path.stat().st_mtime >= started:
+            cost = pd.read_csv(path, sep="\t", na_values="-").iloc[0].fillna(0)
+            timing.result[path.stem] = {"seconds": cost["s"], "peak_mb": round(cost["max_rss"])}
     return timing
 
 
 def peak_memory_mb(command, folder):
     """Run it, and sample the memory of all its processes together, counting shared pages once."""
-    # The server that jobs are forked from outlives Snakemake. Adopting it counts their CPU time.
-    ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     process, peak = Popen(command, cwd=folder, stdout=DEVNULL, stderr=DEVNULL), 0
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -57,7 +51,6 @@ def peak_memory_mb(command, folder):
         with suppress(TimeoutExpired):
             process.wait(timeout=0.5)
     assert process.returncode == 0, f"{command} failed in {folder}"
-    psutil.wait_procs(psutil.Process().children())
     return peak // 2**20
 
 
@@ -136,11 +129,7 @@ def main(study):
             for name in (f"{section}.json", f"tables/{section}.csv"):
                 Path(folder, "results/own", name).unlink()
         timing = run(folder, merged(config, {"heatwaves": {"percentiles": [90, 97.5]}}))
-        again = [
-            job
-            for job in timing.result
-            if re.match("store_weather|find_overlaps|read_outlines", job)
-        ]
+        again = [job for job in timing.result if re.match("store_weather|read_outlines", job)]
         show(
             "another percentile, to the PDF",
             timing,

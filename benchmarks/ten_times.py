@@ -4,11 +4,11 @@ Run it alone: it makes up its studies, each with one real effect, since that is 
 """
 
 import argparse
-import json
 import os
+import re
+import subprocess
 import tempfile
 import tracemalloc
-from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,12 +17,11 @@ import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
-from common import ONE_THREAD, header, row, timed
+from common import ONE_THREAD, SNAKEMAKE, header, row, timed
 from pipeline import run
 from threadpoolctl import threadpool_limits
 
 import heatwave_econ as he
-from heatwave_econ.pipeline.session import Session
 
 SECTIONS = ["methods", "warming", "channel", "joint_extremes"]
 AXES = ["regions", "years", "indices", "exposures"]
@@ -109,16 +108,15 @@ def config_of(size):
 
 
 def through_snakemake(size, folder, sections):
-    """Each job's CPU seconds, peak memory, and that as a share of what it declares."""
-    run(folder, config_of(size), "all", *sections)
-    costs = {}
-    with chdir(folder):
-        session = Session({}, [], lambda: sections)
-        for task in session.wanted:
-            cost = json.loads(task.job.log.read_text())
-            share = cost["peak_mb"] / session.mem_mb(task, attempt=1)
-            costs[task.step.name] = cost["cpu_seconds"], cost["peak_mb"], share
-    return costs
+    """Give each job's seconds, its peak of memory, and that as a share of what it declares."""
+    measured = run(folder, config_of(size), "all", *sections).result
+    command = [*SNAKEMAKE[:-2], "--cores", "2", "--dry-run", "--forceall", "all", *sections]
+    planned = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    declared = dict(re.findall(r"benchmarks/(\w+)\.tsv.*?mem_mb=(\d+)", planned, re.S))
+    return {
+        job: (cost["seconds"], cost["peak_mb"], cost["peak_mb"] / int(declared[job]))
+        for job, cost in measured.items()
+    }
 
 
 def through_python(size, folder):

@@ -19,11 +19,10 @@ from scipy.signal import lfilter
 
 from heatwave_econ.config.load import with_defaults
 from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.model import Model
+from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.core.panel import Panel, Roles
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sphere import distances_km, unit_vectors
-from heatwave_econ.core.transform import Transform
 
 LAGS, BURN_IN, TRIM = 2, 20, (1, 99)
 _EDGES_KM = [1, 50, 100, 200, 300, 500, 750, 1000, 1500]

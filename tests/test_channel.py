@@ -18,7 +18,7 @@ from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.regions import KEYS, Regions
 from heatwave_econ.io.files import read_record, write_record
-from heatwave_econ.report.facts.gathered import every_fact
+from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.channel.result import Channel

@@ -8,7 +8,7 @@ from conftest import GUARD_LOG
 
 from heatwave_econ.config.load import defaults, layered, merged, parse_settings
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.core.section import Section
+from heatwave_econ.core.settings_group import SettingsGroup
 from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
 from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.raw_files import checked
@@ -183,7 +183,7 @@ def test_every_setting_is_documented():
     def keys_of(section):
         return {*section.model_fields}.union(*map(keys_of, section.__subclasses__()))
 
-    keys = keys_of(Section)
+    keys = keys_of(SettingsGroup)
     assert keys - documented == set()
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import obvious
 
 import heatwave_econ
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.measures.families import families

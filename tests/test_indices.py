@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from support import obvious
 
 import heatwave_econ as he
-from heatwave_econ.config.keywords import catalogue_of, measures_with
+from heatwave_econ.config.catalogue import catalogue_of, measures_with
 from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.measures.humidity import wet_bulb
 from heatwave_econ.workflow.runs import Runs

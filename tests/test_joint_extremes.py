@@ -5,13 +5,13 @@ from scipy.special import ndtr
 from support.max_stable import explained, husler_reiss, logistic, world
 from support.written_study import written_study
 
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.store import create_store
 from heatwave_econ.report.document import Paragraph, plain_text
-from heatwave_econ.report.facts.gathered import every_fact
+from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.joint_extremes.estimate import extremal_dependence

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support.mapped_study import RICE, YEARS, feature, squares, study
 
 from heatwave_econ.core.features import Choice
+from heatwave_econ.core.model import Transform
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.transform import Transform
 from heatwave_econ.report.atlas import OUTSIDE, Atlas, atlas_of
 from heatwave_econ.report.exhibits import study_maps
 from heatwave_econ.report.exhibits.map_sheet import nearest_cells

@@ -11,7 +11,7 @@ import xarray as xr
 from support import obvious
 
 import heatwave_econ as he
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 
 DATES = pd.date_range("1998", "2002-12-31")
 SPELLS = {"baseline_years": 2, "percentiles": 90, "window_days": 5, "min_days": 3}

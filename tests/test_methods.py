@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from doubleml import DoubleMLData, DoubleMLPLR
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -12,7 +13,7 @@ from support.simulate import (
 )
 
 from heatwave_econ.sections.methods.acyclic import learn_graph
-from heatwave_econ.sections.methods.climates import k_medians
+from heatwave_econ.sections.methods.climates import k_medians, usual_temperature
 from heatwave_econ.sections.methods.debiased import debiased_effects, double_ml
 from heatwave_econ.sections.methods.heterogeneity import who_is_hurt
 from heatwave_econ.sections.methods.network import network_weights
@@ -194,3 +195,8 @@ def test_cross_validation_agrees_with_scikit_learn_on_the_rows(planted):
         losses += ((x[out] @ path(~out) - y[out, None]) ** 2).sum(axis=0)
     found = planted.folds.cross_validated(sparse_fits.elastic_net_path, sparing=False)
     np.testing.assert_allclose(found, path(year >= 0)[:, losses.argmin()], atol=1e-4)
+
+
+def test_usual_temperature_leaves_out_rain():
+    normals = pd.DataFrame({"tmax_1": [20.0], "tmin_1": [10.0], "rain_1": [90.0]})
+    assert usual_temperature(normals).tolist() == [15]

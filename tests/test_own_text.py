@@ -13,7 +13,7 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.report import typeset, words
 from heatwave_econ.report.document import Document, Heading, Paragraph, Span, plain_text
 from heatwave_econ.report.exhibits.registry import TEMPLATES, paper_parts
-from heatwave_econ.report.facts.gathered import every_fact
+from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.own_text import check_own_text
 from heatwave_econ.report.paper import manuscript
 from heatwave_econ.report.prose import Writer

@@ -247,9 +247,9 @@ def test_a_variant_that_fails_says_its_name(written):
 TOY = {
     "__init__.py": """
 from heatwave_econ.core.declarations import Exhibit, OptionalSection
-from heatwave_econ.core.section import Section
+from heatwave_econ.core.settings_group import SettingsGroup
 
-class Toy(Section):
+class Toy(SettingsGroup):
     size: int = 3
 
 SECTION = OptionalSection(

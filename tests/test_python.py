@@ -19,11 +19,11 @@ from heatwave_econ.api.keywords import FRAME_KEYWORDS, KEYWORDS
 from heatwave_econ.config.analysis import Inference, PanelSettings, Selection
 from heatwave_econ.core.model import Model
 from heatwave_econ.io import stored
-from heatwave_econ.io.panel_file import write_panel
 from heatwave_econ.io.parquet import write_table
+from heatwave_econ.io.stored import write_panel
 from heatwave_econ.study.checks.other_models import leads_and_lags
+from heatwave_econ.study.estimation_sample import build_panel
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.merge import build_panel
 
 IDS = [f"{state}{county:03d}" for state in (19, 20, 31, 38) for county in range(1, 12, 2)]
 KEYS = pd.MultiIndex.from_product([IDS, range(2000, 2014)], names=["fips", "year"])

@@ -6,12 +6,12 @@ import pytest
 import xarray as xr
 
 import heatwave_econ as he
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.origin import WeatherOrigin
 from heatwave_econ.io.store import Store, create_store, open_store
 from heatwave_econ.measures.aggregate import measure_regions, monthly_normals
-from heatwave_econ.measures.tiles import join_levels, mean_rates, tile_of
+from heatwave_econ.measures.shares import join_levels, mean_rates, tile_of
 
 DATES, PLACES = pd.date_range("1998", "2001-12-31"), 150
 YEARS, SEASONS = {"first": 2000, "last": 2001}, {"winter": [12, 2]}

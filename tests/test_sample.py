@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.config.planted import planted_feature, planted_measures
 from heatwave_econ.sample.climate import BANDS, CELL_DEGREES, write_weather
 from heatwave_econ.sample.geography import SMALL_CITY, invent_counties

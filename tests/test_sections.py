@@ -177,9 +177,9 @@ def test_a_package_is_named_as_outdated_and_never_rebuilt_over_a_signature(full,
 
 def test_a_variant_that_fails_is_named(full, tmp_path):
     copy = Project(shutil.copytree(full.folder, tmp_path / "copy"), full.config)
-    variant = {"robustness": {"old_dollars": {"panel": {"base_year": 1850}}}}
-    target = f"results/{NAME}/robustness/old_dollars/growth.parquet"
-    assert "robustness/old_dollars: " in copy.error(target, **variant)
+    variant = {"robustness": {"later": {"years": {"last": 2023}}}}
+    target = f"results/{NAME}/robustness/later/growth.parquet"
+    assert "robustness/later: " in copy.error(target, **variant)
 
 
 def test_the_package_alone_regenerates_the_paper(full, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.spell_definitions import feature_named
 

@@ -13,7 +13,7 @@ import heatwave_econ as he
 from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.stats.neighbours import spatial_whitener
 from heatwave_econ.stats.resampling import critical_value, p_value, sums_by
-from heatwave_econ.study.results.ruling import Verdict
+from heatwave_econ.study.results.verdict import Verdict
 from heatwave_econ.study.verdict.gls import every_view
 from heatwave_econ.study.verdict.impulse_response import impulse_response
 from heatwave_econ.study.verdict.panel_arrays import panel_arrays

@@ -9,14 +9,14 @@ import xarray as xr
 from support.weather_inputs import regions_of, save, staged, weather
 from support.written_study import written_study
 
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.report.document import Paragraph, plain_text
-from heatwave_econ.report.facts.gathered import every_fact
+from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.load import FullStudy
@@ -27,7 +27,7 @@ from heatwave_econ.sections.warming.measure import measure_warmer, temperatures_
 from heatwave_econ.sections.warming.monthly_changes import read_changes
 from heatwave_econ.sections.warming.result import AboutWarmed
 from heatwave_econ.sections.warming.settings import Warming
-from heatwave_econ.study.results.ruling import Verdict
+from heatwave_econ.study.results.verdict import Verdict
 from heatwave_econ.study.valuation import Valuation
 
 DATES, YEARS = pd.date_range("1993", "2000-12-31"), range(1996, 2001)

@@ -10,7 +10,7 @@ import xarray as xr
 from support.weather_inputs import DATES, hourly, regions_of, save, staged, weather
 
 import heatwave_econ as he
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.config.load import parse
 from heatwave_econ.config.weather import FileWeather
 from heatwave_econ.core.errors import InputError

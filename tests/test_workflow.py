@@ -312,7 +312,7 @@ def test_the_wheel_gives_the_same_bytes_in_tiles_and_after_a_kill(sample, instal
 
     for file, rules in [
         ("study/checks/placebo.py", ESTIMATES - {"select_and_regress"}),
-        ("study/merge.py", {"build_panel", *ESTIMATES}),
+        ("study/estimation_sample.py", {"build_panel", *ESTIMATES}),
     ]:
         with (library / file).open("a") as code:
             code.write("# edited\n")

@@ -85,6 +85,8 @@ class Interpreter:
                 return Collection(
                     collection.times, lambda t: a["baseAlgorithm"](collection.image(t))
                 )
+            case "Collection.size":  # Earlier releases ask for this.
+                return len(collection.times)
             case "Collection.first":
                 return next(iter(collection))
             case "AggregateFeatureCollection.array":

@@ -12,7 +12,7 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.core.outcome import Observed, Outcome
 from heatwave_econ.core.regions import KEYS, Naming, Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.study.merge import build_panel
+from heatwave_econ.study.estimation_sample import build_panel
 from heatwave_econ.study.transforms import outcome_years, transformed
 
 EFFECT = 0.2

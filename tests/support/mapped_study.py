@@ -9,17 +9,16 @@ import shapely
 from heatwave_econ.config.load import defaults, parse_settings
 from heatwave_econ.core.features import Catalogue, Feature, Group
 from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.core.origin import AboutDay, WeatherOrigin
 from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.regions import Naming, Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.weather_tables import AboutDay
 from heatwave_econ.io import stored
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.published_procedure import Summary
-from heatwave_econ.study.results.ruling import Verdict
+from heatwave_econ.study.results.verdict import Verdict
 
 YEARS = np.arange(2008, 2016)
 RICE = Outcome(name="rice yield", unit="kg per ha")

@@ -14,7 +14,7 @@ from heatwave_econ.config.inputs import Counties
 from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.config.planted import planted_measures
 from heatwave_econ.installation import PIPELINE
-from heatwave_econ.sample import climate, economy, geography, prices
+from heatwave_econ.sample import climate, economy, geography
 from heatwave_econ.sources.us.counties import read_counties
 from heatwave_econ.workflow.runs import Runs
 
@@ -106,7 +106,7 @@ def write_small_inputs(folder, effect=-0.3):
         ]
     }
     geography.write_counties(geography.invent_counties(1), paths["counties"])
-    prices.write_prices(paths["cpi"])
+    economy.write_prices(paths["cpi"])
     climate.write_weather(2009, 2021, 1, folder / "weather.nc")
     regions = read_counties(folder / "counties.zip", Counties(path="", combine_areas=True))
     planted = planted_measures(Runs(merged(defaults(), SMALL)).chosen.measures)

@@ -11,8 +11,7 @@ from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.config.load import with_defaults
 from heatwave_econ.config.measures import Heatwaves
 from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.model import Model
-from heatwave_econ.core.transform import Transform
+from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.sections.methods.settings import Methods
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.sources.us.codes import STATE_POSTAL

@@ -8,21 +8,20 @@ import pandas as pd
 
 from heatwave_econ.config.load import defaults, merged, parse_settings
 from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.core.origin import AboutDay, AboutHotDays, WeatherOrigin
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Observed, Outcome
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.weather_tables import AboutDay, AboutHotDays
 from heatwave_econ.io import stored
 from heatwave_econ.io.files import write_record
-from heatwave_econ.io.panel_file import write_panel
 from heatwave_econ.io.parquet import write_table
+from heatwave_econ.io.stored import write_panel
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.registry import SECTIONS, FullSettings
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
-from heatwave_econ.study.merge import build_panel, unmatched
+from heatwave_econ.study.estimation_sample import build_panel, unmatched
 from heatwave_econ.study.procedure import correlations, follow_procedure
 from heatwave_econ.study.transforms import outcome_years, transformed
 from support.mapped_study import squares

@@ -50,6 +50,7 @@ rule read_covariates:
         covariates="results/{run}/covariates.parquet",
     params:
         files=files(lambda run: ["covariates"]),
+        options=of_run(lambda run: run.dataset.covariates),
         needed=of_run(raw_files.covariates_named),
     log:
         "results/{run}/logs/read_covariates.log",

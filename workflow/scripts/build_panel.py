@@ -6,11 +6,10 @@ import pandas as pd
 
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.io.exports import write_safe_csv
-from heatwave_econ.io.panel_file import write_panel
-from heatwave_econ.io.parquet import write_table
+from heatwave_econ.io.parquet import write_safe_csv, write_table
+from heatwave_econ.io.stored import write_panel
+from heatwave_econ.study.estimation_sample import build_panel, unmatched
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.merge import build_panel, unmatched
 
 
 def main(job: Job, scope: Scope, model: Model) -> None:

@@ -31,9 +31,13 @@ def main(
     positive, scope = panel.transform.is_logged, pooled_scope(panel, regions)
     span = outcome_years(years.first, years.last, panel)
     if isinstance(options, Income):
-        observed = read_income(files["income"], options, regions, span, positive=positive, scope=scope)
+        observed = read_income(
+            files["income"], options, regions, span, positive=positive, scope=scope
+        )
     else:
-        observed = read_outcome(files["outcome"], options, regions, span, positive=positive, scope=scope)
+        observed = read_outcome(
+            files["outcome"], options, regions, span, positive=positive, scope=scope
+        )
     refuse_parts(observed.table[REGION], regions)
     if options.deflate:
         observed = deflated(observed, files["cpi"], panel.base_year)

@@ -2,8 +2,8 @@
 
 from heatwave_econ.workflow.job import Job, run
 
+from heatwave_econ.sample.economy import write_prices
 from heatwave_econ.sample.geography import invent_counties, write_counties, write_tract_centres
-from heatwave_econ.sample.prices import write_prices
 
 
 def main(job: Job, seed: int) -> None:

@@ -4,8 +4,7 @@ from heatwave_econ.workflow.job import Job, run
 
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.io.stored import read_regions
-from heatwave_econ.sample.crop import write_crop
-from heatwave_econ.sample.economy import planted_heat
+from heatwave_econ.sample.economy import planted_heat, write_crop
 
 
 def main(job: Job, planted: Measures, seed: int) -> None:

@@ -5,11 +5,11 @@ from heatwave_econ.workflow.job import Job, run
 import shutil
 
 from heatwave_econ.config.measures import Measures
-from heatwave_econ.core.weather_tables import AboutHotDays
+from heatwave_econ.core.origin import AboutHotDays
 from heatwave_econ.io.files import atomically
 from heatwave_econ.io.parquet import read_table, write_table
 from heatwave_econ.io.stored import read_levels, read_naming, write_levels
-from heatwave_econ.measures.tiles import join_levels, mean_rates
+from heatwave_econ.measures.shares import join_levels, mean_rates
 
 
 def main(job: Job, measures: Measures) -> None:

@@ -10,8 +10,7 @@ from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.io.stored import read_naming, read_overlaps, write_levels
 from heatwave_econ.measures.aggregate import measure_regions
-from heatwave_econ.measures.shares import stored_shares
-from heatwave_econ.measures.tiles import tile_of
+from heatwave_econ.measures.shares import stored_shares, tile_of
 
 
 def main(

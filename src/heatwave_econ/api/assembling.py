@@ -8,7 +8,7 @@ import pandas as pd
 
 from heatwave_econ.api import frames
 from heatwave_econ.api.keywords import BuildPanelKeywords, panel_settings
-from heatwave_econ.config.keywords import catalogue_of
+from heatwave_econ.config.catalogue import catalogue_of
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.levels import Levels, TableNotes
 from heatwave_econ.core.outcome import Observed, Outcome
@@ -19,7 +19,7 @@ from heatwave_econ.sources.id_schemes import scheme_of
 from heatwave_econ.sources.outcomes import refuse_changed_ids
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.sources.us.codes import are_counties
-from heatwave_econ.study import merge
+from heatwave_econ.study import estimation_sample
 from heatwave_econ.study.transforms import outcome_years, pooled_scope, refuse_parts, transformed
 
 MAX_YEARS = 1000
@@ -100,7 +100,7 @@ def build_panel(
         ]
         covariates = keys.join(frames.numbers(covariates, used, "covariates").rename(columns=str))
     scope = chosen.scope(of_counties=are_counties(regions))
-    return merge.build_panel(history, levels, regions, scope, model, covariates)
+    return estimation_sample.build_panel(history, levels, regions, scope, model, covariates)
 
 
 def _regions_in(heat: pd.DataFrame | Levels) -> Regions:

@@ -24,12 +24,12 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
-from heatwave_econ.study.merge import respecified
+from heatwave_econ.study.estimation_sample import respecified
 from heatwave_econ.study.reported import reported_regression
 from heatwave_econ.study.results.assessment import Assessment
 from heatwave_econ.study.results.estimates import Regression
-from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.results.selected import Selected
+from heatwave_econ.study.results.verdict import Verdict
 from heatwave_econ.study.roles import forced_features
 from heatwave_econ.study.selection import choose
 from heatwave_econ.study.verdict import decide

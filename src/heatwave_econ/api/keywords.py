@@ -11,7 +11,7 @@ from heatwave_econ.config.load import sections_from
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.regions import Regions
-from heatwave_econ.core.section import Section
+from heatwave_econ.core.settings_group import SettingsGroup
 from heatwave_econ.sources.us.codes import are_counties
 
 
@@ -102,7 +102,7 @@ _SETTINGS = [
 
 
 def settings_from(
-    function: str, keywords: Mapping[str, Any], *sections: type[Section]
+    function: str, keywords: Mapping[str, Any], *sections: type[SettingsGroup]
 ) -> tuple[Any, ...]:
     """Return each section's defaults as the keywords change them. Refuse any unused keyword."""
     for key in keywords:

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from heatwave_econ.api.daily import Daily, variables_in
-from heatwave_econ.config.keywords import measures_with
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.config.measures import Heatwaves, Measures
 from heatwave_econ.core.allocator import reuse_freed_memory
 from heatwave_econ.core.errors import InputError, some

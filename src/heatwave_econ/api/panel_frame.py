@@ -14,16 +14,15 @@ import pandas as pd
 
 from heatwave_econ.api.frames import flat, keyed, numbers, require
 from heatwave_econ.api.keywords import FrameLayout
-from heatwave_econ.config.keywords import grouped
+from heatwave_econ.config.catalogue import grouped
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Catalogue, Feature
 from heatwave_econ.core.levels import TableNotes
-from heatwave_econ.core.model import Model
+from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.panel import Panel, Roles, free_name
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
 from heatwave_econ.core.spell_definitions import feature_named
-from heatwave_econ.core.transform import Transform
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.study.roles import (
     COVARIATE,

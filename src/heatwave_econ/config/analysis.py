@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
+from heatwave_econ.core.model import Transform
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.section import LIST, NULLABLE, SOME, Names, Section, Seed, Year
-from heatwave_econ.core.transform import Transform
+from heatwave_econ.core.settings_group import LIST, NULLABLE, SOME, Names, Seed, SettingsGroup, Year
 
 Draws = Annotated[int, Field(ge=19, le=100_000)]
 Penalty = Literal["auto"] | Annotated[float, Field(gt=0)]
 
 
-class PanelSettings(Section):
+class PanelSettings(SettingsGroup):
     transform: Transform
     base_year: Year
     lags: Annotated[int, Field(ge=0, le=10)]
@@ -38,7 +38,7 @@ class PanelSettings(Section):
         )
 
 
-class Selection(Section):
+class Selection(SettingsGroup):
     penalty: Penalty
     sparse_penalty: Penalty
     alpha: Annotated[float, Field(ge=0, lt=1)]
@@ -48,7 +48,7 @@ class Selection(Section):
     max_residual: Annotated[float, Field(gt=0)]
 
 
-class Inference(Section):
+class Inference(SettingsGroup):
     seed: Seed
     level: Annotated[float, Field(gt=0, lt=0.5)]
     conley_km: Annotated[list[Annotated[int, Field(gt=0, le=20_000)]], *SOME]
@@ -57,7 +57,7 @@ class Inference(Section):
     placebos: Draws
 
 
-class Report(Section):
+class Report(SettingsGroup):
     title: str
     authors: Annotated[list[str], *LIST]
     map_day: datetime.date

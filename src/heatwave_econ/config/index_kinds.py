@@ -12,8 +12,8 @@ from heatwave_econ.config.spell_settings import MissingDays, in_celsius
 from heatwave_econ.core.features import Feature, Group
 from heatwave_econ.core.quantities import QUANTITIES, Quantity, QuantityName, in_name
 from heatwave_econ.core.seasons import Season
-from heatwave_econ.core.section import NULLABLE, SOME, Section
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.settings_group import NULLABLE, SOME, SettingsGroup
 
 Values = Annotated[list[float], *SOME, Field(max_length=200)]
 MILD_DEGC = 18.0
@@ -29,7 +29,7 @@ class Part(NamedTuple):
     power: int = 1
 
 
-class Index(Section):
+class Index(SettingsGroup):
     kind: str
     season: Annotated[str | None, NULLABLE] = None
     max_missing_days: Annotated[MissingDays | None, NULLABLE] = None

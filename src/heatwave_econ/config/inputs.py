@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator
 
-from heatwave_econ.core.section import LIST, SOME, Names, Section
-from heatwave_econ.core.transform import Transform
+from heatwave_econ.core.model import Transform
+from heatwave_econ.core.settings_group import LIST, SOME, Names, SettingsGroup
 
 
 def _text_encoding(name: str) -> str:
@@ -25,7 +25,7 @@ CropYear = Literal["first", "second"]
 """The crop year 2001-02 is 2001 under `first`, and 2002 under `second`."""
 
 
-class OutlinesFile(Section):
+class OutlinesFile(SettingsGroup):
     """These settings apply to any file of outlines."""
 
     key: ClassVar[str]
@@ -55,7 +55,7 @@ class RegionsFile(OutlinesFile):
     parent_units: str | None = None
 
 
-class TableFile(Section):
+class TableFile(SettingsGroup):
     """These settings apply to any table of regions and years."""
 
     key: ClassVar[str]

@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 
 from heatwave_econ.config.settings import Dataset, Settings
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.core.section import Section
+from heatwave_econ.core.settings_group import SettingsGroup
 from heatwave_econ.installation import DEFAULT_CONFIG
 
 MAX_CONFIG_BYTES = 1_000_000
@@ -33,10 +33,10 @@ _ALTERNATIVES = {
     "counties": "regions",
     "regions": "counties",
 }
-_PATH_OR_MAPPING = (*_ALTERNATIVES, "channel")
+_PATH_OR_MAPPING = (*_ALTERNATIVES, "channel", "covariates")
 
 Mapped = dict[str, Any]
-SectionType = TypeVar("SectionType", bound=Section)
+GroupType = TypeVar("GroupType", bound=SettingsGroup)
 
 
 def layered(own_file: Path, overrides: Mapping[str, Any]) -> Mapped:
@@ -62,7 +62,7 @@ def parse_settings(
     return parse(schema, config, where)
 
 
-def parse(section: type[SectionType], values: Any, where: str = "") -> SectionType:
+def parse(section: type[GroupType], values: Any, where: str = "") -> GroupType:
     try:
         return section.model_validate(values)
     except ValidationError as error:
@@ -71,13 +71,13 @@ def parse(section: type[SectionType], values: Any, where: str = "") -> SectionTy
         raise InputError(_explain(fault, section, where)) from None
 
 
-def with_defaults(section: type[SectionType], changes: Mapping[str, Any]) -> SectionType:
+def with_defaults(section: type[GroupType], changes: Mapping[str, Any]) -> GroupType:
     """Parse one section of config.yaml, such as `Heatwaves`, with some values changed."""
     name = section.__name__.lower().removesuffix("settings")
     return parse(section, {**defaults().get(name, {}), **changes}, name)
 
 
-def sections_from(keywords: Mapping[str, Any], *sections: type[Section]) -> tuple[Any, ...]:
+def sections_from(keywords: Mapping[str, Any], *sections: type[SettingsGroup]) -> tuple[Any, ...]:
     """Give each section's defaults, changed by those of a function's keywords that it has."""
     known = [key for section in sections for key in section.model_fields]
     for key in keywords.keys() - set(known):
@@ -186,7 +186,7 @@ def _completed(name: str, entry: Any, fallbacks: Mapped) -> Any:
     return entry
 
 
-def _explain(fault: ErrorDetails, section: type[Section], where: str) -> str:
+def _explain(fault: ErrorDetails, section: type[SettingsGroup], where: str) -> str:
     parts = [part for part in fault["loc"] if isinstance(part, str) and "[" not in part]
     parts, known = _located(parts, section)
     key = ".".join(filter(None, [where, *parts]))
@@ -206,7 +206,7 @@ def _explain(fault: ErrorDetails, section: type[Section], where: str) -> str:
     return f"{key}: {fault['msg'][0].lower()}{fault['msg'][1:]}{given}."
 
 
-def _located(parts: list[str], section: type[Section]) -> tuple[list[str], list[str]]:
+def _located(parts: list[str], section: type[SettingsGroup]) -> tuple[list[str], list[str]]:
     """Give a fault's keys without pydantic's union tags, and the last key's siblings."""
     keys, sections = [], [section]
     for part in parts[:-1]:
@@ -224,13 +224,13 @@ def _weather_sources() -> list[str]:
     return [name for kind in kinds for name in get_args(kind.model_fields["source"].annotation)]
 
 
-def _sections_in(annotation: Any) -> list[type[Section]]:
-    if isinstance(annotation, type) and issubclass(annotation, Section):
+def _sections_in(annotation: Any) -> list[type[SettingsGroup]]:
+    if isinstance(annotation, type) and issubclass(annotation, SettingsGroup):
         return [annotation]
     return [section for part in get_args(annotation) for section in _sections_in(part)]
 
 
-def _tags(section: type[Section]) -> list[Any]:
+def _tags(section: type[SettingsGroup]) -> list[Any]:
     return [tag for field in section.model_fields.values() for tag in get_args(field.annotation)]
 
 

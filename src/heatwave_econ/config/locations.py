@@ -83,7 +83,10 @@ def weather_files(patterns: list[str], key: str) -> list[Path]:
         matches = _matching(Path(pattern).expanduser())
         found = sorted(file for match in matches for file in _files_in(match))
         if not found:
-            raise InputError(f"{key}: no weather file at {pattern}. Check the path.")
+            raise InputError(
+                f"{key}: no weather file at {pattern}. Check the path. NetCDF, Zarr and tables "
+                "are read, so GeoTIFF or GRIB must become NetCDF first."
+            )
         files += found
     if len(files) > MAX_FILES:
         raise InputError(f"{key}: over {MAX_FILES:,} files. Join them into one a year.")

@@ -9,16 +9,16 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from heatwave_econ.config.index_kinds import KINDS, AnyIndex, Index
 from heatwave_econ.config.spell_settings import Heatwaves
 from heatwave_econ.core.features import Catalogue
+from heatwave_econ.core.origin import HotDayRule
 from heatwave_econ.core.quantities import QUANTITIES, stored_for
 from heatwave_econ.core.seasons import BUILT_IN, Season
-from heatwave_econ.core.section import NULLABLE, Section, Year
+from heatwave_econ.core.settings_group import NULLABLE, SettingsGroup, Year
 from heatwave_econ.core.spell_definitions import (
     PercentileSpell,
     Spell,
     SpellMeasure,
     spell_features,
 )
-from heatwave_econ.core.weather_tables import HotDayRule
 
 __all__ = ["Aggregation", "Heatwaves", "Measures", "Years"]
 
@@ -66,7 +66,7 @@ Indices = Annotated[
 ]
 
 
-class Years(Section):
+class Years(SettingsGroup):
     first: Year
     last: Year
 
@@ -77,7 +77,7 @@ class Years(Section):
         return self
 
 
-class Measures(Section):
+class Measures(SettingsGroup):
     years: Years
     heatwaves: Annotated[Heatwaves | None, NULLABLE]
     seasons: Seasons = {}
@@ -202,6 +202,6 @@ class Measures(Section):
         return self.heatwaves.definitions if self.heatwaves else []
 
 
-class Aggregation(Section):
+class Aggregation(SettingsGroup):
     level: Literal["cell", "region", "county"]
     weights: Literal["area", "population"]

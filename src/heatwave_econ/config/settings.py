@@ -12,12 +12,19 @@ from heatwave_econ.config.analysis import (
     Report,
     Selection,
 )
-from heatwave_econ.config.inputs import ChannelFile, Counties, Income, OutcomeFile, RegionsFile
+from heatwave_econ.config.inputs import (
+    ChannelFile,
+    Counties,
+    CovariatesFile,
+    Income,
+    OutcomeFile,
+    RegionsFile,
+)
 from heatwave_econ.config.measures import Aggregation, Measures
 from heatwave_econ.config.weather import Downloads, Weather
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.section import LIST, Part, Section
+from heatwave_econ.core.settings_group import LIST, Part, SettingsGroup
 
 
 def _folder_name(value: str) -> str:
@@ -29,7 +36,7 @@ def _folder_name(value: str) -> str:
 Name = Annotated[str, AfterValidator(_folder_name)]
 
 
-class Dataset(Section):
+class Dataset(SettingsGroup):
     label: str | None = None
     weather: Annotated[Weather, Field(discriminator="source")]
     income: Income | None = None
@@ -40,7 +47,7 @@ class Dataset(Section):
     counties: Counties | None = None
     regions: RegionsFile | None = None
     population: str | None = None
-    covariates: str | None = None
+    covariates: CovariatesFile | None = None
     warming: str | None = None
     """This names a grid of changes in temperature by month."""
     settings: dict[str, Any] = {}

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from heatwave_econ.core.quantities import Temperature
-from heatwave_econ.core.section import LIST, NULLABLE, SOME, Section, Year
+from heatwave_econ.core.settings_group import LIST, NULLABLE, SOME, SettingsGroup, Year
 from heatwave_econ.core.spell_definitions import (
     STATISTICS,
     PercentileSpell,
@@ -71,7 +71,7 @@ Thresholds = dict[Temperature, Annotated[list[Annotated[float, AfterValidator(in
 MissingDays = Annotated[int, Field(ge=0, le=180)]
 
 
-class Heatwaves(Section):
+class Heatwaves(SettingsGroup):
     variables: Annotated[list[Temperature], *SOME]
     percentiles: Annotated[list[Annotated[float, AfterValidator(_hot)]], *LIST]
     window_days: Annotated[list[Annotated[int, Field(ge=1, le=181), AfterValidator(_odd)]], *SOME]

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from heatwave_econ.config.inputs import Encoding
-from heatwave_econ.core.section import NULLABLE, SOME, Section, Seed
+from heatwave_econ.core.settings_group import NULLABLE, SOME, Seed, SettingsGroup
 
 Paths = Annotated[list[str], *SOME]
 UtcOffset = Annotated[int, Field(ge=-12, le=14)]
@@ -20,18 +20,18 @@ MEAN_BESIDE_EXTREMES = (
 )
 
 
-class Downloads(Section):
+class Downloads(SettingsGroup):
     timeout_seconds: Annotated[float, Field(gt=0)]
     retries: Annotated[int, Field(ge=0, le=20)]
 
 
-class SyntheticWeather(Section):
+class SyntheticWeather(SettingsGroup):
     source: Literal["synthetic"]
     seed: Seed
     effect: Annotated[float, Field(ge=-10, le=10)]
 
 
-class FileWeather(Section):
+class FileWeather(SettingsGroup):
     source: Literal["file"]
     path: Paths | None = None
     tmax: Paths | None = None
@@ -139,7 +139,7 @@ class NclimgridWeather(FetchedWeather):
     shift_tmax: bool
 
 
-class PackagedWeather(Section):
+class PackagedWeather(SettingsGroup):
     """A replication package carries heatwave features in place of weather."""
 
     source: Literal["package"]

@@ -11,7 +11,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple
 
-from heatwave_econ.core.section import Section
+from heatwave_econ.core.settings_group import SettingsGroup
 
 _SUFFIXES = {"figure": ("pdf", "png"), "table": ("csv", "tex")}
 
@@ -71,7 +71,7 @@ class OptionalSection:
     """This `Record` class, named as `module:name`, is saved as `<name>.json`."""
     other_results: Mapping[str, str | None] = field(default_factory=dict)
     """Its exhibits also read these files. JSON maps to its class, and a Parquet table to None."""
-    settings: type[Section] | None = None
+    settings: type[SettingsGroup] | None = None
     """Every field of this class needs a default."""
     weather_tables: tuple[str, ...] = ()
     """A replication package must carry these tables, since they come from the daily weather."""
@@ -146,7 +146,7 @@ class OptionalSection:
             if source
         }
 
-    def settings_in(self, settings: Section) -> Any:
+    def settings_in(self, settings: SettingsGroup) -> Any:
         """Take this section's own settings out of the whole study's."""
         return getattr(settings, self.name)
 

@@ -1,10 +1,36 @@
-"""Define the `model` settings, which say what a regression holds besides its candidates."""
+"""How the outcome is transformed, and what enters the regression beside the weather."""
 
+from enum import StrEnum
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from heatwave_econ.core.section import NULLABLE, Names, Section
+from heatwave_econ.core.settings_group import NULLABLE, Names, SettingsGroup
+
+
+class Transform(StrEnum):
+    GROWTH = "growth"
+    CHANGE = "change"
+    LOG = "log"
+    LEVEL = "level"
+
+    @property
+    def is_differenced(self) -> bool:
+        """Tell whether the outcome and the features enter as changes from the year before."""
+        return self in (Transform.GROWTH, Transform.CHANGE)
+
+    @property
+    def is_logged(self) -> bool:
+        """Tell whether the outcome is 100 times its logarithm, so that effects are in percent."""
+        return self in (Transform.GROWTH, Transform.LOG)
+
+    @property
+    def column(self) -> str:
+        """Name the outcome's column in the tables that are written."""
+        return "growth" if self is Transform.GROWTH else "outcome"
+
+    def lag_columns(self, lags: int) -> list[str]:
+        return [f"{self.column}_lag{lag}" for lag in range(1, lags + 1)]
 
 
 def _in_general_terms(value: Any) -> Any:
@@ -16,7 +42,7 @@ def _in_general_terms(value: Any) -> Any:
 GENERAL = BeforeValidator(_in_general_terms)
 
 
-class Model(Section):
+class Model(SettingsGroup):
     feature: Annotated[str | None, NULLABLE]
     controls: Names
     exposures: Names

@@ -1,4 +1,6 @@
-"""These records say where a study's data came from, and travel with the tables made of them."""
+"""Where a study's data came from. These records travel with the tables made from them."""
+
+import datetime
 
 from heatwave_econ.core.records import Number, Record
 
@@ -76,3 +78,28 @@ class SourceFile(Record):
 
 class Sources(Record):
     files: list[SourceFile]
+
+
+class HotDayRule(Record):
+    variable: str
+    percentile: float
+    window_days: int
+    baseline: str
+    is_cold: bool = False
+
+
+class AboutHotDays(Record):
+    """hot_days.parquet has `month`, and for each rule the share of days beyond its threshold."""
+
+    rules: dict[str, HotDayRule]
+    """Each column has a rule. There are none if no spell is defined by a percentile."""
+
+
+class AboutDay(Record):
+    """day_map.parquet has `degc` by `latitude` and `longitude`, or by `region`."""
+
+    day: datetime.date
+    variable: str
+    cell_degrees: tuple[float, float] | None
+    """This is None if the weather is by region."""
+    is_global: bool

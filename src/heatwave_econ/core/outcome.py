@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from heatwave_econ.core.model import Transform
 from heatwave_econ.core.records import Record
-from heatwave_econ.core.transform import Transform
 
 PUBLISHED_OUTCOME = "per capita personal income"
 

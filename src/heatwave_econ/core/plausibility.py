@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from heatwave_econ.core.climatology import RainClimate, TemperatureClimate
-from heatwave_econ.core.runs import longest_run
+from heatwave_econ.core.days import longest_run
 from heatwave_econ.core.units import MISREADINGS
 from heatwave_econ.core.variables import DEW_POINT, RAIN, TMAX, TMIN, Variable
 

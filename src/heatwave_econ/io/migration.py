@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.origin import AboutDay, AboutHotDays
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION
-from heatwave_econ.core.weather_tables import AboutDay, AboutHotDays
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.stored import AboutLevels
 

@@ -1,6 +1,7 @@
-"""Each Parquet table is stored with the record that says what it holds."""
+"""Store tables as Parquet with a description, and export them as CSV."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION
-from heatwave_econ.io.files import AnyPath, RecordType, atomically, require_version
+from heatwave_econ.io.files import AnyPath, RecordType, atomically, require_version, write_text
 
 TABLE_VERSION = 2
 _KEY = b"heatwave_econ"
@@ -63,3 +64,9 @@ def _label(path: AnyPath) -> Any:
     label = json.loads((pq.read_metadata(path).metadata or {}).get(_KEY, b"{}"))
     require_version(label.get("format_version"), path, TABLE_VERSION)
     return label
+
+
+def write_safe_csv(table: pd.DataFrame, path: AnyPath) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = table.map(lambda v: "'" + v if isinstance(v, str) and re.match(r"\s*[-=+@]", v) else v)
+    write_text(safe.to_csv(index=False, lineterminator="\n"), path)

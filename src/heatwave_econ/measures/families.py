@@ -9,8 +9,8 @@ from heatwave_econ.core.days import Days
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.spell_definitions import PercentileSpell
 from heatwave_econ.measures.family import Family
-from heatwave_econ.measures.heatwaves.absolute import ThresholdSpells
-from heatwave_econ.measures.heatwaves.engine import PercentileSpells
+from heatwave_econ.measures.heatwaves.percentile_spells import PercentileSpells
+from heatwave_econ.measures.heatwaves.threshold_spells import ThresholdSpells
 from heatwave_econ.measures.indices.seasonal import SeasonalIndex
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from heatwave_econ.core.features import Catalogue
+from heatwave_econ.core.model import Transform
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.core.transform import Transform
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import ErrorTest
 

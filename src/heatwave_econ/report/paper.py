@@ -27,7 +27,7 @@ from heatwave_econ.report.document import (
 )
 from heatwave_econ.report.exhibits.drawing import make, saved_caption
 from heatwave_econ.report.exhibits.registry import paper_parts
-from heatwave_econ.report.facts.gathered import every_fact
+from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.headline import closing_lines
 from heatwave_econ.report.html import as_html
 from heatwave_econ.report.own_text import require_known_parts

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import jinja2
+from charset_normalizer import from_bytes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -244,11 +245,10 @@ def faults_in(path: Path) -> Iterator[None]:
 
 
 def read_own(path: Path) -> str:
-    from heatwave_econ.io.text import best_reading
-
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Keep one section in it.")
-    best = best_reading(path.read_bytes(), ["utf_8", "utf_16", "cp1252"])
+    found = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    best = min(found, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None:
         raise InputError(f"{path} is not text. Save it as UTF-8.")
     return str(best).removeprefix("\ufeff")

@@ -10,10 +10,10 @@ from heatwave_econ.config.analysis import Report
 from heatwave_econ.config.settings import Specification
 from heatwave_econ.core.declarations import Exhibit, OptionalSection
 from heatwave_econ.core.features import Catalogue, Feature
+from heatwave_econ.core.model import Transform
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Outcome
 from heatwave_econ.core.regions import KEYS, Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.transform import Transform
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS
 from heatwave_econ.study.load import Study

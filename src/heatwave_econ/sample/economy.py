@@ -1,4 +1,4 @@
-"""Invent the region's income, with a known effect of one feature."""
+"""Invent the sample's prices, incomes and crop, with a planted effect of heat."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import xarray as xr
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.config.planted import planted_feature
 from heatwave_econ.core.days import Days
-from heatwave_econ.core.regions import YEAR, Regions
+from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.core.units import to_stored
 from heatwave_econ.io.files import AnyPath
@@ -18,9 +18,20 @@ from heatwave_econ.measures.families import families
 from heatwave_econ.measures.family import Block
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.sample.climate import BANDS
-from heatwave_econ.sample.prices import price_index
 from heatwave_econ.sources.us.codes import COUNTIES
 from heatwave_econ.sources.weather.matching import grid_overlaps
+
+
+def price_index(first_year: int, last_year: int) -> pd.Series:
+    months = pd.date_range(f"{first_year}-01-01", f"{last_year}-12-01", freq="MS")
+    since_1983 = months.year - 1983 + (months.month - 1) / 12
+    return pd.Series(100 * np.exp(0.025 * since_1983), months).round(3)
+
+
+def write_prices(path: AnyPath) -> None:
+    """Write a CSV as FRED does, for any year that settings may name."""
+    price_index(1780, 2300).rename("CPIAUCSL").to_csv(path, index_label="observation_date")
+
 
 LATE_STARTER = "20007"
 LAG_COEFFICIENTS = (-0.1, -0.03)
@@ -98,3 +109,22 @@ def write_covariates(heat: pd.DataFrame, seed: int, path: AnyPath) -> None:
     rain = rng.normal(900, 100, heat.shape) - 20 * heat / (heat.stack().std() or 1)
     by_row = rain.rename_axis(index=COUNTIES.id_column, columns=YEAR).stack()
     by_row.round(1).rename("rain_mm").to_csv(path)
+
+
+EFFECT_ON_YIELD = -5.0
+"""This is in percent a unit of the planted feature.
+
+The effect on income, divided by this, is the crop's effect on income.
+"""
+
+
+def write_crop(heat: pd.DataFrame, seed: int, path: Path) -> None:
+    """Every county grows it, since heat moves income in all.
+
+    Its other shocks leave income alone, as errors of measurement would, which biases least squares.
+    """
+    rng = np.random.default_rng([seed, 7])
+    usual = rng.normal(200, 20, (len(heat), 1)) + rng.normal(0, 5, heat.shape[1])
+    percent = usual + EFFECT_ON_YIELD * heat + rng.normal(0, 6, heat.shape)
+    by_row = np.exp(percent / 100).rename_axis(index=REGION, columns=YEAR).stack()
+    by_row.round(3).rename("crop yield (tonnes per hectare)").to_csv(path)

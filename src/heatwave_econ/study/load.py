@@ -12,19 +12,18 @@ from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.origin import Sources, WeatherOrigin
+from heatwave_econ.core.origin import AboutDay, AboutHotDays, Sources, WeatherOrigin
 from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.panel import Loss, Panel, Roles
 from heatwave_econ.core.regions import Naming, Regions
-from heatwave_econ.core.weather_tables import AboutDay, AboutHotDays
 from heatwave_econ.io import stored
 from heatwave_econ.io.files import RecordType, read_record
-from heatwave_econ.io.panel_file import AboutPanel, read_panel
 from heatwave_econ.io.parquet import read_about, read_table
+from heatwave_econ.io.stored import AboutPanel, read_panel
 from heatwave_econ.study.results.assessment import Assessment
 from heatwave_econ.study.results.published_procedure import Summary
-from heatwave_econ.study.results.ruling import Verdict
 from heatwave_econ.study.results.selected import Selected, SetAside
+from heatwave_econ.study.results.verdict import Verdict
 from heatwave_econ.study.transforms import with_cut_offs
 
 

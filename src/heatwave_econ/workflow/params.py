@@ -15,7 +15,7 @@ from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.origin import Planted
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.section import Section
+from heatwave_econ.core.settings_group import SettingsGroup
 from heatwave_econ.sections.registry import SECTIONS, FullSpecification
 from heatwave_econ.workflow.raw_files import ROLES
 from heatwave_econ.workflow.runs import Run
@@ -60,7 +60,7 @@ def planted_effect(run: Run) -> Planted | None:
     return Planted(feature=planted_feature(run.main.measures), effect=source.effect)
 
 
-class Shown(Section):
+class Shown(SettingsGroup):
     """These are the settings that exhibits and the paper show beside the results."""
 
     spec: FullSpecification  # type: ignore[valid-type]
@@ -85,7 +85,7 @@ def shown_with(run: Run, section: OptionalSection | None = None) -> Shown:
 def shown_in_maps(run: Run) -> Shown:
     """Maps come before any estimate, so no setting of one reaches them."""
     shown = shown_with(run)
-    spec = Section.changed(
+    spec = SettingsGroup.changed(
         shown.spec,
         model=with_defaults(Model, {}),
         selection=with_defaults(Selection, {}),

@@ -20,6 +20,7 @@ from heatwave_econ.config.table_files import table_files
 from heatwave_econ.config.weather import FetchedWeather, FileWeather, PackagedWeather
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError, needs_extra, some
+from heatwave_econ.core.quantities import QUANTITIES, stored_for
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.report.exhibits.registry import paper_parts
 from heatwave_econ.sections.registry import SECTIONS
@@ -217,8 +218,8 @@ def what_is_missing(run: Run) -> str | None:
                 f"{weather.path} holds no features for these years, measures and aggregation "
                 "settings; restore the package's, or use a dataset with weather"
             )
-    elif lacking := [name for name in run.measures.variables if not _offers(run, name)]:
-        return f"the weather has no {some(VARIABLES[name].words for name in lacking)}"
+    elif lacking := [name for name in run.measures.quantities if not _offers(run, name)]:
+        return f"the weather has no {some(QUANTITIES[name].words for name in lacking)}"
     return None
 
 
@@ -235,15 +236,15 @@ def checked(run: Run) -> Run:
     return run
 
 
-def _offers(run: Run, variable: str) -> bool:
-    """The main run's own variables are not probed: the job that reads them explains better."""
+def _offers(run: Run, quantity: str) -> bool:
+    """The main run's own quantities are not probed: the job that reads them explains better."""
     weather = run.dataset.weather
     if isinstance(weather, FetchedWeather):
-        return variable in weather.offers
-    if isinstance(weather, FileWeather) and variable not in run.main.measures.variables:
+        return set(stored_for([quantity])) <= set(weather.offers)
+    if isinstance(weather, FileWeather) and quantity not in run.main.measures.quantities:
         from heatwave_econ.sources.weather.weather_files import offers
 
-        return offers(weather, variable)
+        return offers(weather, quantity)
     return True
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from heatwave_econ.config.load import merged, parse_settings
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.config.settings import Dataset, Settings, Specification
+from heatwave_econ.config.unused import refuse_unused_settings
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.scope import Scope
@@ -121,6 +122,8 @@ class Runs(dict[str, Run]):
                     parsed[repr(both)] = _changed(config, both, where) if both else settings
                 run = Run(name, variant, parsed[repr(both)], self)
                 self[run.name] = run
+        every_run = [(run.dataset_name, run.settings) for run in self.values()]
+        refuse_unused_settings(self.chosen.settings, every_run)
 
     @property
     def chosen(self) -> Run:

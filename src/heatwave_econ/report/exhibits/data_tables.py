@@ -3,9 +3,9 @@
 import pandas as pd
 
 from heatwave_econ.core.features import PAPER_FEATURE, Feature
+from heatwave_econ.core.model import Transform
 from heatwave_econ.core.regions import KEYS, REGION, YEAR
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.core.transform import Transform
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
@@ -111,7 +111,7 @@ def growth(results: Results) -> Table:
     }
     years = history.table.loc[known.index, YEAR]
     first = "The first two rows pool" if outcome.cut_offs else "The first row pools"
-    note = f"{first} the whole of the outcome’s table in {years.min()}–{years.max()}."
+    note = f"{first} all rows of the outcome that were read, in {years.min()}–{years.max()}."
     if outcome.transform.is_logged:
         note += (
             " Growth is in percent."

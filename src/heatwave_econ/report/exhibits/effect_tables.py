@@ -38,7 +38,7 @@ def views(results: Results) -> Table:
         f"† The one that we report. Effects are on {results.outcome.name} in the same year, in "
         f"{results.effect_unit}, for one more unit of the {'row’s ' if found.features > 1 else ''}"
         f"feature. Intervals and p allow for the search over all {searched}. “Detectable” is the "
-        "size of a passing effect that the view would find 80% of the time."
+        "size of a transitory effect that the view would find 80% of the time."
     )
     at = {view.exposure: view.exposure_at for view in found.views if view.exposure}
     if at:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from heatwave_econ.io.exports import write_safe_csv
+from heatwave_econ.io.parquet import write_safe_csv
 
 Column = tuple[str, Callable[[Any], str]]
 """A column has a heading and a way to write values. Those written by `str` stand on the left."""

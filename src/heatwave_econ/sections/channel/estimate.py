@@ -9,7 +9,7 @@ from heatwave_econ.config.inputs import ChannelFile
 from heatwave_econ.config.load import SAMPLE_FILES
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.sample.crop import EFFECT_ON_YIELD
+from heatwave_econ.sample.economy import EFFECT_ON_YIELD
 from heatwave_econ.sections.channel.result import Channel
 from heatwave_econ.sections.channel.two_stage import two_stage
 from heatwave_econ.sections.channel.variation import variation

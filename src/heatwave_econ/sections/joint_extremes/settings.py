@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from heatwave_econ.core.section import LIST, NULLABLE, Section, Seed
+from heatwave_econ.core.settings_group import LIST, NULLABLE, Seed, SettingsGroup
 
 Columns = Annotated[list[Annotated[str, AfterValidator(str.lower)]], *LIST]
 
 
-class JointExtremes(Section):
+class JointExtremes(SettingsGroup):
     seed: Seed = 1
     spans: Annotated[int, Field(ge=2, le=10)] = 3
     """The years are cut into so many environments."""

@@ -33,6 +33,11 @@ def k_medians(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarra
     return cdist(points, medians[medians.mean(axis=1).argsort()], "cityblock").argmin(axis=1)
 
 
+def usual_temperature(normals: pd.DataFrame) -> pd.Series:
+    """Average each region's normals of temperature, leaving out those of rain and the dew point."""
+    return normals.filter(regex="^t(max|min|mean)_").mean(axis=1)
+
+
 def effects_by_climate(
     panel: Panel, feature: str, normals: pd.DataFrame, settings: Methods, level: float
 ) -> Climates:
@@ -48,7 +53,7 @@ def effects_by_climate(
     return Climates(
         effects=dict(zip(design.features, tests, strict=True)),
         p_equal=_p_equal(design),
-        usual_degc=normals.mean(axis=1).groupby(climate.astype(str)).mean().to_dict(),
+        usual_degc=usual_temperature(normals).groupby(climate.astype(str)).mean().to_dict(),
         of_county=climate.to_dict(),
     )
 

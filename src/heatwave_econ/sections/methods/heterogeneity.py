@@ -6,7 +6,7 @@ import pandas as pd
 from heatwave_econ.core.outcome import History
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION, YEAR
-from heatwave_econ.sections.methods.climates import effects_by_climate
+from heatwave_econ.sections.methods.climates import effects_by_climate, usual_temperature
 from heatwave_econ.sections.methods.forest import causal_forest
 from heatwave_econ.sections.methods.result import HeterogeneousEffects
 from heatwave_econ.sections.methods.settings import Methods
@@ -19,7 +19,7 @@ def region_traits(
     """Name each trait in words. The outcome and population are each region's earliest."""
     first = history.table.groupby(REGION)[["population", "level"]].first()
     traits = first.rename(columns={"level": f"the starting level of {history.outcome.name}"})
-    traits.insert(0, "usual temperature", normals.mean(axis=1))
+    traits.insert(0, "usual temperature", usual_temperature(normals))
     if covariates is not None:
         means = covariates.drop(columns=YEAR, errors="ignore").groupby(REGION).mean()
         traits = traits.join(means.rename(columns=lambda n: n.replace("_", " ")), rsuffix=" (own)")

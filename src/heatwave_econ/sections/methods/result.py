@@ -55,7 +55,7 @@ class Climates(Record):
 
     effects: dict[str, Estimate]
     p_equal: Number | None
-    usual_degc: dict[str, float]
+    usual_degc: dict[str, Number]
     of_county: dict[str, int]
 
 

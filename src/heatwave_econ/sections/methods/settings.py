@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from heatwave_econ.core.section import Section, Seed
+from heatwave_econ.core.settings_group import Seed, SettingsGroup
 
 
-class Methods(Section):
+class Methods(SettingsGroup):
     seed: Seed = 1
     folds: Annotated[int, Field(ge=2, le=20)] = 5
     """Each fold holds whole years."""

@@ -8,8 +8,8 @@ from heatwave_econ.core.scope import Scope
 from heatwave_econ.sections.side_by_side.result import Attempt, RunSummary
 from heatwave_econ.study.candidates import find_candidates, strongest
 from heatwave_econ.study.design import build_design
+from heatwave_econ.study.estimation_sample import build_panel
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.merge import build_panel
 from heatwave_econ.study.reported import regression_if_possible, reported_regression
 from heatwave_econ.study.verdict.decide import verdict
 

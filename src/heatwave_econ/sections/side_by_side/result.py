@@ -10,7 +10,7 @@ from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.study.results.estimates import Regression
-from heatwave_econ.study.results.ruling import Verdict
+from heatwave_econ.study.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

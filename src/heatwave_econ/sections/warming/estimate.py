@@ -20,10 +20,8 @@ from heatwave_econ.sections.warming.result import (
 )
 from heatwave_econ.sections.warming.settings import Warming
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.results.ruling import Verdict
-from heatwave_econ.study.valuation import Valuation
-
-_EFFECTS_TRIED = 201
+from heatwave_econ.study.results.verdict import Verdict
+from heatwave_econ.study.valuation import Valuation, effects_across
 
 
 def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.DataFrame]:
@@ -78,8 +76,7 @@ def warming_scenarios(
     """
     usual = usual.loc[prices.ids, prices.years]
     is_bounded = bool(np.isfinite(verdict.interval).all())
-    # Where regions move in opposite directions, a total's extreme can lie inside the interval.
-    allowed = np.linspace(*verdict.interval, _EFFECTS_TRIED) if is_bounded else np.zeros(1)
+    allowed = effects_across(verdict.interval) if is_bounded else np.zeros(1)
     effects = np.append(verdict.effect if verdict.significant else math.nan, allowed)
     weight, has_total = prices.weight, add_up or prices.people is not None
 

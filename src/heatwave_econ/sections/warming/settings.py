@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from heatwave_econ.core.section import SOME, Section
+from heatwave_econ.core.settings_group import SOME, SettingsGroup
 
 Degrees = Annotated[float, Field(ge=-10, le=15)]
 
 
-class Warming(Section):
+class Warming(SettingsGroup):
     degrees: Annotated[list[Degrees], *SOME, Field(max_length=10)] = [1.0, 2.0, 3.0]
     """Each scenario adds one of these to every day, in °C."""
     add_up: bool = False

@@ -8,9 +8,9 @@ import pandas as pd
 
 from heatwave_econ.config.measures import Years
 from heatwave_econ.config.weather import FetchedWeather, Weather
+from heatwave_econ.core.origin import AboutDay
 from heatwave_econ.core.overlaps import Overlaps
 from heatwave_econ.core.regions import REGION
-from heatwave_econ.core.weather_tables import AboutDay
 from heatwave_econ.io.store import Store
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from heatwave_econ.core.days import runs_of
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.overlaps import Edges, Grid
-from heatwave_econ.core.runs import runs_of
 from heatwave_econ.core.sphere import KM_PER_DEGREE
 from heatwave_econ.io.sheets import first_of
 from heatwave_econ.sources.weather.containers import LATITUDE, LONGITUDE, open_container

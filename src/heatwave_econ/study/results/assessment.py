@@ -7,7 +7,7 @@ from pydantic import computed_field
 
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.study.results.estimates import Estimate, estimates_table
-from heatwave_econ.study.results.ruling import Verdict
+from heatwave_econ.study.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,8 +3,8 @@
 import pandas as pd
 from pydantic import computed_field
 
+from heatwave_econ.core.model import Transform
 from heatwave_econ.core.origin import Planted, WeatherOrigin
-from heatwave_econ.core.transform import Transform
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.selected import GroupFit, SetAside, SparseFit
 

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.panel import Panel
-from heatwave_econ.study.results.ruling import Persistence, Verdict, View
+from heatwave_econ.study.results.verdict import Persistence, Verdict, View
 from heatwave_econ.study.verdict.confidence_set import best_fit, confidence_set
 from heatwave_econ.study.verdict.gls import CONTRASTS, GLS, Contrast, every_view
 from heatwave_econ.study.verdict.impulse_response import ImpulseResponse, impulse_response

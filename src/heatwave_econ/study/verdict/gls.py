@@ -11,7 +11,7 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.stats.effects import FixedEffects, Term
 from heatwave_econ.stats.linear import gram_pseudo_inverse
 from heatwave_econ.stats.neighbours import spatial_whitener
-from heatwave_econ.study.results.ruling import Weights
+from heatwave_econ.study.results.verdict import Weights
 from heatwave_econ.study.verdict.panel_arrays import LAGS, WEATHER_TERMS, PanelArrays
 
 Contrast = Literal["passing", "same_year"]

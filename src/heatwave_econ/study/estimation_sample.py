@@ -10,12 +10,11 @@ import pandas as pd
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.model import Model
+from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.core.outcome import History
 from heatwave_econ.core.panel import Loss, Panel, Roles, free_name
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.transform import Transform
 from heatwave_econ.study.roles import LACKS_A_COVARIATE, attrition, with_model
 from heatwave_econ.study.transforms import is_excluded, trimmed_within
 

@@ -27,7 +27,7 @@ Year = Annotated[int, Field(ge=1800, le=2300)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class Section(BaseModel):
+class SettingsGroup(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -44,4 +44,4 @@ class Section(BaseModel):
         return self.model_copy(update=values)
 
 
-Part = TypeVar("Part", bound=Section)
+Part = TypeVar("Part", bound=SettingsGroup)
