@@ -20,3 +20,14 @@ def pseudo_inverse(columns: np.ndarray) -> np.ndarray:
     length = np.linalg.norm(columns, axis=0)
     length[length == 0] = np.inf
     return np.linalg.pinv(columns / length) / length[:, None]
+
+
+def whitening(gram: np.ndarray, collinear: float = _COLLINEAR) -> np.ndarray:
+    """Return the W that makes the columns of X W orthonormal, given X'X. It has X's rank of them.
+
+    A direction is dropped if it has less than the share `collinear` of the largest variance.
+    """
+    length = np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), np.inf))
+    sizes, axes = np.linalg.eigh(gram / np.outer(length, length))
+    spans = sizes > collinear * sizes.max(initial=0)
+    return axes[:, spans] / np.sqrt(sizes[spans]) / length[:, None]

@@ -1,0 +1,48 @@
+"""The dynamic response says whether weather moves the outcome's level for a time, or for good."""
+
+from typing import Literal
+
+import pandas as pd
+
+from heatwave_econ.core.records import Interval, Number, Record
+
+Persistence = Literal["passes", "fades", "lasts", "unclear"]
+
+
+class Step(Record):
+    """A step is the effect on the outcome's level, so many calendar years after the weather."""
+
+    years_later: int
+    effect: Number
+    """It is NaN, and its intervals have no bounds, if the data do not identify it."""
+    std_error: Number
+    interval: Interval
+    """This holds for the one year, and allows for the search."""
+    band: Interval
+    """This holds for all years at once, and allows for the search."""
+
+
+class Dynamics(Record):
+    """This is the cumulative response to one more unit of a feature, in one year only."""
+
+    feature: str
+    steps: list[Step]
+    """They run from the same year to `horizon`."""
+    horizon_asked: int
+    """This is `model.horizon`. A short study supports fewer years."""
+    persistence: Persistence
+    """The effect is transitory (`passes`), persistent (`lasts`), or partly each (`fades`)."""
+    judged_at: int
+    """`persistence` describes the effect this many years later."""
+    n_obs: int
+
+    @property
+    def horizon(self) -> int:
+        return self.steps[-1].years_later
+
+    def tidy(self) -> pd.DataFrame:
+        """Return a table with one row for each year."""
+        table = pd.DataFrame([dict(step) for step in self.steps])
+        table[["low", "high"]] = table.pop("interval").tolist()
+        table[["band_low", "band_high"]] = table.pop("band").tolist()
+        return table
