@@ -17,6 +17,7 @@ from heatwave_econ.core.settings_group import NULLABLE, SOME, SettingsGroup
 
 Values = Annotated[list[float], *SOME, Field(max_length=200)]
 MILD_DEGC = 18.0
+MAX_KNOTS = 12
 
 
 class Part(NamedTuple):
@@ -26,7 +27,9 @@ class Part(NamedTuple):
     words: str
     unit: str
     span: tuple[float, float] | None = None
+    threshold: float | None = None
     power: int = 1
+    term: int = 1
 
 
 class Index(SettingsGroup):
@@ -47,15 +50,19 @@ class Index(SettingsGroup):
     def parts(self) -> Iterator[Part]:
         raise NotImplementedError
 
-    def features(self, name: str, season: Season) -> list[Feature]:
+    def group(self, name: str, season: Season) -> Group:
         words = self.words + season.suffix
-        group = Group(
+        return Group(
             name=name,
             kind=self.kind,
             variable=self.quantities[0] if len(self.quantities) == 1 else "",
             label=capital(words),
             words=words,
+            season=season,
         )
+
+    def features(self, name: str, season: Season) -> list[Feature]:
+        group = self.group(name, season)
         return [
             Feature(
                 name=f"{name}_{part.suffix}" if part.suffix else name,
@@ -64,7 +71,9 @@ class Index(SettingsGroup):
                 measure_words=part.words + season.suffix,
                 unit=part.unit + season.suffix,
                 span=part.span,
+                threshold=part.threshold,
                 power=part.power,
+                term=part.term,
             )
             for part in self.parts()
         ]
@@ -88,7 +97,7 @@ class DegreeDays(Index):
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
-        _check_values(self.edges, QUANTITIES["tmean"], ascending=True)
+        _check_values(self.edges, QUANTITIES["tmean"], rising="edges")
         return self
 
     @property
@@ -114,7 +123,7 @@ class Bins(OfOneQuantity):
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
-        _check_values(self.edges, self.quantity, ascending=True)
+        _check_values(self.edges, self.quantity, rising="edges")
         return self
 
     @property
@@ -139,7 +148,7 @@ class DaysBeyond(OfOneQuantity):
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
-        _check_values(self.thresholds, self.quantity, ascending=False)
+        _check_values(self.thresholds, self.quantity)
         return self
 
     @property
@@ -155,7 +164,8 @@ class DaysBeyond(OfOneQuantity):
     def parts(self) -> Iterator[Part]:
         for value in self.thresholds:
             having = f"with {self.quantity.words} {self.side} {self.quantity.amount(value)}"
-            yield Part(f"{self.side}_{in_name(value)}", f"days {having}", f"day {having}")
+            suffix = f"{self.side}_{in_name(value)}"
+            yield Part(suffix, f"days {having}", f"day {having}", threshold=value)
 
 
 class DaysAbove(DaysBeyond):
@@ -169,17 +179,67 @@ class DaysBelow(DaysBeyond):
 
 
 class Polynomial(OfOneQuantity):
+    """Each day's value is raised to each power, and those are summed over the season."""
+
+    kind: Literal["polynomial"]
+    variable: QuantityName = "tmean"
+    degree: Annotated[int, Field(ge=1, le=6)] = 4
+
+    @property
+    def words(self) -> str:
+        return f"a polynomial of degree {self.degree} in daily {self.quantity.words}"
+
+    def group(self, name: str, season: Season) -> Group:
+        return _labelled_without_article(super().group(name, season))
+
+    def parts(self) -> Iterator[Part]:
+        yield _sum_of_values(self.quantity)
+        for power in range(2, self.degree + 1):
+            words = f"sum of the {_raised(power)}s of daily {self.quantity.words}"
+            yield Part(str(power), words, f"unit of the {words}", term=power)
+
+
+class Spline(OfOneQuantity):
+    """Each term of a restricted cubic spline in a day's value is summed over the season."""
+
+    kind: Literal["spline"]
+    variable: QuantityName = "tmean"
+    knots: Values
+
+    @model_validator(mode="after")
+    def _valid(self) -> Self:
+        if not 3 <= len(self.knots) <= MAX_KNOTS:
+            raise ValueError(f"give 3 to {MAX_KNOTS} knots, as in knots: [0, 10, 20, 30]")
+        _check_values(self.knots, self.quantity, rising="knots")
+        return self
+
+    @property
+    def words(self) -> str:
+        return f"a restricted cubic spline in daily {self.quantity.words}"
+
+    def group(self, name: str, season: Season) -> Group:
+        group = super().group(name, season).changed(knots=tuple(self.knots))
+        return _labelled_without_article(group)
+
+    def parts(self) -> Iterator[Part]:
+        yield _sum_of_values(self.quantity)
+        for term, knot in enumerate(self.knots[:-2], start=2):
+            start = self.quantity.amount(knot)
+            words = f"spline term of daily {self.quantity.words} from {start}"
+            yield Part(str(term), words, f"unit of the {words}", term=term)
+
+
+class MeanOrTotal(OfOneQuantity):
     degree: Annotated[int, Field(ge=1, le=6)] = 1
 
     def parts(self) -> Iterator[Part]:
         yield Part("", self.words, f"{self.quantity.unit} of {self.words}")
         for power in range(2, self.degree + 1):
-            raised = {2: "square", 3: "cube"}.get(power, f"{power}th power")
-            words = f"{raised} of {self.words}"
+            words = f"{_raised(power)} of {self.words}"
             yield Part(str(power), words, f"unit of the {words}", power=power)
 
 
-class Mean(Polynomial):
+class Mean(MeanOrTotal):
     kind: Literal["mean"]
     variable: QuantityName = "tmean"
 
@@ -188,7 +248,7 @@ class Mean(Polynomial):
         return f"average daily {self.quantity.words}"
 
 
-class Total(Polynomial):
+class Total(MeanOrTotal):
     kind: Literal["total"]
     variable: QuantityName = "rain"
 
@@ -197,14 +257,28 @@ class Total(Polynomial):
         return f"total {self.quantity.words}"
 
 
-_Kinds = DegreeDays | Bins | DaysAbove | DaysBelow | Mean | Total
+_Kinds = DegreeDays | Bins | DaysAbove | DaysBelow | Polynomial | Spline | Mean | Total
 AnyIndex = Annotated[_Kinds, Field(discriminator="kind")]
 KINDS = [get_args(kind.model_fields["kind"].annotation)[0] for kind in get_args(_Kinds)]
 
 
-def _check_values(values: list[float], quantity: Quantity, *, ascending: bool) -> None:
-    if ascending and values != sorted(values):
-        raise ValueError(f"edges must rise. Write {[float(f'{v:g}') for v in sorted(values)]}")
+def _raised(power: int) -> str:
+    return {2: "square", 3: "cube"}.get(power, f"{power}th power")
+
+
+def _sum_of_values(quantity: Quantity) -> Part:
+    words = f"sum of daily {quantity.words}"
+    return Part("1", words, f"{quantity.unit} of the {words}")
+
+
+def _labelled_without_article(group: Group) -> Group:
+    return group.changed(label=capital(group.words.removeprefix("a ")))
+
+
+def _check_values(values: list[float], quantity: Quantity, *, rising: str = "") -> None:
+    """`rising` names the setting, if its values must be in order."""
+    if rising and values != sorted(values):
+        raise ValueError(f"{rising} must rise. Write {[float(f'{v:g}') for v in sorted(values)]}")
     if quantity.unit == "°C":
         for value in values:
             in_celsius(value)

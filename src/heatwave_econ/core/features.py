@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from heatwave_econ.core.records import Interval, Record
+from heatwave_econ.core.seasons import Season
 from heatwave_econ.core.sentences import capital
 
 PAPER_FEATURE = "tmax_p95_w15_d6_moving_count"
@@ -29,6 +30,10 @@ class Group(Record):
     """Prose uses this noun phrase."""
     choices: dict[str, Choice] = {}
     """A spell has a variable, min_days, and a threshold or a percentile, window and baseline."""
+    season: Season | None = None
+    """An index is measured in these months. A table of an earlier release does not say."""
+    knots: tuple[float, ...] = ()
+    """A spline has these."""
 
 
 class Feature(Record):
@@ -41,7 +46,12 @@ class Feature(Record):
     """There is one more of this when the feature rises by one."""
     span: Interval | None = None
     """A bin or a range of degree days covers these values of its variable."""
+    threshold: float | None = None
+    """A count of days above or below a value has that value."""
     power: int = 1
+    """A season's mean or total is raised to this, after it is averaged over the region."""
+    term: int = 1
+    """This numbers the terms of a daily polynomial or spline. The first is the day's value."""
 
     @property
     def label(self) -> str:

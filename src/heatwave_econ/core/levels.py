@@ -1,6 +1,6 @@
 """Hold every feature in every region and year as measured, neither differenced nor lagged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Self
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Catalogue
+from heatwave_econ.core.histograms import Histogram
 from heatwave_econ.core.origin import Planted, WeatherOrigin
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR
@@ -64,6 +65,8 @@ class Levels:
     """It is `[feature, region, year]`, with NaN where missing. Read it by `map` or `take`."""
     weather: WeatherOrigin = field(default_factory=WeatherOrigin)
     planted: Planted | None = None
+    histograms: Mapping[str, Histogram] = field(default_factory=dict)
+    """These give the days beneath each group's curve, where they were counted."""
 
     def __repr__(self) -> str:
         n_features, n_regions, _ = self.values.shape

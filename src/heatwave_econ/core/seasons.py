@@ -6,6 +6,7 @@ _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
+_LENGTHS = (31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 
 
 class Season(NamedTuple):
@@ -19,6 +20,15 @@ class Season(NamedTuple):
     @property
     def n_months(self) -> int:
         return (self.last - self.first) % 12 + 1
+
+    @property
+    def n_days(self) -> float:
+        """Count its days in an average year.
+
+        >>> Season(4, 9).n_days, Season(12, 2).n_days
+        (183, 90.25)
+        """
+        return sum(_LENGTHS[month] for month in range(self.offset, self.last))
 
     @property
     def offset(self) -> int:

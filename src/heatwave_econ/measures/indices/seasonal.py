@@ -7,7 +7,7 @@ import numpy as np
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.measures.family import Block, Measured
-from heatwave_econ.measures.indices import degree_days, tallies
+from heatwave_econ.measures.indices import degree_days, smooth, tallies
 
 # Each is given the index's settings, `spans[year]` = the season's first day and the day after it,
 # and its quantities as `[day, place]`. It returns `[feature, year, place]`, summed over the days
@@ -17,6 +17,8 @@ ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
     "bins": tallies.bins,
     "days_above": tallies.days_beyond,
     "days_below": tallies.days_beyond,
+    "polynomial": smooth.polynomial,
+    "spline": smooth.spline,
     "total": tallies.total,
     "mean": tallies.mean,
 }

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from heatwave_econ.config.index_kinds import Bins, DaysBeyond, Polynomial
+from heatwave_econ.config.index_kinds import Bins, DaysBeyond, MeanOrTotal
 
 
 def bins(index: Bins, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -17,11 +17,11 @@ def days_beyond(index: DaysBeyond, spans: np.ndarray, values: np.ndarray) -> np.
     return _count_under(values, spans, thresholds, index.side == "above")
 
 
-def total(index: Polynomial, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
+def total(index: MeanOrTotal, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.repeat(_sum(values, spans)[None], index.degree, axis=0)
 
 
-def mean(index: Polynomial, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
+def mean(index: MeanOrTotal, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
     return total(index, spans, values) / np.diff(spans)
 
 
