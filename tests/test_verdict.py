@@ -78,6 +78,7 @@ def test_memory_does_not_grow_with_the_features_times_the_pairs_of_years():
         tracemalloc.stop()
         return peak
 
+    peak_bytes(0)  # The first call also pays for imports.
     assert peak_bytes(320) < 2 * peak_bytes(32)
 
 
@@ -362,3 +363,14 @@ def test_an_overwhelming_effect_of_weather_with_one_pattern_is_found(dynamics):
     world = Lattice(10, years=40)
     world.heat["hot"] = world.field()[:, :1] * world.rng.normal(size=40) + world.field() / 3
     assert judged(world.panel(world.outcome(-100, dynamics), feature="hot")).p <= 0.01
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_growth_that_drifts_with_each_regions_warming_is_no_effect(power):
+    p = []
+    for seed in range(10):
+        world = Lattice(seed, side=6, years=40)
+        warming = world.field()[:, :1] * np.linspace(0, 1, 40) ** power
+        world.heat = {"hot": world.heat["hot"] + 3 * warming}
+        p.append(judged(world.panel(world.outcome() + 2 * warming.cumsum(axis=1))).p)
+    assert np.sum(np.less_equal(p, 0.05)) <= 1

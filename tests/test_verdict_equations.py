@@ -157,6 +157,7 @@ def test_every_view_equals_the_literal_equations(case):
     [
         ("serial-dependence adjustment", "slow cycles", "t"),
         ("degrees-of-freedom floor", "controls and region trends", "t"),
+        ("detrending", "balanced changes", "t"),
         ("centring", "controls and region trends", "t"),
         ("leverage correction", "slow cycles", "std_error"),
         ("variance floor", "growth with gaps and lags", "std_error"),

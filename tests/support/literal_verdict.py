@@ -6,6 +6,7 @@ dict from `(region, year)` to a value, and lacks the cells that are unknown.
 
 from dataclasses import dataclass, field
 from itertools import product
+from math import ceil
 from types import SimpleNamespace
 
 import numpy as np
@@ -85,13 +86,26 @@ class LiteralVerdict:
         self.controls = self.lags(self.without_drift(self.y), [1, 2, 3])
         for series in covariates:
             self.controls += self.lags(self.without_drift(series), [0, 1, 2, 3])
+            self.controls.append(self.drift(self.without_drift(series)))
         for name in inputs.forced:
             self.controls += self.lags(self.x[name], [0, 1, 2, 3, 4])
+            self.controls.append(self.drift(self.x[name]))
             if self.skips_years:
                 self.controls += self.aggregated(name, np.ones(self.n))
 
     def elapsed(self, year):
         return year - (self.earlier(year, 1) or year - 1)
+
+    def drift(self, series):
+        """Fit each region's polynomial in time, as equation 1 says."""
+        degree = min(ceil(len(self.years) / 12), len(self.years) - 3)
+        time = (self.years - np.mean(self.years)) / 10
+        basis = np.vander(time, degree + 1) * [[self.elapsed(t)] for t in self.years]
+        fitted = {}
+        for i in range(self.n):
+            values = basis @ coefficients(basis, [series.get((i, t), 0.0) for t in self.years])
+            fitted |= {(i, t): value for t, value in zip(self.years, values, strict=True)}
+        return fitted
 
     def without_drift(self, changes):
         """Give the anomalies of changes, whose regional mean is one for each year elapsed."""
@@ -254,9 +268,12 @@ class LiteralVerdict:
         def x(i, t, lag):
             return self.x[feature].get((i, self.earlier(t, lag)), 0.0)
 
+        drift = self.drift(self.x[feature])
         values = {}
         for i, t in product(range(self.n), self.years):
             value = x(i, t, 0)
+            if contrast == "same_year" and self.without != "detrending":
+                value -= drift[i, t]
             if contrast == "passing":
                 value -= x(i, t, 1)
                 for lag, rho in enumerate(view.rho, start=1):

@@ -1,7 +1,7 @@
 """The verdict says whether weather matters, allowing for the search and for neighbours."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import pandas as pd
 from pydantic import BeforeValidator
@@ -23,6 +23,15 @@ _IN_WORDS = {
 }
 Limit = Annotated[float, BeforeValidator(lambda value: math.inf if value is None else value)]
 """A limit is infinite, and null in JSON, where nothing would reach it."""
+
+
+class Lead(NamedTuple):
+    """This is all that the estimate takes from the test."""
+
+    feature: str
+    critical: float
+    """After the search, an interval must reach so many standard errors to each side."""
+    significant: bool
 
 
 class View(Record):
@@ -89,6 +98,8 @@ class Verdict(Record):
     level: float
     t: Number
     critical_t: Limit
+    interval_critical: Limit = math.inf
+    """An interval that allows for the search reaches so many standard errors to each side."""
     features: int
     """This many were searched, which is 1 if `model.feature` names it."""
     years: int
@@ -99,6 +110,10 @@ class Verdict(Record):
     """Without centres it is false: no view is `local`, and `efficient` ones ignore neighbours."""
     max_t_p: dict[str, Number]
     """This holds each feature's familywise p-value."""
+
+    @property
+    def lead(self) -> Lead:
+        return Lead(self.feature, self.interval_critical, self.significant)
 
     def tidy(self) -> pd.DataFrame:
         """Return a table with one row for each view."""

@@ -65,12 +65,13 @@ def verdict(panel: Panel, settings: Inference) -> Verdict:
         level=level,
         t=test.t.max(),
         critical_t=test.critical(test.flipped, level),
+        interval_critical=critical,
         features=len(test.features),
         years=years,
         rows=int(np.count_nonzero(arrays.weight)),
         can_reject=test.smallest_p <= level,
         uses_neighbours=arrays.points is not None,
-        max_t_p=dict(zip(test.features, test.p.min(axis=(0, 1)), strict=True)),
+        max_t_p=dict(zip(test.features, test.feature_p.min(axis=(0, 1)), strict=True)),
     )
 
 
@@ -84,7 +85,7 @@ def _leader(test: SignFlipTest, fits: list[GLS], level: float) -> tuple[int, Con
         return view, CONTRASTS[contrast], test.features[feature]
     significant = [
         list(compress(test.features, p <= level)) if gls.weights == fits[view].weights else []
-        for gls, p in zip(fits, test.p[:, contrast], strict=True)
+        for gls, p in zip(fits, test.feature_p[:, contrast], strict=True)
     ]
     view, winner = best_fit(fits, CONTRASTS[contrast], significant)
     return view, CONTRASTS[contrast], winner

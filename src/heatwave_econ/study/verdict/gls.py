@@ -100,10 +100,11 @@ class GLS:
         """Return the `[year, date]` matrix that makes a regressor of the weather.
 
         `passing` is what a transitory effect leaves in the residual: the weather's change, less
-        what the outcome's lags account for. `same_year` is this year's weather alone.
+        what the outcome's lags account for. `same_year` is this year's weather alone, less the
+        region's slow change of climate, with which its growth may drift for other reasons.
         """
         if kind == "same_year":
-            return self.arrays.lag_polynomial(np.eye(WEATHER_TERMS)[0])
+            return self.arrays.detrending @ self.arrays.lag_polynomial(np.eye(WEATHER_TERMS)[0])
         return self.arrays.lag_polynomial(np.convolve([1, -1], [1, *-self._slopes[:LAGS]]))
 
     def regressors(self, features: list[str], kind: Contrast) -> np.ndarray:

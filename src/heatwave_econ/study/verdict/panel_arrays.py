@@ -6,6 +6,7 @@ persistent effect needs no more lags than a transitory one.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.sphere import unit_vectors
 from heatwave_econ.stats.effects import Term
+from heatwave_econ.stats.year_blocks import slow_basis
 from heatwave_econ.study.design import effect_terms
 
 LAGS = 3
@@ -37,7 +39,7 @@ class PanelArrays:
 
     outcome: np.ndarray
     controls: np.ndarray
-    """These are the outcome's lags, then the covariates and forced features with their own lags."""
+    """These are the outcome's lags, then the covariates and forced features with lags and drifts."""
     weight: np.ndarray
     dates: np.ndarray
     """These are calendar years."""
@@ -64,6 +66,11 @@ class PanelArrays:
     @property
     def is_annual(self) -> bool:
         return bool((self.elapsed == 1).all())
+
+    @cached_property
+    def detrending(self) -> np.ndarray:
+        """Return the `[year, year]` matrix that takes any slow drift from a region's changes."""
+        return np.eye(len(self.years)) - _onto_drifts(self.dates, self.years)
 
     def lagged(self, by_date: np.ndarray, lags: range) -> np.ndarray:
         return _lagged(by_date, self.years, lags)
@@ -125,9 +132,14 @@ def panel_arrays(panel: Panel) -> PanelArrays:
     weight = spread(roles.weight)[:, years] if roles.weight else 1.0
 
     controls = [_lagged(_change_anomalies(outcome, dates), years, range(1, LAGS + 1))]
-    controls += [_lagged(_change_anomalies(x, dates), years, range(LAGS + 1)) for x in covariates]
+    # A control's drift stands apart from it, or partialling it out would undo the detrending.
+    onto_drifts = _onto_drifts(dates, years)
+    for covariate in covariates:
+        lags = _lagged(_change_anomalies(covariate, dates), years, range(LAGS + 1))
+        controls += [lags, onto_drifts @ lags[..., :1]]
     for name in roles.controls:
-        controls.append(_lagged(weather([name])[0], years, range(WEATHER_TERMS)))
+        lags = _lagged(weather([name])[0], years, range(WEATHER_TERMS))
+        controls += [lags, onto_drifts @ lags[..., :1]]
         if len(dates) < len(calendar):
             controls.append(_aggregated(annual_weather([name])[0], dates)[:, years])
 
@@ -187,6 +199,12 @@ def _points(panel: Panel, regions: np.ndarray) -> np.ndarray | None:
 def _elapsed(dates: np.ndarray) -> np.ndarray:
     """Count the calendar years that each date's change spans."""
     return np.diff(dates, prepend=dates[0] - 1)
+
+
+def _onto_drifts(dates: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """Return the `[year, year]` projection on changes whose annual rate drifts slowly."""
+    drifts = slow_basis(dates[years]) * _elapsed(dates)[years, None]
+    return drifts @ np.linalg.pinv(drifts)
 
 
 def _lagged(by_date: np.ndarray, years: np.ndarray, lags: range) -> np.ndarray:

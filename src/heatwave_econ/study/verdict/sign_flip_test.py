@@ -15,6 +15,7 @@ from scipy.special import ndtri
 
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.parallel import in_batches
+from heatwave_econ.stats.linear import whitening
 from heatwave_econ.stats.resampling import critical_value, largest_sums, p_value, random_signs
 from heatwave_econ.stats.variance import error_by_year
 from heatwave_econ.study.verdict.gls import CONTRASTS, GLS
@@ -23,6 +24,7 @@ from heatwave_econ.study.verdict.panel_arrays import FEATURES_AT_ONCE, PanelArra
 POWER = 0.8
 _LARGEST_T, _HALVINGS = 100.0, 14
 _VANISHED = 1e-10  # A score with this share of its gross variance is only rounding.
+_COLLINEAR = 1e-9  # Single precision blurs a combination of scores with this share of variance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +33,11 @@ class SignFlipTest:
     """These are the features that vary net of the fixed effects and controls."""
     t: np.ndarray
     """This is the absolute statistic, as `[view, contrast, feature]`."""
+    statistic: np.ndarray
+    """This is `[view, contrast]`: the largest t of any feature or, in a joint test, of any
+    combination of them."""
     flipped: np.ndarray
-    """This is the largest t under each flip."""
+    """This is the largest statistic under each flip."""
     normal: np.ndarray
     """These are draws of the largest of standard normals that are correlated as the scores are.
     Unlike `flipped`, they do not grow with a true effect."""
@@ -50,17 +55,29 @@ class SignFlipTest:
 
     @cached_property
     def p(self) -> np.ndarray:
+        """Return the familywise p-values, in the shape of `statistic`."""
+        return np.maximum(p_value(self.statistic, self.flipped), self.smallest_p)
+
+    @cached_property
+    def feature_p(self) -> np.ndarray:
         """Return the familywise p-values, in the shape of `t`."""
         return np.maximum(p_value(self.t, self.flipped), self.smallest_p)
 
 
 def sign_flip_test(
-    fits: list[GLS], features: list[str], flips: int, rng: np.random.Generator
+    fits: list[GLS],
+    features: list[str],
+    flips: int,
+    rng: np.random.Generator,
+    *,
+    jointly: bool = False,
 ) -> SignFlipTest:
+    """Search the features for an effect or, `jointly`, test them all as one hypothesis."""
     arrays = fits[0].arrays
     years, by_batch, kept = len(arrays.years), [], []
     autocovariances = np.zeros((2, len(fits), len(CONTRASTS), years, years))
-    for products, expected in _products(fits, features):
+    at_once = len(features) if jointly else FEATURES_AT_ONCE
+    for products, expected in _products(fits, features, at_once):
         own = np.einsum("...tt->...t", products).copy()
         # Other years' weather on a year's shocks shows how large a score can be by chance. That is
         # steadier than the scores' own squares, holds next to none of an effect, and ignores signs.
@@ -79,23 +96,44 @@ def sign_flip_test(
     if not (is_kept := np.concatenate(kept)).any():
         raise InputError(f"The fixed effects and controls leave nothing of {some(features)}.")
     scores = np.concatenate(by_batch, axis=2)[:, :, is_kept]
-    inflation = _serial_dependence_adjustment(autocovariances, arrays)[..., None]
+    inflation = _serial_dependence_adjustment(autocovariances, arrays)
 
-    columns = scores.reshape(-1, years).T
-    lengths = np.linalg.norm(columns, axis=0)
+    t = abs(scores.sum(axis=-1)) / inflation[..., None]
     signs = random_signs(rng, flips, years)
-    return SignFlipTest(
-        features=list(compress(features, is_kept)),
-        t=abs(scores.sum(axis=-1)) / inflation,
-        flipped=largest_sums(signs, columns),
-        normal=largest_sums(
-            rng.normal(size=signs.shape), columns[:, lengths > 0] / lengths[lengths > 0]
-        ),
-        signs=signs,
-    )
+    normals = rng.normal(size=signs.shape)
+    if jointly:
+        sums, flipped, normal = _jointly(scores, products[:, :, is_kept], signs, normals)
+        statistic = sums / inflation
+    else:
+        columns = scores.reshape(-1, years).T
+        lengths = np.linalg.norm(columns, axis=0)
+        statistic, flipped = t.max(axis=-1), largest_sums(signs, columns)
+        normal = largest_sums(normals, columns[:, lengths > 0] / lengths[lengths > 0])
+    return SignFlipTest(list(compress(features, is_kept)), t, statistic, flipped, normal, signs)
 
 
-def _products(fits: list[GLS], features: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _jointly(
+    scores: np.ndarray, crossed: np.ndarray, signs: np.ndarray, normals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the root of each Wald statistic, and the largest under the signs and the normals.
+
+    `scores` is `[view, contrast, feature, year]`. Their covariance comes from `crossed`, the
+    products between different years, so it has full rank even with more features than years.
+    """
+    sums, flipped, normal = np.zeros(scores.shape[:2]), [], []
+    for at in np.ndindex(sums.shape):
+        flat = crossed[at].reshape(len(scores[at]), -1)
+        whitened = scores[at].T @ whitening(flat @ flat.T / (signs.shape[1] - 1), _COLLINEAR)
+        sums[at] = np.linalg.norm(whitened.sum(axis=0))
+        flipped.append(np.linalg.norm(signs @ whitened, axis=1))
+        unit = whitened @ whitening(whitened.T @ whitened, _COLLINEAR)
+        normal.append(np.linalg.norm(normals @ unit, axis=1))
+    return sums, np.max(flipped, axis=0), np.max(normal, axis=0)
+
+
+def _products(
+    fits: list[GLS], features: list[str], at_once: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the products of one year's regressor with another's shocks, for a few features at once.
 
     They are `[view, contrast, feature, year, year]`. With them comes the variance that the scores
@@ -125,7 +163,7 @@ def _products(fits: list[GLS], features: list[str]) -> Iterator[tuple[np.ndarray
     of_controls = [_centring(arrays) @ (arrays.controls.T @ shock) for shock in shocks]
     energy = (exposed.astype(float) ** 2).sum(axis=0).reshape(len(fits), -1).sum(axis=1)
 
-    for batch in in_batches(features, FEATURES_AT_ONCE):
+    for batch in in_batches(features, at_once):
         weather = arrays.weather(batch).astype(np.float32, copy=False)
         by_view = weather.transpose(0, 2, 1) @ exposed
         by_view = by_view.reshape(len(batch), len(arrays.dates), len(fits), -1)
