@@ -55,6 +55,8 @@ seasons: {} # such as {growing: [4, 9]}: first and last month; days_growing is t
 indices: {} # the field's usual measures; each entry is one group in selection
 # indices:
 #   dd: {kind: degree_days, edges: [10, 29], season: growing}
+#   poly: {kind: polynomial, variable: tmean, degree: 4}
+#   spl: {kind: spline, variable: tmean, knots: [0, 10, 20, 30]}
 #   wet: {kind: total, variable: rain, degree: 2, season: growing}
 
 aggregation:
@@ -72,6 +74,7 @@ panel:
 
 model:
   feature: null # name one to study it alone, with no search
+  response: null # or name a whole index, such as its bins: no search, and one joint test
   time_effects: year # or parent_year; region effects are always in
   trends: none # or linear trends by region or by parent
   weights: equal # or population
@@ -79,6 +82,7 @@ model:
   controls: [] # features, indices or covariates to force in, transformed as the candidates are
   exposures: [] # columns of the covariates table that the effect may be in proportion to
   jackknife: false # half-panel correction of the bias that lags and county effects cause
+  horizon: 5 # years over which the effect of one year's weather is followed
 
 selection:
   penalty: auto # Group LASSO's; auto lies between the first two definitions to enter
@@ -113,6 +117,7 @@ robustness: # `snakemake robustness`: each variant overrides settings above; nul
   population_weighted_cells: {aggregation: {weights: population}}
   population_weighted_counties: {model: {weights: population}}
   state_by_year_effects: {model: {time_effects: state_year}}
+  regional_trends: {model: {trends: region}}
   type_8_quantiles: {heatwaves: {quantile_type: 8}}
   seasonal_cycle_removed: {heatwaves: {remove_seasonal_cycle: true}}
   county_level_temperature: {aggregation: {level: county}}
@@ -138,9 +143,13 @@ compare: [] # `snakemake compare`: the datasets to put beside `dataset`
 #   folds: 5 # of whole years
 #   trees: 200
 #   climate_regions: 5
-# warming: # `snakemake warming`; a dataset's `warming` key adds a grid of monthly changes
+# warming: # `snakemake warming`; a dataset's `warming` key adds climate models
 #   degrees: [1, 2, 3] # °C added to every day
 #   add_up: false # true totals an outcome that is a count, such as deaths, over the regions
+# adaptation: # `snakemake adaptation`
+#   periods: 2 # equal spans of years, or a list such as [[1970, 1994], [1995, 2019]]
+#   climates: 3 # sets of regions, by usual temperature
+#   long_difference: null # two windows, such as [[1978, 1982], [1998, 2002]]; null takes the first and last years
 # joint_extremes: # `snakemake joint_extremes`
 #   seed: 1 # of the pairs drawn
 #   spans: 3 # of years, as environments

@@ -1,4 +1,4 @@
-# The published procedure, and the test that allows for its search.
+# The published procedure, the test that allows for its search, and the estimate.
 
 
 rule select_and_regress:
@@ -27,14 +27,17 @@ rule select_and_regress:
 
 
 rule assess_uncertainty:
-    """Reach the verdict, and check it."""
+    """Reach the verdict, estimate the effect, and check the published answer."""
     input:
+        unpack(model_covariates),
+        growth="results/{dataset}/growth.parquet",
         regions="results/{dataset}/regions.parquet",
         heatwaves="results/{dataset}/heatwaves.parquet",
         panel="results/{dataset}/panel.parquet",
         stamp=stamp("assess_uncertainty"),
     output:
         inference="results/{dataset}/inference.json",
+        estimate="results/{dataset}/estimate.json",
     params:
         selection=setting("selection"),
         inference=setting("inference"),

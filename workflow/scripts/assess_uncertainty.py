@@ -1,15 +1,20 @@
-"""Run the search-adjusted test, and the checks of the published regression."""
+"""Run the search-adjusted test, estimate the effect's size, and check the published regression."""
 
 from heatwave_econ.workflow.job import Job, run
 
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.io.files import write_record
 from heatwave_econ.study.assess import assess
+from heatwave_econ.study.estimate.declared import estimate
 from heatwave_econ.study.load import Study
+from heatwave_econ.study.verdict.decide import verdict
 
 
 def main(job: Job, selection: Selection, inference: Inference) -> None:
-    write_record(assess(Study(job.input).panel, selection, inference), job.output.inference)
+    panel = Study(job.input).panel
+    search = verdict(panel, inference)
+    write_record(assess(panel, selection, inference, search), job.output.inference)
+    write_record(estimate(panel, search.lead, inference), job.output.estimate)
 
 
 run(main, snakemake)  # type: ignore[name-defined]

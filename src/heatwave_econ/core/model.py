@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from heatwave_econ.core.settings_group import NULLABLE, Names, SettingsGroup
 
@@ -44,6 +44,7 @@ GENERAL = BeforeValidator(_in_general_terms)
 
 class Model(SettingsGroup):
     feature: Annotated[str | None, NULLABLE]
+    response: Annotated[str | None, NULLABLE] = None
     controls: Names
     exposures: Names
     time_effects: Annotated[Literal["year", "parent_year"], GENERAL]
@@ -51,3 +52,5 @@ class Model(SettingsGroup):
     weights: Literal["equal", "population"]
     covariates: Names
     jackknife: bool
+    horizon: Annotated[int, Field(ge=0, le=30)] = 5
+    """This and `response` have defaults here too, since a stored panel's model may lack them."""

@@ -141,6 +141,8 @@ class Panel:
     def candidates(self) -> list[str]:
         if self.model.feature:
             return [self.model.feature]
+        if self.model.response:
+            return self.catalogue.named(self.model.response)
         return [name for name in self.catalogue.names if name not in self.roles.controls]
 
     def can_regress_on(self, feature: str) -> bool:
@@ -160,7 +162,10 @@ class Panel:
 
     def level(self, features: list[str], years_back: int = 0) -> np.ndarray:
         """Return `[row, feature]` in levels, so many years earlier, or NaN where not measured."""
-        assert self.levels is not None
+        if self.levels is None:
+            return self._level_from_rows(features, years_back)
+        if not features:
+            return np.empty((len(self), 0))
         is_measured = np.isin(self.year - years_back, self.levels.years)
         cells = np.where(is_measured, self._cells - years_back, 0)
         values = np.array([self.levels.map(name).take(cells) for name in features])
@@ -186,7 +191,7 @@ class Panel:
             self,
             data=pd.concat([self.data.drop(columns=replaced, errors="ignore"), added], axis=1),
             roles=self.roles.changed(controls=list(controls.values())),
-            model=self.model.changed(feature=None),
+            model=self.model.changed(feature=None, response=None),
             catalogue=Catalogue(features=features),
         )
         return panel.where(added.notna().all(axis=1).to_numpy())
@@ -200,6 +205,30 @@ class Panel:
         keyed = self.data.rename(columns={REGION: self.regions.naming.id_column})
         table = pd.concat([keyed, pd.DataFrame(entered.T, keyed.index, names, copy=False)], axis=1)
         return TableNotes.of(self.catalogue, self.outcome.transform.is_differenced).attach(table)
+
+    def _level_from_rows(self, features: list[str], years_back: int) -> np.ndarray:
+        """Look earlier years up among the rows. Changes are added up within each of the `runs`."""
+        keys = pd.MultiIndex.from_arrays([self.region, self.year])
+        given = self.data[features].astype(float).set_axis(keys)
+
+        def earlier(back: int) -> np.ndarray:
+            return given.reindex(pd.MultiIndex.from_arrays([self.region, self.year - back])).values
+
+        if not self.outcome.transform.is_differenced:
+            return earlier(years_back)
+        runs = pd.Series(self.runs, keys)
+        levels = given.sort_index().groupby(runs).cumsum().reindex(keys).to_numpy()
+        later = sum(map(earlier, range(years_back, 0)))
+        return levels - sum(map(earlier, range(years_back))) + later
+
+    @cached_property
+    def runs(self) -> np.ndarray:
+        """Number each row's unbroken run of one region's years."""
+        order = np.lexsort((self.year, self.region))
+        is_new = (np.diff(self.region[order]) != 0) | (np.diff(self.year[order]) != 1)
+        runs = np.zeros(len(self), int)
+        runs[order[1:]] = np.cumsum(is_new)
+        return runs
 
     @cached_property
     def _cells(self) -> np.ndarray:

@@ -22,14 +22,18 @@ from heatwave_econ.study.results.assessment import (
     Assessment,
     Errors,
 )
+from heatwave_econ.study.results.verdict import Verdict
 from heatwave_econ.study.verdict.decide import verdict
 
 _STREAMS = {"bootstrap": 1, BY_PARENT: 2, BY_YEAR: 3, "placebo": 4}
 
 
-def assess(panel: Panel, selection: Selection, settings: Inference) -> Assessment:
+def assess(
+    panel: Panel, selection: Selection, settings: Inference, search: Verdict | None = None
+) -> Assessment:
+    """Check the published answer. `search` is the verdict, if it was already reached."""
     assert panel.levels is not None
-    search = verdict(panel, settings)
+    search = search or verdict(panel, settings)
     design, alpha = build_design(panel), selection.alpha
     candidates = find_candidates(design, selection)
     feature = candidates.features[strongest(candidates.first_entry(alpha)[1])]

@@ -1,7 +1,9 @@
 """Specify the fixed effects and project them out of a panel, as every estimate needs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pandas as pd
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel
-from heatwave_econ.core.regions import Regions
+from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.stats.effects import FixedEffects, Term, codes, without_singletons
 from heatwave_econ.stats.linear import pseudo_inverse
 from heatwave_econ.study.results.assessment import BY_PARENT, BY_REGION, BY_YEAR
@@ -57,7 +59,7 @@ class Design:
     @cached_property
     def clusters(self) -> dict[str, np.ndarray]:
         """Number each row's cluster from zero. Parents are clusters only if there are several."""
-        parent = codes(_parents(self.panel.regions, self.region))
+        parent = codes(parent_codes(self.panel.regions, self.region))
         by_parent = {BY_PARENT: parent} if parent.any() else {}
         return {BY_REGION: codes(self.region), **by_parent, BY_YEAR: codes(self.year)}
 
@@ -79,6 +81,40 @@ class Design:
         return self.values if names == self.names else self.values.T[self.positions(names)].T
 
 
+class Effect(NamedTuple):
+    """Each combination of the columns `by` has an intercept, or a slope on the column `slope`."""
+
+    by: tuple[str, ...]
+    slope: str | None = None
+
+
+def model_effects(model: Model, parent: str = "parent", time: str = "time") -> list[Effect]:
+    """Specify the model's fixed effects and trends, given the columns of parents and of time."""
+    effects = [Effect((REGION,))]
+    if model.trends == "region":
+        effects.append(Effect((REGION,), time))
+    effects.append(Effect((YEAR,) if model.time_effects == "year" else (YEAR, parent)))
+    if model.trends == "parent" and model.time_effects == "year":
+        effects.append(Effect((parent,), time))
+    return effects
+
+
+def terms_of(effects: list[Effect], rows: Mapping[str, np.ndarray] | pd.DataFrame) -> list[Term]:
+    """Return the effects as `FixedEffects` takes them, for a table that has their columns."""
+
+    @cache  # `FixedEffects` knows a unit's terms by their sharing one array.
+    def groups(by: tuple[str, ...]) -> np.ndarray:
+        last = codes(np.asarray(rows[by[-1]]))
+        if len(by) == 1:
+            return last
+        return codes(groups(by[:-1]).astype(np.int64) * (int(last.max(initial=0)) + 1) + last)
+
+    return [
+        Term(groups(by), None if slope is None else np.asarray(rows[slope], float))
+        for by, slope in effects
+    ]
+
+
 def effect_terms(
     model: Model,
     regions: Regions,
@@ -86,18 +122,14 @@ def effect_terms(
     year: np.ndarray,
     elapsed: np.ndarray | None = None,
 ) -> list[Term]:
-    """Specify the model's fixed effects and trends for rows of these regions and calendar years.
+    """Return the model's fixed effects and trends for rows of these regions and calendar years.
 
     For rows that are changes over `elapsed` years, a region's effect counts once for each of them.
     """
-    unit, time = codes(region), year - year.mean()
-    terms = [Term(unit, elapsed)]
-    if model.trends == "region":
-        terms.append(Term(unit, time))
-    terms.append(Term(codes(_periods(model, regions, region, year))))
-    if model.trends == "parent" and model.time_effects == "year":
-        terms.append(Term(codes(_parents(regions, region)), time))
-    return terms
+    parent, time = parent_codes(regions, region), year - year.mean()
+    rows = {REGION: region, YEAR: year, "parent": parent, "time": time}
+    unit, *others = terms_of(model_effects(model), rows)
+    return [Term(unit.group, elapsed), *others]
 
 
 def build_design(
@@ -181,11 +213,11 @@ def _periods(model: Model, regions: Regions, region: np.ndarray, year: np.ndarra
     """Label each row's time effect, which is its year or its parent's year."""
     if model.time_effects == "year":
         return year
-    parent = _parents(regions, region)
+    parent = parent_codes(regions, region)
     return year * (parent.max(initial=0) + 1) + parent
 
 
-def _parents(regions: Regions, region: np.ndarray) -> np.ndarray:
+def parent_codes(regions: Regions, region: np.ndarray) -> np.ndarray:
     """Number each row's parent in the order of the regions. Without parents, all rows share one."""
     if regions.parents is None:
         return np.zeros(len(region), int)

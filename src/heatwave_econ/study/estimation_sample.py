@@ -16,9 +16,10 @@ from heatwave_econ.core.panel import Loss, Panel, Roles, free_name
 from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.study.roles import LACKS_A_COVARIATE, attrition, with_model
-from heatwave_econ.study.transforms import is_excluded, trimmed_within
+from heatwave_econ.study.transforms import is_excluded, trimmed_within, with_cut_offs
 
 _GAPS, _GAPS_IN_TWO_YEARS = "Gaps in the weather", "Gaps in this or last year's weather"
+_TRIMMED = " trimmed"
 
 
 def build_panel(
@@ -71,7 +72,8 @@ def respecified(panel: Panel, model: Model, catalogue: Catalogue) -> Panel:
     reversible = (LACKS_A_COVARIATE, _GAPS, _GAPS_IN_TWO_YEARS)
     may_regain_rows = any(loss.rows_lost for loss in panel.attrition if loss.step in reversible)
     if not (needs_other_columns and may_regain_rows):
-        return with_model(replace(panel, catalogue=catalogue), model)
+        changed = with_model(replace(panel, catalogue=catalogue), model)
+        return replace(changed, history=panel.history)
     if panel.history is None or panel.scope is None or panel.levels is None:
         raise InputError(
             "This panel lacks rows that another model could use. Run the workflow or build_panel "
@@ -80,6 +82,17 @@ def respecified(panel: Panel, model: Model, catalogue: Catalogue) -> Panel:
     return build_panel(
         panel.history, panel.levels, panel.regions, panel.scope, model, panel.covariates, catalogue
     )
+
+
+def untrimmed(panel: Panel) -> Panel:
+    """Return the panel with the rows that trimming dropped. That needs its `history`."""
+    history = panel.history
+    was_trimmed = any(loss.rows_lost for loss in panel.attrition if loss.step.endswith(_TRIMMED))
+    if not was_trimmed or history is None or panel.scope is None or panel.levels is None:
+        return panel
+    whole = replace(history, outcome=history.outcome.changed(trim_percentiles=None))
+    sources = with_cut_offs(whole, None), panel.levels, panel.regions, panel.scope
+    return build_panel(*sources, panel.model, panel.covariates, panel.catalogue)
 
 
 def unmatched(history: History, levels: Levels, regions: Regions, scope: Scope) -> pd.DataFrame:
@@ -114,8 +127,8 @@ def _reasons_to_drop(
         f"a lag of {noun} missing": rows[history.lags].isna().any(axis=1) & ~is_set_aside,
     }
     if transform.is_differenced:
-        reasons[f"{noun} trimmed"] = rows["is_extreme"]
-        reasons[f"a lag of {noun} trimmed"] = rows["lag_is_extreme"]
+        reasons[noun + _TRIMMED] = rows["is_extreme"]
+        reasons[f"a lag of {noun}{_TRIMMED}"] = rows["lag_is_extreme"]
     if regions.parents is not None:
         reasons[f"{regions.naming.parent} excluded"] = is_outside
 

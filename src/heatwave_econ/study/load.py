@@ -21,6 +21,7 @@ from heatwave_econ.io.files import RecordType, read_record
 from heatwave_econ.io.parquet import read_about, read_table
 from heatwave_econ.io.stored import AboutPanel, read_panel
 from heatwave_econ.study.results.assessment import Assessment
+from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.published_procedure import Summary
 from heatwave_econ.study.results.selected import Selected, SetAside
 from heatwave_econ.study.results.verdict import Verdict
@@ -139,6 +140,10 @@ class Study:
     @property
     def verdict(self) -> Verdict:
         return self.inference.search
+
+    @cached_property
+    def estimate(self) -> MainEstimate:
+        return read_record(MainEstimate, self.paths["estimate"])
 
     @cached_property
     def sources(self) -> Sources:

@@ -81,8 +81,26 @@ def check_model(panel: Panel, model: Model) -> None:
     if model.feature and model.feature not in panel.catalogue.by_name:
         close = get_close_matches(model.feature, panel.catalogue.names, 3, 0)
         raise InputError(f"model.feature: {model.feature} is not measured; {some(close)} are.")
+    if model.response:
+        _check_response(panel.catalogue, model.response, model)
     if model.feature in forced_features(panel.catalogue, model):
         raise Unavailable(f"model.controls: {model.feature} is the feature studied. Drop it there.")
+
+
+def _check_response(catalogue: Catalogue, response: str, model: Model) -> None:
+    if model.feature:
+        raise Unavailable("model: feature and response both say what is studied. Give only one.")
+    if response not in catalogue.groups:
+        if response in catalogue.by_name:
+            group = catalogue.by_name[response].group.name
+            raise InputError(
+                f"model.response: {response} is one feature. Name its group, {group}, or give it "
+                "as model.feature."
+            )
+        close = get_close_matches(response, catalogue.groups, 3, 0)
+        raise InputError(f"model.response: {response} is not measured; {some(close)} are.")
+    if both := [n for n in catalogue.named(response) if n in forced_features(catalogue, model)]:
+        raise Unavailable(f"model.controls: {some(both)} is part of the response. Drop it there.")
 
 
 def attrition(

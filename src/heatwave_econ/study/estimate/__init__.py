@@ -1,0 +1,1 @@
+"""These modules say how large the effect is, by one declared regression."""

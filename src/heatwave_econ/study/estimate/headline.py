@@ -1,0 +1,62 @@
+"""Choose the one change in the weather whose effect stands for a whole group's."""
+
+import numpy as np
+
+from heatwave_econ.study.curve_axis import Axis
+from heatwave_econ.study.estimate.fitting import Fit
+from heatwave_econ.study.results.estimate import AtExposure, Coefficients, Contrast, Headline
+
+HOT_SHARE = 0.99  # A smooth curve is quoted at the value below which this share of the days lie.
+
+
+def headline(found: Coefficients, contrast: Contrast) -> Headline:
+    """Give a contrast's effect at the mean exposures, and at a low and a high value of each."""
+    by_exposure = {}
+    for name, exposure in found.exposures.items():
+        ends = found.loadings(contrast.change, {name: np.array([exposure.low, exposure.high])})
+        low, high, difference = found.sizes(np.vstack([ends, ends[1] - ends[0]]))
+        by_exposure[name] = AtExposure(low=low, high=high, difference=difference)
+    return Headline(**found.size(contrast.change), **contrast, by_exposure=by_exposure)
+
+
+def headline_contrast(
+    found: Coefficients, leading: str | None, fitted: Fit, axis: Axis | None
+) -> Contrast:
+    """Take one more unit of the leading feature or, if none leads, of the last that varies.
+
+    A power or a spline's term means nothing alone. A season's powers give the average marginal
+    effect, and a smooth daily curve gives the effect of a hot day in place of a usual one.
+    """
+    features = found.features
+    if len(features) > 1 and axis is not None and found.group.kind in ("polynomial", "spline"):
+        return _hot_day(axis)
+    if features[0].power == 1 and any(feature.power > 1 for feature in features):
+        rows = fitted.rows if fitted.n_obs else fitted.specification.data
+        values = rows[features[0].name]
+        change = {f.name: f.power * (values ** (f.power - 1)).mean() for f in features}
+        return Contrast(feature=features[0].name, words=_one_more(found, 0), change=change)
+    if leading is None:
+        varying = [name for name in found.names if np.isfinite(found.terms[name].estimate)]
+        leading = (varying or found.names)[-1]
+    words = _one_more(found, found.names.index(leading))
+    return Contrast(feature=leading, words=words, change={leading: 1.0})
+
+
+def _one_more(found: Coefficients, position: int) -> str:
+    return f"one more {found.features[position].unit}"
+
+
+def _hot_day(axis: Axis) -> Contrast:
+    basis, hot = axis.basis, axis.x[-1]
+    if axis.edges is not None and axis.counts is not None:
+        hot = axis.edges[1 + np.searchsorted(axis.counts.cumsum() / axis.counts.sum(), HOT_SHARE)]
+    change = (basis.at(hot) - basis.at(axis.reference))[0]
+    variable = basis.words.removeprefix("daily ")
+    return Contrast(
+        feature=basis.names[0],
+        words=f"one day with {variable} of {hot:.3g} {basis.unit} in place of "
+        f"{axis.reference:.3g} {basis.unit}",
+        change=dict(zip(basis.names, change, strict=True)),
+        at=hot,
+        reference=axis.reference,
+    )

@@ -1,0 +1,127 @@
+"""Value a change in the estimate's features: in the outcome's units, in percent and in total."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.io.parquet import read_table
+from heatwave_econ.study.load import Study
+from heatwave_econ.study.results.estimate import Coefficients, Size, Values
+
+_EFFECTS_TRIED = 201  # If regions move in opposite directions, a sum's extreme lies inside.
+
+
+class Value(NamedTuple):
+    """This is what a change in the weather does to the same year's outcome."""
+
+    effect: Size
+    """This is the mean over the regions, in the unit of the estimate."""
+    percent: Size | None
+    """This is the mean of the regions' changes in percent. Only a logged outcome has it."""
+    mean: Size
+    """This is the mean change in the outcome's own unit, over people if there is a total."""
+    total: Size | None
+    """This is the change for all people together. Only an outcome per person has it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Valuation:
+    """Arrays go by `ids`. Levels and people are each region's means over the study.
+
+    A `change` gives each feature one value for all regions, or is a table with a row for each id.
+    """
+
+    estimate: Coefficients
+    exposures: pd.DataFrame
+    """This has a row for each region, and a column for each of the estimate's exposures."""
+    years: np.ndarray
+    level: np.ndarray
+    people: np.ndarray | None
+    """This is None unless the outcome is per person, and so has a total."""
+    is_logged: bool
+
+    @classmethod
+    def of(cls, study: Study) -> "Valuation":
+        columns = study.roles.exposures
+        rows = read_table(study.paths["panel"], [*KEYS, *columns])
+        exposures = rows.groupby(REGION, sort=False).first()[[*columns]].dropna()
+        history, years = study.history.table, np.unique(rows[YEAR])
+        means = history[history[YEAR].isin(years)].groupby(REGION)[["level", "population"]].mean()
+        level, people = means.loc[exposures.index].to_numpy(float).T
+        has_total = study.outcome.per_person and np.isfinite(people).all()
+        return cls(
+            estimate=study.estimate,
+            exposures=exposures.rename(columns=columns),
+            years=years,
+            level=level,
+            people=people if has_total else None,
+            is_logged=study.outcome.transform.is_logged,
+        )
+
+    @property
+    def ids(self) -> pd.Index:
+        return self.exposures.index
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        return np.ones(len(self.ids)) if self.people is None else self.people
+
+    def loadings(self, change: Values) -> np.ndarray:
+        """Return the `[region, term]` multipliers of the estimate's terms."""
+        if isinstance(change, pd.DataFrame):
+            change = change.loc[self.ids]
+        loadings = self.estimate.loadings(change, self.exposures)
+        return np.broadcast_to(loadings, (len(self.ids), loadings.shape[1]))
+
+    def value(self, change: Values) -> Value:
+        equal = np.full(len(self.ids), 1 / len(self.ids))
+        return Value(
+            effect=self.estimate.sizes(equal @ self.loadings(change))[0],
+            percent=self.percent(change, equal) if self.is_logged else None,
+            mean=self.amount(change, self.weight / self.weight.sum()),
+            total=None if self.people is None else self.amount(change, self.people),
+        )
+
+    def by_region(self, change: Values) -> pd.DataFrame:
+        """Tabulate each region's `effect`, its `low` and `high` ends, and the `amount` that it is.
+
+        The amount is in the outcome's own unit. A logged outcome has its `percent` too.
+        """
+        sizes = self.estimate.sizes(self.loadings(change))
+        rows = [(size.estimate, *size.interval) for size in sizes]
+        table = pd.DataFrame(rows, self.ids, ["effect", "low", "high"])
+        if not self.is_logged:
+            return table.assign(amount=table["effect"])
+        share = np.expm1(table["effect"] / 100)
+        return table.assign(amount=self.level * share, percent=100 * share)
+
+    def amount(self, change: Values, weights: np.ndarray) -> Size:
+        """Add up the regions' changes in the outcome's own unit, each times its weight."""
+        if not self.is_logged:
+            return self.estimate.sizes(weights @ self.loadings(change))[0]
+        return self.percent(change, weights * self.level / 100)
+
+    def percent(self, change: Values, weights: np.ndarray) -> Size:
+        """Add up the regions' changes in percent of a logged outcome, each times its weight.
+
+        The error is the delta method's. The interval is the range of the sum as the coefficients
+        move, by their critical value, in the direction that changes it most. So no loss in it
+        exceeds 100%, and for one region it is the effect's own interval, in percent.
+        """
+        loadings, estimate = self.loadings(change)[weights != 0], self.estimate
+        weights = weights[weights != 0]
+        effects, _ = estimate.moments(loadings)
+        gradient = (weights * np.exp(effects / 100)) @ loadings
+        linear = estimate.sizes(gradient)[0]
+        value = 100 * weights @ np.expm1(effects / 100)
+        size = estimate.critical.size(value, linear.std_error)
+        if not np.isfinite(size.interval).all() or not size.std_error:
+            return size
+        per_error = loadings @ np.nan_to_num(estimate.covariance) @ gradient / size.std_error
+        errors = np.linspace(-1, 1, _EFFECTS_TRIED) * estimate.critical.value
+        sums = 100 * np.expm1((effects + np.outer(errors, per_error)) / 100) @ weights
+        return size.changed(interval=(float(sums.min()), float(sums.max())), p=np.nan)

@@ -1,0 +1,273 @@
+"""estimate.json holds the declared regression, from which every size is computed."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator
+from scipy.special import stdtr, stdtrit
+
+from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.features import Feature, Group
+from heatwave_econ.core.model import Model
+from heatwave_econ.core.panel import Loss
+from heatwave_econ.core.records import Interval, Number, Record
+from heatwave_econ.study.results.forms import Forms
+
+Values = Mapping[str, float] | pd.DataFrame
+"""These are values by name: one of each, or a table with a row for each region or case."""
+
+
+class Size(Record):
+    """This is an estimate with its uncertainty. It is NaN, and unbounded, if not identified."""
+
+    estimate: Number
+    std_error: Number
+    interval: Interval
+    p: Number = math.nan
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.interval[0] > 0 or self.interval[1] < 0
+
+    def __str__(self) -> str:
+        return f"{self.estimate:.3g} ({self.interval[0]:.3g} to {self.interval[1]:.3g})"
+
+
+class Term(Size):
+    std_error_by_year: Number
+    """fixest gives this with `cluster = ~year`. No interval uses it."""
+
+
+class Critical(Record):
+    """This turns a standard error into an interval and a p-value that allow for the search."""
+
+    level: float
+    degrees_of_freedom: int
+    tests: Annotated[float, BeforeValidator(lambda n: math.inf if n is None else n)] = 1.0
+    """The search counts as so many independent t tests. It is 1 if there was none."""
+
+    @property
+    def tail(self) -> float:
+        """Return the level at which each of those tests is run, by Šidák's correction."""
+        return -math.expm1(math.log1p(-self.level) / self.tests)
+
+    @property
+    def value(self) -> float:
+        """Return the number of standard errors that an interval reaches to each side."""
+        if self.degrees_of_freedom < 1 or not self.tail:
+            return math.inf
+        return float(-stdtrit(self.degrees_of_freedom, self.tail / 2))
+
+    def reaching(self, value: float) -> "Critical":
+        """Count the search as so many tests that an interval reaches at least `value` errors."""
+        tail = min(2 * float(stdtr(max(self.degrees_of_freedom, 1), -value)), self.level)
+        return self.changed(tests=math.log1p(-self.level) / math.log1p(-tail) if tail else math.inf)
+
+    def adjusted(self, p: float) -> float:
+        """Return a single test's p-value as it stands after the search."""
+        return p if self.tests == 1 or p in (0, 1) else -math.expm1(math.log1p(-p) * self.tests)
+
+    def size(self, estimate: float, std_error: float) -> Size:
+        reach = self.value * float(std_error) if std_error else 0.0
+        if not math.isfinite(estimate + reach):
+            return Size(estimate=estimate, std_error=std_error, interval=(-math.inf, math.inf))
+        t = abs(estimate) / std_error if std_error else 0.0
+        return Size(
+            estimate=estimate,
+            std_error=std_error,
+            interval=(estimate - reach, estimate + reach),
+            p=self.adjusted(2 * stdtr(self.degrees_of_freedom, -t)),
+        )
+
+
+class Exposure(Record):
+    """The effect varies with this. Its values are the mean and two percentiles over the regions."""
+
+    column: str
+    """This names it in the formula, where it is less its mean."""
+    mean: float
+    low: float
+    """This is the 10th percentile."""
+    high: float
+    """This is the 90th percentile."""
+
+
+class AtExposure(Record):
+    """This is the headline at a low and a high value of one exposure, with others at their mean."""
+
+    low: Size
+    high: Size
+    difference: Size
+    """This is `high` less `low`."""
+
+
+class Contrast(Record):
+    """This is the change in the weather whose effect is quoted."""
+
+    feature: str
+    """This one leads. Of powers or of a spline's terms, it is the linear one."""
+    words: str
+    """This noun phrase says what changes, such as “one more degree day over 29 °C”."""
+    change: dict[str, float]
+    """That adds this much to each of the features."""
+    at: float | None = None
+    reference: float | None = None
+    """On a smooth daily curve, one day has the value `at` in place of this."""
+
+
+class Headline(Size, Contrast):
+    """This is the contrast's effect on the same year's outcome, on average over the regions."""
+
+    by_exposure: dict[str, AtExposure] = {}
+
+
+class CurvePoint(Size):
+    """`interval` holds at this point alone, and `band` at all of the curve's points at once."""
+
+    x: float
+    band: Interval
+
+
+class Days(Record):
+    """This is a histogram of the days beneath a curve."""
+
+    edges: list[float]
+    days: list[float]
+    """A region's mean year has this many days between each two edges. Under the curve of a
+    year's value, these are shares of the rows."""
+
+
+class Curve(Record):
+    """This is the effect of the weather at each value, against the weather at `reference`."""
+
+    variable: str
+    """This says in words what `x` is."""
+    unit: str
+    per_day: bool
+    """It is true for the effect of one day at `x`, and false for that of a year's value."""
+    is_stepped: bool = False
+    """It is true for bins, each of which has one point, at its middle."""
+    breaks: list[float] = []
+    """The curve jumps or bends at these."""
+    reference: float
+    points: list[CurvePoint]
+    band_critical: Number
+    """The simultaneous band reaches this many standard errors to each side."""
+    days: Days | None = None
+
+    def tidy(self) -> pd.DataFrame:
+        rows = [(p.x, p.estimate, p.std_error, *p.interval, *p.band) for p in self.points]
+        names = ["x", "estimate", "std_error", "low", "high", "band_low", "band_high"]
+        return pd.DataFrame(rows, columns=names)
+
+
+class Coefficients(Record):
+    """These are the coefficients of this year's weather, which give any size by `size`."""
+
+    features: list[Feature]
+    exposures: dict[str, Exposure] = {}
+    """These go by their names in words."""
+    terms: dict[str, Term]
+    """The features come first. Then come their interactions with each exposure, named
+    `feature:column`, so that a feature's own term is its effect at the mean exposure."""
+    covariance: list[list[Number]]
+    """Its rows and columns are in the order of `terms`."""
+    critical: Critical
+
+    @property
+    def group(self) -> Group:
+        return self.features[0].group
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def coefficients(self) -> np.ndarray:
+        return np.array([term.estimate for term in self.terms.values()])
+
+    def loadings(self, change: Values, exposures: Values | None = None) -> np.ndarray:
+        """Return the `[row, term]` multipliers of the terms for these changes in the features.
+
+        A feature that is left out does not change, and an exposure that is left out is at its
+        mean. Two tables must have the same rows. Loadings may be added, scaled and averaged.
+        """
+        exposures = {} if exposures is None else exposures
+        for given, known in ((change, self.names), (exposures, [*self.exposures])):
+            if unknown := [str(name) for name in given if name not in known]:
+                raise InputError(
+                    f"The estimate has no {some(unknown)}. It has {some(known) or 'no exposures'}."
+                )
+        amounts = [np.asarray(change.get(name, 0), float) for name in self.names]
+        scales = [np.asarray(exposures.get(n, e.mean)) - e.mean for n, e in self.exposures.items()]
+        products = [amount * scale for scale in [1, *scales] for amount in amounts]
+        return np.column_stack(np.broadcast_arrays(*products))
+
+    def moments(self, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's value and standard error, or NaN if it needs an unidentified term."""
+        loadings, known = np.atleast_2d(loadings), np.isfinite(self.coefficients)
+        covariance = np.array(self.covariance)[np.ix_(known, known)]
+        used = np.where(loadings[:, ~known].any(axis=1)[:, None], np.nan, loadings[:, known])
+        if not known.any():
+            nothing = np.where(loadings.any(axis=1), np.nan, 0)
+            return nothing, nothing
+        variances = ((used @ covariance) * used).sum(axis=1)
+        return used @ self.coefficients[known], np.sqrt(variances.clip(0))
+
+    def sizes(self, loadings: np.ndarray) -> list[Size]:
+        """Return the size of each row of `loadings`. Every size that is stated comes from here."""
+        return list(map(self.critical.size, *self.moments(loadings)))
+
+    def size(
+        self, change: Mapping[str, float], exposures: Mapping[str, float] | None = None
+    ) -> Size:
+        """Return the effect of one change in the features, at the mean or at these exposures."""
+        return self.sizes(self.loadings(change, exposures))[0]
+
+
+class MainEstimate(Coefficients):
+    """The declared regression says how much. The verdict says whether, and which."""
+
+    headline: Headline
+    joint_p: Number
+    """This is from a sign-flip test that all `terms` are zero. It allows for the search."""
+    curve: Curve | None = None
+    forms: Forms | None = None
+    with_forced: Coefficients | None = None
+    """This adds the forced features that warming would move, if any, with the joint covariance."""
+    formula: str
+    """R's fixest takes this, with `panel.id = ~region + year`."""
+    model: Model
+    weights: str | None
+    """This names the column of weights, if the regions do not count equally."""
+    lags: int
+    """The outcome has so many lags."""
+    weather_lags: int
+    controls: dict[str, Number]
+    """These are the coefficients of the other regressors."""
+    n_obs: int
+    n_regions: int
+    years: list[int]
+    attrition: list[Loss]
+    """This leads from the untrimmed panel's rows to the regression's."""
+    within_r_squared: Number
+    searched: bool
+    """It is true if the data chose the feature. Every interval then allows for that."""
+    test_rejects: bool | None = None
+    """This is the verdict's `significant`, or None if no test was run."""
+    outcome: str
+    unit: str
+    """Effects are in this unit, such as “percent”."""
+    synthetic: bool
+
+    @property
+    def level(self) -> float:
+        return self.critical.level
+
+    @property
+    def is_size_unclear(self) -> bool:
+        """Tell whether the test finds an effect although the headline's interval holds zero."""
+        return bool(self.test_rejects) and not self.headline.excludes_zero
