@@ -38,12 +38,15 @@ def dataset(weather, **units):
 VALUES = st.lists(st.integers(-100, 350), min_size=1, max_size=4, unique=True).map(
     lambda tenths: [value / 10 for value in sorted(tenths)]
 )
+KNOTS = st.lists(st.integers(-10, 35), min_size=3, max_size=7, unique=True).map(sorted)
 VARIABLE = st.sampled_from(["tmax", "tmin", "tmean", "rain"])
 KINDS = {
     "degree_days": {"edges": VALUES},
     "bins": {"variable": VARIABLE, "edges": VALUES, "omit": st.integers(-20, 40)},
     "days_above": {"variable": VARIABLE, "thresholds": VALUES},
     "days_below": {"variable": VARIABLE, "thresholds": VALUES},
+    "polynomial": {"variable": VARIABLE, "degree": st.integers(1, 6)},
+    "spline": {"variable": VARIABLE, "knots": KNOTS},
     "mean": {"variable": VARIABLE, "degree": st.integers(1, 3)},
     "total": {"variable": VARIABLE, "degree": st.integers(1, 3)},
 }
@@ -67,6 +70,7 @@ def test_indices_equal_the_obvious_version(
     settings |= {"kind": kind, "season": "own", "max_missing_days": allowed}
     weather = invented(seed, decimals, gaps, dtype)
     found = he.indices(dataset(weather), x=settings, seasons={"own": months}, years=YEARS)
+    weather["rain"] = weather["rain"].astype(np.float32)  # Rain is measured as it would be stored.
     expected = obvious.index(weather, DATES, YEARS, months, settings)
     np.testing.assert_allclose(found.to_array(), expected, rtol=1e-10, atol=1e-8)
 
@@ -203,6 +207,10 @@ def test_a_tables_columns_fall_into_the_groups_of_the_settings_and_not_of_their_
         ({"indices": {"dd": {"kind": "degree_days", "edges": [50, 86]}}}, "Convert it from °F"),
         ({"indices": {"dd": {"kind": "degree_day", "edges": 10}}}, "^indices.dd.*degree_days"),
         ({"indices": {"dd": {"edges": 10}}}, "^indices.dd.*kind.*degree_days"),
+        ({"indices": {"s": {"kind": "spline", "knots": [0, 10]}}}, "give 3 to 12 knots"),
+        ({"indices": {"s": {"kind": "spline", "knots": [0, 20, 10]}}}, "knots must rise"),
+        ({"indices": {"s": {"kind": "spline", "knots": [32, 50, 86]}}}, "Convert it from °F"),
+        ({"indices": {"p": {"kind": "polynomial", "degree": 7}}}, "^indices.p.degree"),
         ({"indices": {"kind": "mean"}}, "a name and then its settings"),
         ({"indices": {"dd": {"kind": "bins"}}}, "^indices.dd.edges is missing"),
         ({"indices": {"h": {"kind": "days_above", "threshold": 3}}}, "Did you mean thresholds"),

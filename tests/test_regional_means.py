@@ -10,6 +10,7 @@ from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.origin import WeatherOrigin
 from heatwave_econ.io.store import Store, create_store, open_store
+from heatwave_econ.io.stored import read_levels, write_levels
 from heatwave_econ.measures.aggregate import measure_regions, monthly_normals
 from heatwave_econ.measures.shares import join_levels, mean_rates, tile_of
 
@@ -18,6 +19,8 @@ YEARS, SEASONS = {"first": 2000, "last": 2001}, {"winter": [12, 2]}
 SPELLS = {"baseline_years": 2, "window_days": 5, "measures": "days", "below": {"tmin": 12}}
 INDICES = {
     "dd": {"kind": "degree_days", "edges": [10, 29]},
+    "spl": {"kind": "spline", "knots": [10, 15, 20, 25], "season": "winter"},
+    "poly": {"kind": "polynomial", "season": "winter"},
     "wet": {"kind": "total", "degree": 2, "season": "winter"},
 }
 MEASURES = measures_with(years=YEARS, heatwaves=SPELLS, seasons=SEASONS, indices=INDICES)
@@ -72,6 +75,23 @@ def test_a_region_is_its_places_before_or_after_measuring(daily, store, level):
     np.testing.assert_allclose(levels.values, expected.to_array().transpose(..., "region", "year"))
 
 
+@pytest.mark.parametrize("level", ["cell", "region"])
+def test_the_days_beneath_a_curve_are_counted_and_stored(daily, store, level, tmp_path):
+    levels, _ = measure_regions(store, SHARES, MEASURES, level=level)
+    write_levels(levels, tmp_path / "features.parquet")
+    found = read_levels(tmp_path / "features.parquet").histograms["poly"]
+
+    in_winter = DATES.month.isin([12, 1, 2]) & (DATES >= "1999-12") & (DATES < "2001-03")
+    winter = daily.sel(time=in_winter)
+    if level == "region":
+        winter = averaged(winter).astype("f4")
+    tmean = ((winter["tmax"] + winter["tmin"]) / 2).transpose(..., "time")
+    days = np.array([np.histogram(series, found.edges)[0] / 2 for series in tmean.to_numpy()])
+    expected = MATRIX @ days[MATRIX.columns] if level == "cell" else days
+    np.testing.assert_allclose(found.days, expected, rtol=1e-3)
+    assert list(pd.read_parquet(tmp_path / "features.parquet"))[2:] == levels.catalogue.names
+
+
 def test_no_result_depends_on_the_bands_that_regions_are_averaged_in(store, monkeypatch):
     columns = np.random.default_rng(0).integers(0, PLACES, 600)
     ids = [f"r{i // 2:03d}" for i in range(600)]
@@ -109,6 +129,10 @@ def test_no_result_depends_on_the_tiles(store, measures):
     (levels, rates), (others, their_rates) = joined(1), joined(5)
     pd.testing.assert_frame_equal(levels.tidy(), others.tidy(), check_exact=True)
     pd.testing.assert_frame_equal(rates, their_rates, check_exact=True)
+    assert list(others.histograms) == ["dd", "spl", "poly"]
+    assert others.histograms["spl"] is others.histograms["poly"]
+    for group, histogram in levels.histograms.items():
+        np.testing.assert_array_equal(histogram.days, others.histograms[group].days)
     assert list(rates) == ["month", *measures.hot_day_rules]
     assert len(measures.hot_day_rules) == 8 * bool(measures.heatwaves)
 

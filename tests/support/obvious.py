@@ -106,6 +106,17 @@ def degree_days_above(tmax, tmin, edge):
     return np.where(half == 0, np.maximum(middle - edge, 0), under_sine)
 
 
+def restricted_cubic(x, knots):
+    """Return the terms of Harrell's restricted cubic spline, one by one."""
+    *inner, before, last = knots
+    terms = [x]
+    for knot in inner:
+        own, second, third = (np.maximum(x - t, 0) ** 3 for t in (knot, before, last))
+        tails = (second * (last - knot) - third * (before - knot)) / (last - before)
+        terms.append((own - tails) / (last - knots[0]) ** 2)
+    return terms
+
+
 def index(weather, dates, years, months, settings):
     """Return one index's features as `[feature, year, place]`. `settings` is as in config.yaml."""
     kind = settings["kind"]
@@ -120,6 +131,10 @@ def index(weather, dates, years, months, settings):
         daily = [(x >= a) & (x < b) for a, b in spans if not a <= settings["omit"] < b]
     elif kind in ("days_above", "days_below"):
         daily = [x > t if kind == "days_above" else x < t for t in settings["thresholds"]]
+    elif kind == "polynomial":
+        daily = [x.astype(float) ** power for power in range(1, settings["degree"] + 1)]
+    elif kind == "spline":
+        daily = restricted_cubic(x.astype(float), settings["knots"])
     else:
         daily = [x] * settings["degree"]
     daily = np.where(np.isnan(x), np.nan, np.array(daily, float))
@@ -131,6 +146,6 @@ def index(weather, dates, years, months, settings):
             value = np.nanmean(days, axis=1) * (1 if kind == "mean" else days.shape[1])
         value[np.isnan(days).sum(axis=1) > settings["max_missing_days"]] = np.nan
         result.append(
-            value ** np.arange(1, len(value) + 1)[:, None] if "degree" in settings else value
+            value ** np.arange(1, len(value) + 1)[:, None] if kind in ("mean", "total") else value
         )
     return np.swapaxes(result, 0, 1)

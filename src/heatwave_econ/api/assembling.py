@@ -10,6 +10,7 @@ from heatwave_econ.api import frames
 from heatwave_econ.api.keywords import BuildPanelKeywords, panel_settings
 from heatwave_econ.config.catalogue import catalogue_of
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.histograms import unpacked
 from heatwave_econ.core.levels import Levels, TableNotes
 from heatwave_econ.core.outcome import Observed, Outcome
 from heatwave_econ.core.panel import Panel
@@ -57,7 +58,7 @@ def build_panel(
     name
         What to call the outcome.
     indices, seasons
-        Those that `heat` was measured with, so that an index's columns compete as one group.
+        Those that `heat` was measured with, so that an index's columns are one group with a curve.
     missing
         These numbers mark a gap in `outcome`. In the other frames, make such marks NaN.
     not_missing
@@ -110,9 +111,8 @@ def _regions_in(heat: pd.DataFrame | Levels) -> Regions:
 
 def _as_levels(heat: pd.DataFrame, regions: Regions, indices: Any, seasons: Any) -> Levels:
     table = frames.keyed(heat, "heat", regions).rename(columns=str)
-    catalogue = catalogue_of(
-        table.columns.drop(KEYS), indices, seasons, TableNotes.read(heat).groups
-    )
+    notes = TableNotes.read(heat)
+    catalogue = catalogue_of(table.columns.drop(KEYS), indices, seasons, notes.groups)
     if table.empty or not catalogue.features:
         raise InputError("heat has no rows, or no column but the id and year.")
     years = np.arange(table[YEAR].min(), table[YEAR].max() + 1)
@@ -122,7 +122,7 @@ def _as_levels(heat: pd.DataFrame, regions: Regions, indices: Any, seasons: Any)
     values = np.full((len(catalogue.features), len(ids), len(years)), np.nan)
     given = frames.numbers(table, catalogue.names, "heat").to_numpy().T
     values[:, region, table[YEAR] - years[0]] = given
-    return Levels(catalogue, ids, years, values)
+    return Levels(catalogue, ids, years, values, histograms=unpacked(notes.histograms))
 
 
 def _observed(

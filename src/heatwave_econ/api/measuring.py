@@ -13,10 +13,12 @@ from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.config.measures import Heatwaves, Measures
 from heatwave_econ.core.allocator import reuse_freed_memory
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.histograms import N_BINS
+from heatwave_econ.core.panel import free_name
 from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.spell_definitions import PercentileSpell
 from heatwave_econ.io.store import BLOCK
-from heatwave_econ.measures.families import families, raise_to_powers
+from heatwave_econ.measures.families import day_counts, families, raise_to_powers
 
 GivenYears = Mapping[str, int] | Iterable[int] | int | None
 
@@ -87,9 +89,10 @@ def indices(
     seasons: Mapping[str, Any] | None = None,
     threads: int | None = None,
     annual_rain_mm: float | None = None,
+    histograms: bool = False,
     **named: Any,
 ) -> xr.Dataset:
-    """Measure degree days, bins, days beyond thresholds, means and totals at every place.
+    """Measure degree days, bins, polynomials, splines and other indices at every place.
 
     Edges and thresholds are in °C and mm, whatever the data are in. A season that crosses New Year
     belongs to the year in which it ends. `aggregate` averages a total or a mean over each region
@@ -102,10 +105,14 @@ def indices(
     annual_rain_mm
         State the median place's rain in a usual year, if it is so much or so little that it would
         be refused as a wrong unit.
+    histograms
+        Also count the days beneath each curve, as `x_histogram` for an index `x`, by `degc` or `mm`
+        in place of `year`. `aggregate` and `build_panel` pass them on to the estimate.
     indices, **named
         Give each index by its name, as in config.yaml. Its `kind` is `degree_days` or `bins` (with
-        `edges`), `days_above` or `days_below` (with `thresholds`), or `mean` or `total` (with
-        `degree`). It may have a `variable`, a `season` and `max_missing_days`.
+        `edges`), `days_above` or `days_below` (with `thresholds`), `spline` (with `knots`), or
+        `polynomial`, `mean` or `total` (with `degree`). It may have a `variable`, a `season` and
+        `max_missing_days`.
 
     Returns
     -------
@@ -131,7 +138,9 @@ def indices(
             raise InputError("annual_rain_mm: no index measures rain. Drop it.")
         if not (isinstance(annual_rain_mm, Real) and annual_rain_mm > 0):
             raise InputError(f"annual_rain_mm: give millimetres above 0, not {annual_rain_mm!r}.")
-    found = _measure(daily, measures, np.float64, threads, annual_rain_mm)
+    if not isinstance(histograms, bool):
+        raise InputError(f"histograms: give True or False, not {histograms!r}.")
+    found = _measure(daily, measures, np.float64, threads, annual_rain_mm, histograms)
     return found.assign_attrs(settings=measures.model_dump_json(include={"seasons", "indices"}))
 
 
@@ -181,6 +190,7 @@ def _measure(
     dtype: type,
     threads: int | None,
     annual_rain_mm: float | None = None,
+    histograms: bool = False,
 ) -> xr.Dataset:
     if threads is not None and not (isinstance(threads, Integral) and threads > 0):
         raise InputError(f"threads: give a whole number above 0, not {threads!r}.")
@@ -189,6 +199,10 @@ def _measure(
     catalogue, needs_units = measures.catalogue, not _are_ranks(measures)
     daily = Daily(dataset, measures, needs_units=needs_units, annual_rain_mm=annual_rain_mm)
     found = families(measures, daily.days, catalogue.groups)
+    counters = day_counts(measures, daily.days, catalogue.groups) if histograms else []
+    if histograms and not counters:
+        raise InputError("histograms: a mean or a total needs no count of days. Drop it.")
+    counts = np.empty((len(counters), N_BINS, daily.n_places), np.float32)
     row = {name: position for position, name in enumerate(catalogue.names)}
     years = np.arange(measures.years.first, measures.years.last + 1)
     values: np.ndarray = np.empty((len(row), len(years), daily.n_places), dtype)
@@ -199,6 +213,9 @@ def _measure(
         for family in found:
             part = family.measure(block).features
             values[[row[name] for name in family.features], :, start : start + part.shape[2]] = part
+        for counter, counted in zip(counters, counts, strict=True):
+            [part] = counter.measure(block).histograms
+            counted[:, start : start + part.shape[1]] = part
 
     for first, slab in daily.slabs():
         offsets = range(0, next(iter(slab.values())).shape[1], BLOCK)
@@ -213,6 +230,14 @@ def _measure(
         about = {**labels, **(power if feature.power > 1 else {})}
         variables[feature.name] = (("year", *daily.sizes), maps.reshape(shape), about)
     coords = {name: coord for name, coord in dataset.coords.items() if "time" not in coord.dims}
+    for counter, counted in zip(counters, counts, strict=True):
+        axis = "mm" if counter.quantities == ("rain",) else "degc"
+        coords[axis] = xr.DataArray(counter.edges[:-1], dims=axis)
+        maps = counted.reshape(N_BINS, *daily.sizes.values())
+        for group in counter.groups:
+            about = {"long_name": "Days a year in the bin from this value", "histogram_of": group}
+            name = free_name(f"{group}_histogram", variables)
+            variables[name] = ((axis, *daily.sizes), maps, about)
     attrs = {}
     if needs_units and (guessed := daily.intake.guessed_units):
         attrs["guessed_units"] = ", ".join(f"{name}: {unit}" for name, unit in guessed.items())

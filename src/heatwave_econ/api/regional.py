@@ -6,8 +6,10 @@ from collections.abc import Hashable, Iterator, Mapping
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import sparse
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.histograms import Histogram, packed
 from heatwave_econ.core.levels import TableNotes
 from heatwave_econ.core.overlaps import Grid
 from heatwave_econ.core.regions import REGION, YEAR, Regions
@@ -37,6 +39,7 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     -------
     The table has the id, `year` and the features in levels, as `build_panel` takes them, with a
     row for every region and year. A region with no weather has NaN, and a warning names it.
+    Its `attrs` carry any histograms of days.
 
     Examples
     --------
@@ -64,6 +67,7 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     known = as_regions(regions)
     means = np.full((len(names), len(known), heat.sizes[YEAR]), np.nan)
     lacking: set[str] = set()
+    histograms: dict[str, Histogram] = {}
     filled = {name: _has_values(heat[name], dims) for name in names}
     for own_names, kept_rows, kept_columns in _by_own_grid(filled, grid):
         own = checked_grid(grid.latitude[kept_rows], grid.longitude[kept_columns], "heat")
@@ -85,6 +89,10 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
                 )
             maps = part[base].variable.transpose(*dims).to_numpy().reshape(-1, own.size)
             means[names.index(name), at] = weighted_mean(maps, by_region).T ** power
+        own_groups = {heat[name].attrs.get("feature_group") for name in own_names}
+        for days in part.values():
+            if (group := days.attrs.get("histogram_of")) and group in own_groups:
+                histograms[group] = _histogram(days, dims[1:], ids, by_region)
     if lacking:
         absent = some(sorted(lacking))
         warnings.warn(f"heat has no weather for {absent}; their rows are NaN.", stacklevel=2)
@@ -95,7 +103,20 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     for name in names:
         if group := heat[name].attrs.get("feature_group"):
             groups.setdefault(group, []).append(str(name))
-    return TableNotes(groups=groups).attach(pd.concat([keys.to_frame(index=False), body], axis=1))
+    notes = TableNotes(groups=groups, histograms=packed(histograms))
+    return notes.attach(pd.concat([keys.to_frame(index=False), body], axis=1))
+
+
+def _histogram(
+    days: xr.DataArray, cells: tuple[Hashable, ...], ids: pd.Index, shares: sparse.csr_array
+) -> Histogram:
+    axes = [dim for dim in days.dims if dim not in cells]
+    if len(axes) != 1 or days.sizes[axes[0]] < 2:
+        raise InputError(f"heat: {days.name} is no longer a histogram for each cell. Drop it.")
+    starts = days[axes[0]].to_numpy()
+    maps = days.variable.transpose(*axes, *cells).to_numpy().reshape(len(starts), -1)
+    edges = np.append(starts, 2 * starts[-1] - starts[-2])
+    return Histogram(edges, ids, weighted_mean(maps, shares).T)
 
 
 def _has_values(data: xr.DataArray, dims: tuple[Hashable, ...]) -> np.ndarray:

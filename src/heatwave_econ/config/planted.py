@@ -45,7 +45,7 @@ def planted_measures(measures: Measures) -> Measures:
 def planted_feature(measures: Measures) -> str:
     """Name the planted feature. Of several ranges or thresholds, it is the last."""
     features = planted_measures(measures).catalogue.features
-    return [feature.name for feature in features if feature.power == 1][-1]
+    return [feature.name for feature in features if feature.power == feature.term == 1][-1]
 
 
 def _nearest(wanted: str | int, listed: Sequence[Any]) -> list[Any]:

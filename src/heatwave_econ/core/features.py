@@ -31,7 +31,7 @@ class Group(Record):
     choices: dict[str, Choice] = {}
     """A spell has a variable, min_days, and a threshold or a percentile, window and baseline."""
     season: Season | None = None
-    """An index is measured in these months. A table of an earlier release does not say."""
+    """An index is measured in these months."""
     knots: tuple[float, ...] = ()
     """A spline has these."""
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Catalogue
-from heatwave_econ.core.histograms import Histogram
+from heatwave_econ.core.histograms import Histogram, PackedHistogram
 from heatwave_econ.core.origin import Planted, WeatherOrigin
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR
@@ -25,6 +25,7 @@ class TableNotes(Record):
     """Each group lists its features."""
     differenced: bool = False
     """The outcome and these features are changes from the year before."""
+    histograms: list[PackedHistogram] = []
 
     @classmethod
     def of(cls, catalogue: Catalogue, differenced: bool = False) -> Self:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,17 @@ from heatwave_econ.io.files import AnyPath, RecordType, atomically, require_vers
 
 TABLE_VERSION = 2
 _KEY = b"heatwave_econ"
+_ATTACHED = b"heatwave_econ:attachment:"
 
 
 def write_table(
-    table: pd.DataFrame, path: AnyPath, about: Record | None = None, id_column: str = REGION
+    table: pd.DataFrame,
+    path: AnyPath,
+    about: Record | None = None,
+    id_column: str = REGION,
+    attachments: Sequence[Record] = (),
 ) -> None:
-    """`id_column` is what the file calls `region`."""
+    """`id_column` is what the file calls `region`. `attachments` are too large for `about`."""
     label = {
         "format_version": TABLE_VERSION,
         "id_column": id_column,
@@ -31,12 +36,14 @@ def write_table(
     metadata = {_KEY: json.dumps(label)}
     if table.attrs:  # pandas.read_parquet restores them from this key.
         metadata[b"PANDAS_ATTRS"] = json.dumps(table.attrs)
-    with atomically(path) as scratch:
-        pq.write_table(
-            arrow.replace_schema_metadata(metadata),
-            scratch,
-            use_dictionary=[id_column],
-        )
+    arrow = arrow.replace_schema_metadata(metadata)
+    with (
+        atomically(path) as scratch,
+        pq.ParquetWriter(scratch, arrow.schema, use_dictionary=[id_column]) as writer,
+    ):
+        writer.write_table(arrow)
+        for number, record in enumerate(attachments):
+            writer.add_key_value_metadata({_ATTACHED + b"%d" % number: record.model_dump_json()})
 
 
 def read_table(path: AnyPath, columns: list[str] | None = None) -> pd.DataFrame:
@@ -58,6 +65,11 @@ def column_reader(path: AnyPath) -> Callable[[str], np.ndarray]:
 def read_about(kind: type[RecordType], path: AnyPath) -> RecordType:
     """Read the record that a table was written with."""
     return kind.model_validate_json(_label(path)["about"])
+
+
+def read_attachments(kind: type[RecordType], path: AnyPath) -> list[RecordType]:
+    stored = sorted(pq.read_metadata(path).metadata.items())
+    return [kind.model_validate_json(text) for key, text in stored if key.startswith(_ATTACHED)]
 
 
 def _label(path: AnyPath) -> Any:

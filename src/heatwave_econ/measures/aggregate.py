@@ -10,13 +10,14 @@ from tqdm import tqdm
 
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
+from heatwave_econ.core.histograms import N_BINS, Histogram
 from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.parallel import Result, in_parallel
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.variables import RAIN, TMAX
 from heatwave_econ.io.store import BLOCK, Store
-from heatwave_econ.measures.families import families, raise_to_powers
+from heatwave_econ.measures.families import day_counts, families, raise_to_powers
 from heatwave_econ.measures.family import Block, Family, Measured
 from heatwave_econ.measures.shares import places_of
 
@@ -40,36 +41,44 @@ def measure_regions(
 ) -> tuple[Levels, pd.DataFrame]:
     """Return the features, and the share of hot days by `region` and `month` under each rule.
 
-    `shares` is as `stored_shares` gives it. `only` names the features that are wanted.
-    Percentiles are those of `reference`, a store of the same layout, if there is one.
+    `shares` is as `stored_shares` gives it. `only` names the features that are wanted, and leaves
+    out the histograms. Percentiles are those of `reference`, a store of the same layout, if any.
     """
     catalogue = measures.catalogue if only is None else measures.catalogue.only(only)
     ids = pd.factorize(shares[REGION], sort=True)[1]
     years = np.arange(measures.years.first, measures.years.last + 1)
     on_each_grid = list(_families_by_grid(store, shares, measures, catalogue.groups))
-    measured = {rule for *_, found in on_each_grid for family in found for rule in family.rules}
+    measured = {rule for *_, found, _ in on_each_grid for family in found for rule in family.rules}
     rules = [rule for rule in measures.hot_day_rules if rule in measured]
 
     values = np.zeros((len(catalogue.features), len(ids), len(years)))
     hot_days = np.zeros((len(rules), len(ids), 12 * 2))
     names, rule_names = pd.Index(catalogue.names), pd.Index(rules)
     measure = _measure_then_average if level == "cell" else _average_in_bands
-    for source, matrix, days, found in on_each_grid:
-        targets = [(names.get_indexer(f.features), rule_names.get_indexer(f.rules)) for f in found]
+    histograms: dict[str, Histogram] = {}
+    for source, matrix, days, found, groups in on_each_grid:
+        counters = day_counts(measures, days, groups) if only is None else []
+        counts = np.zeros((len(counters), len(ids), N_BINS))
+        targets = [
+            *((names.get_indexer(f.features), rule_names.get_indexer(f.rules), ()) for f in found),
+            *(((), (), np.array([k])) for k in range(len(counters))),
+        ]
         baseline = reference if source is store else None  # Rain has no percentiles.
-        for rows, parts in measure(found, source, baseline, days, matrix, threads):
+        for rows, parts in measure([*found, *counters], source, baseline, days, matrix, threads):
             for part, target in zip(parts, targets, strict=True):
-                for whole, added, at in zip((values, hot_days), part, target, strict=True):
+                for whole, added, at in zip((values, hot_days, counts), part, target, strict=True):
                     if len(at):
                         by_row = np.moveaxis(added, -1, 0).reshape(len(rows), len(at), -1)
                         _add(whole, at, rows, by_row)
+        for counter, counted in zip(counters, counts, strict=True):
+            histograms |= dict.fromkeys(counter.groups, Histogram(counter.edges, ids, counted))
     raise_to_powers(values, catalogue)
 
     with np.errstate(invalid="ignore"):
         rates = (hot_days[..., 0::2] / hot_days[..., 1::2]).reshape(len(rules), 12 * len(ids))
     keys = pd.MultiIndex.from_product([ids, range(1, 13)], names=[REGION, "month"])
     by_month = pd.DataFrame(rates.T, keys, rules).reset_index()
-    return Levels(catalogue, ids, years, values, store.origin), by_month
+    return Levels(catalogue, ids, years, values, store.origin, None, histograms), by_month
 
 
 def monthly_normals(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.DataFrame:
@@ -124,8 +133,8 @@ def _add(whole: np.ndarray, at: np.ndarray, rows: np.ndarray, part: np.ndarray) 
 
 def _families_by_grid(
     store: Store, shares: pd.DataFrame, measures: Measures, groups: Collection[str]
-) -> Iterator[tuple[Store, sparse.csc_array, Days, list[Family]]]:
-    """Yield each part of the store with its shares, its days and the families measured on it."""
+) -> Iterator[tuple[Store, sparse.csc_array, Days, list[Family], set[str]]]:
+    """Yield each part of the store with its shares, its days, its families and their groups."""
     of_rain = set()
     if store.rain is not None:
         of_rain = {
@@ -136,7 +145,7 @@ def _families_by_grid(
             source, rows = places_of(variable.name, store, shares)
             days = Days(*measures.weather_years, source.days.calendar)
             _, matrix = share_matrix(rows, source.n_blocks * BLOCK)
-            yield source, matrix, days, families(measures, days, own)
+            yield source, matrix, days, families(measures, days, own), own
 
 
 def _measure_then_average(
@@ -153,7 +162,7 @@ def _measure_then_average(
         base = Block({v: read(reference, v) for v in variables}) if reference else None
         block = Block({v: read(store, v) for v in variables}, base)
         measured = (family.measure(block) for family in found)
-        return [Measured(*(weighted_mean(values, shares) for values in m)) for m in measured]
+        return [Measured(*(weighted_mean(v, shares) if len(v) else v for v in m)) for m in measured]
 
     return by_block(work, days, matrix, threads)
 

@@ -5,12 +5,14 @@ from collections.abc import Collection
 import numpy as np
 
 from heatwave_econ.config.measures import Measures
+from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.spell_definitions import PercentileSpell
 from heatwave_econ.measures.family import Family
 from heatwave_econ.measures.heatwaves.percentile_spells import PercentileSpells
 from heatwave_econ.measures.heatwaves.threshold_spells import ThresholdSpells
+from heatwave_econ.measures.indices.day_counts import DayCounts
 from heatwave_econ.measures.indices.seasonal import SeasonalIndex
 
 
@@ -25,6 +27,19 @@ def families(measures: Measures, days: Days, groups: Collection[str]) -> list[Fa
         *(family(spells, measures, days) for (family, _, _), spells in alike.items()),
         *(SeasonalIndex(name, measures, days) for name in measures.indices if name in groups),
     ]
+
+
+def day_counts(measures: Measures, days: Days, groups: Collection[str]) -> list[DayCounts]:
+    """Return what counts the days beneath these groups' curves, once for a variable and season."""
+    found: dict[tuple, DayCounts] = {}
+    years = measures.years.first, measures.years.last
+    for name, index in measures.indices.items():
+        season = measures.season_of(index)
+        basis = basis_of(index.features(name, season))
+        if name in groups and basis and basis.is_daily:
+            key = index.quantities, season
+            found.setdefault(key, DayCounts(*key, years, days)).groups.append(name)
+    return list(found.values())
 
 
 def raise_to_powers(values: np.ndarray, catalogue: Catalogue) -> None:

@@ -36,6 +36,8 @@ class Measured(NamedTuple):
     """These are laid out as `[feature, year, place]`, and are NaN where they are missing."""
     hot_days: np.ndarray
     """These are `[rule, month, hot or judged, place]`, summed over the study's years."""
+    histograms: np.ndarray = np.empty((0, 0, 0))
+    """Only `DayCounts` has one, as `[1, bin, place]`."""
 
     @classmethod
     def without_rules(cls, features: np.ndarray) -> "Measured":

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.histograms import Histogram
 from heatwave_econ.core.levels import Levels, OnDemand
 from heatwave_econ.core.overlaps import Grid, Overlaps
 from heatwave_econ.core.regions import REGION
@@ -111,7 +112,12 @@ def join_levels(levels: list[Levels]) -> Levels:
     shape = (len(first.catalogue.features), len(ids), len(first.years))
     order = np.argsort(np.concatenate([ids.get_indexer(tile.ids) for tile in tiles]))
     values = OnDemand(shape, lambda k: np.vstack([tile.values[k] for tile in tiles])[order])
-    return replace(first, ids=ids, values=values)
+    joined: dict[Histogram, Histogram] = {}
+    for group, own in first.histograms.items():
+        days = np.vstack([tile.histograms[group].days for tile in tiles])[order]
+        joined[own] = Histogram(own.edges, ids, days)
+    histograms = {group: joined[own] for group, own in first.histograms.items()}
+    return replace(first, ids=ids, values=values, histograms=histograms)
 
 
 def mean_rates(rates: list[pd.DataFrame]) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """Find where a group's curve can be drawn, what it is compared with, and the days beneath it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from heatwave_econ.core.basis import Basis, basis_of
 from heatwave_econ.core.panel import Panel
@@ -10,7 +11,7 @@ from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.seasons import WHOLE_YEAR
 
 TAIL = 0.001  # A curve leaves out at most this share of the days at each end.
-_SEASON_BINS = 40
+_SEASON_BINS = 60  # A season's mean or total is counted in at most about so many bins.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +43,11 @@ def curve_axis(panel: Panel, group: str) -> Axis | None:
     days = histogram.over(panel.data[REGION]) if histogram else None
     if histogram is None or days is None:
         return _of_steps(basis, values) if basis.is_stepped else _without_days(basis, values)
-    edges, counts = _without_tails(histogram.edges, days)
     if basis.is_stepped:
         steps = _of_steps(basis, values)
-        return Axis(basis, steps.x, steps.reference, edges, counts)
+        edges, counts = _without_tails(histogram.edges, days, steps.x)
+        return replace(steps, edges=edges, counts=counts)
+    edges, counts = _without_tails(histogram.edges, days)
     median = edges[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
     reference = _reference(basis, median)
     x = np.union1d(edges, [*basis.breaks, reference])
@@ -69,8 +71,13 @@ def _reference(basis: Basis, usual: float) -> float:
     return float(basis.breaks[0] if len(basis.breaks) else usual)
 
 
-def _without_tails(edges: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    first, last = np.searchsorted(counts.cumsum() / counts.sum(), [TAIL, 1 - TAIL])
+def _without_tails(
+    edges: np.ndarray, counts: np.ndarray, kept: ArrayLike = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cut a histogram's tails, though not short of any of the values `kept`."""
+    ends = np.searchsorted(counts.cumsum() / counts.sum(), [TAIL, 1 - TAIL])
+    bins = np.r_[ends, np.digitize(kept, edges[1:-1])]
+    first, last = bins.min(), bins.max()
     return edges[first : last + 2], counts[first : last + 1]
 
 
@@ -81,13 +88,16 @@ def _has_days(x: np.ndarray, edges: np.ndarray, counts: np.ndarray) -> np.ndarra
 
 
 def _of_seasons(basis: Basis, values: np.ndarray) -> Axis | None:
-    from matplotlib.ticker import MaxNLocator
-
     powers = [feature.power for feature in basis.features]
     if 1 not in powers:
         return None
     level = values[:, powers.index(1)]
-    ticks = np.asarray(MaxNLocator(_SEASON_BINS).tick_values(level.min(), level.max())).round(10)
+    if not np.ptp(level):
+        return None
+    least = np.ptp(level) / _SEASON_BINS
+    round_widths = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least))
+    width = round_widths[round_widths >= least].min()
+    ticks = (width * np.arange(level.min() // width, level.max() // width + 2)).round(10)
     edges, counts = _without_tails(ticks, np.histogram(level, ticks)[0] / len(level))
     reference = float(edges[np.abs(edges - np.median(level)).argmin()])
     return Axis(basis, edges[_has_days(edges, edges, counts)], reference, edges, counts)
@@ -109,8 +119,6 @@ def _of_steps(basis: Basis, values: np.ndarray) -> Axis:
     counts = np.linalg.lstsq(added.T, values.mean(axis=0))[0].round(9)
     counts[base] = max(_season_days(basis) - counts.sum(), 0)
     is_drawn = (counts > 0) | (x == x[base])
-    if basis.group.season is None:
-        return Axis(basis, x[is_drawn], float(x[base]))
     return Axis(basis, x[is_drawn], float(x[base]), edges, counts)
 
 
