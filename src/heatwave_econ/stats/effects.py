@@ -4,6 +4,7 @@ This is the within transformation. The normal equations of the dummies are solve
 elimination, one term after another, so nothing iterates.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -93,6 +94,25 @@ class FixedEffects:
         effects = _solve(rest._blocks, sums) / (self._weight * ~is_dropped).mean()
         products = dropped.T[leading] @ dropped + sums[:, leading].T @ effects
         return products, (dropped**2).sum(axis=0) + (sums * effects).sum(axis=0)
+
+    def errors_without(self, is_dropped: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Make a function that turns the dropped rows of projected columns into prediction errors.
+
+        Those are what is left, times the root of the weight, by effects that are fitted to the
+        other rows alone. An effect that has no other rows is arbitrary.
+        """
+        weight = self._weight * ~is_dropped
+        rest, scale, n_effects = FixedEffects(self._terms, weight), weight.mean(), self._n_effects
+        terms, blocks = (rest._index[is_dropped], rest._value[is_dropped]), rest._blocks
+        root = self.root_weight[is_dropped]
+
+        def errors(dropped: np.ndarray) -> np.ndarray:
+            effects = _solve(blocks, _add_up(dropped, root, *terms, n_effects))
+            result = np.empty_like(dropped)
+            _subtract(dropped, np.ones(len(root)), -root / scale, *terms, effects, result)
+            return result
+
+        return errors
 
     def parameters(self, *clusters: np.ndarray) -> int:
         """Count the parameters of a two-way model as fixest does.

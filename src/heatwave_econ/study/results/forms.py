@@ -28,5 +28,8 @@ class Forms(Record):
     forms: list[Form]
     """The best is first. No weather is always among them."""
     n_obs: int
+    """Every form predicts these same rows."""
+    rows_left_out: int = 0
+    """These lack some form's weather or a control, or their region has too few other years."""
     n_years: int
     """Each year is held out once."""

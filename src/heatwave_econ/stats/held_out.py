@@ -1,0 +1,101 @@
+"""Cross-validate regressions with fixed effects by leaving out one whole year at a time.
+
+The slopes, and the effects that span several years, come from the other years alone. The effects
+of the held-out year itself cannot be known, so its errors are taken net of them. No regression is
+fitted again: a fold's cross-products are the whole panel's, less what its rows contribute.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from heatwave_econ.stats.effects import FixedEffects, Term, codes
+
+_VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
+_COLLINEAR = 1e-11  # Columns of length one do not identify a direction with less variance.
+
+
+class Errors(NamedTuple):
+    """These weighted sums of squared errors are `[fold, regression]`."""
+
+    training: np.ndarray
+    held_out: np.ndarray
+
+
+class _Fold(NamedTuple):
+    dropped: np.ndarray
+    errors: Callable[[np.ndarray], np.ndarray]
+    scored: np.ndarray
+    """These are the positions in `dropped` of the rows that are predicted."""
+    own_effects: FixedEffects
+
+
+class YearFolds:
+    """This holds out each year in turn, and the `gap` years after it, whose lags hold its outcome.
+
+    The first of the `terms` is a unit's, and at least one lies within years. A row is predicted
+    only if its unit keeps a row for each of its own terms.
+    """
+
+    def __init__(
+        self, terms: list[Term], year: np.ndarray, weight: np.ndarray | None, gap: int
+    ) -> None:
+        self._effects, unit = FixedEffects(terms, weight), terms[0].group
+        per_unit = sum(term.group is unit for term in terms)
+        within_years = [t for t in terms if pd.Series(year).groupby(t.group).nunique().max() == 1]
+        self._folds: list[_Fold] = []
+        for held in np.unique(year):
+            is_dropped = (held <= year) & (year <= held + gap)
+            dropped = np.flatnonzero(is_dropped)
+            is_known = np.bincount(unit, ~is_dropped)[unit[dropped]] >= per_unit
+            scored = np.flatnonzero((year[dropped] == held) & is_known)
+            if len(rows := dropped[scored]):
+                own = [Term(codes(g[rows]), s if s is None else s[rows]) for g, s in within_years]
+                own_effects = FixedEffects(own, self._effects.root_weight[rows] ** 2)
+                errors = self._effects.errors_without(is_dropped)
+                self._folds.append(_Fold(dropped, errors, scored, own_effects))
+
+    @property
+    def n_obs(self) -> int:
+        return sum(len(fold.scored) for fold in self._folds)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Return the weight of the rows that each fold predicts."""
+        weight = self._effects.root_weight**2
+        return np.array([weight[fold.dropped[fold.scored]].sum() for fold in self._folds])
+
+    def errors(self, common: np.ndarray, blocks: Sequence[np.ndarray]) -> Errors:
+        """Regress the first of the `common[row, column]` on its others and on each block in turn."""
+        values = np.ascontiguousarray(np.hstack([common, *blocks]), float)
+        gross = np.einsum("ij,ij->j", values, values)
+        values = self._effects.project(values, overwrite=True)
+        whole = values.T @ values
+        varies = np.diag(whole) > _VANISHED * gross
+        lengths = np.sqrt(np.where(varies, np.diag(whole), np.inf))
+        ends = np.cumsum([common.shape[1], *(block.shape[1] for block in blocks)])
+        regressors = [np.r_[1 : ends[0], start:end] for start, end in pairwise(ends)]
+
+        training, held_out = np.empty((2, len(self._folds), len(blocks)))
+        for k, fold in enumerate(self._folds):
+            dropped = values[fold.dropped]
+            errors = fold.errors(dropped)
+            products = whole - dropped.T @ errors
+            to_residuals = np.zeros((len(whole), len(blocks)))
+            for column, used in zip(to_residuals.T, regressors, strict=True):
+                column[0], column[used] = 1, -_slopes(products, used, lengths[used])
+            training[k] = products[0] @ to_residuals
+            root = self._effects.root_weight[fold.dropped[fold.scored]]
+            left = fold.own_effects.project((errors @ to_residuals)[fold.scored] / root[:, None])
+            held_out[k] = (left**2).sum(axis=0) * (root**2).mean()
+        return Errors(training, held_out)
+
+
+def _slopes(products: np.ndarray, used: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Regress column zero on some others. What these rows do not identify gets no slope."""
+    sizes, axes = np.linalg.eigh(products[np.ix_(used, used)] / np.outer(lengths, lengths))
+    axes, sizes = axes[:, sizes > _COLLINEAR], sizes[sizes > _COLLINEAR]
+    return axes @ (products[0, used] / lengths @ axes / sizes) / lengths

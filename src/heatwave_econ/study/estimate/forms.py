@@ -1,0 +1,135 @@
+"""Rank the forms of the weather by their error on held-out years, under the declared model."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.parallel import in_batches
+from heatwave_econ.core.regions import YEAR
+from heatwave_econ.core.sentences import capital
+from heatwave_econ.stats.held_out import Errors, YearFolds
+from heatwave_econ.study.estimate.fitting import fit
+from heatwave_econ.study.estimate.specification import MIN_YEARS, Specification, specify
+from heatwave_econ.study.estimation_sample import untrimmed
+from heatwave_econ.study.results.forms import Form, Forms
+
+_NONE = "none"
+_COLUMNS_AT_ONCE = 32
+
+
+class _Entrant(NamedTuple):
+    name: str
+    kind: str
+    label: str
+    options: list[list[str]]
+    """Each option lists features that enter together. A fold takes the one that fits it best."""
+
+
+def rank_forms(panel: Panel) -> Forms | None:
+    """Rank each index, each kind of spell and no weather at all, on the same rows.
+
+    There is no ranking if the weather has spells alone, or if too few years can be predicted.
+    """
+    if all(f.group.choices or f.name in panel.roles.controls for f in panel.catalogue.features):
+        return None
+    panel = untrimmed(panel)
+    entrants, base = _entrants(panel), specify(panel, [])
+    features = [name for entrant in entrants for option in entrant.options for name in option]
+    is_complete = _has_weather(panel, features, base.weather_lags)
+    fitted = fit(base.where(is_complete))
+    if len(fitted.years) < MIN_YEARS:
+        return None
+    rows, used = fitted.rows, np.flatnonzero(is_complete)[fitted.used]
+    weight = rows[base.weight].to_numpy(float) if base.weight else None
+    folds = YearFolds(fitted.effects, rows[YEAR].to_numpy(), weight, gap=len(panel.roles.lags))
+    weights = folds.weights
+    if len(weights) < MIN_YEARS:
+        return None
+
+    common = rows[[base.outcome, *base.controls]].to_numpy(float)
+    per_feature = (1 + base.weather_lags) * (1 + len(base.exposures))
+    squares, choices = np.empty((len(entrants), len(weights))), []
+    for by_year, entrant in zip(squares, entrants, strict=True):
+        parts = [
+            folds.errors(common, [_columns(panel, base, option)[used] for option in batch])
+            for batch in in_batches(entrant.options, max(_COLUMNS_AT_ONCE // per_feature, 1))
+        ]
+        errors = Errors(*map(np.hstack, zip(*parts, strict=True)))
+        choices.append(errors.training.argmin(axis=1))
+        by_year[:] = errors.held_out[np.arange(len(weights)), choices[-1]]
+    return Forms(
+        forms=_ranked(entrants, squares, weights, choices),
+        n_obs=folds.n_obs,
+        rows_left_out=len(panel) - folds.n_obs,
+        n_years=len(weights),
+    )
+
+
+def _entrants(panel: Panel) -> list[_Entrant]:
+    """List no weather first. The spells of a kind are one form, unless the model names one."""
+    model, forced = panel.model, panel.roles.controls
+    entrants = [_Entrant(_NONE, _NONE, "Controls alone" if forced else "No weather", [[]])]
+    spells: dict[str, list[str]] = {}
+    for name, group in panel.catalogue.groups.items():
+        free = [f.name for f in panel.catalogue.members(name) if f.name not in forced]
+        if group.choices and model.feature in free:
+            label = capital(panel.feature(model.feature).label)
+            entrants.append(_Entrant(model.feature, group.kind, label, [[model.feature]]))
+        elif free and (not group.choices or name == model.response):
+            entrants.append(_Entrant(name, group.kind, group.label, [free]))
+        elif free:
+            spells.setdefault(group.kind, []).extend(free)
+    named = {entrant.kind for entrant in entrants}
+    for kind, names in spells.items():
+        if kind not in named:
+            label = f"Leading {kind.replace('_', ' ')} feature"
+            entrants.append(_Entrant(kind, kind, label, [[name] for name in names]))
+    return entrants
+
+
+def _has_weather(panel: Panel, features: list[str], lags: int) -> np.ndarray:
+    """Mark the rows that have every feature, in their own year and in each of the `lags`."""
+    is_complete = np.ones(len(panel), bool)
+    for batch in in_batches(features, _COLUMNS_AT_ONCE):
+        for back in range(lags + 1):
+            is_complete &= np.isfinite(panel.level(list(batch), back)).all(axis=1)
+    return is_complete
+
+
+def _columns(panel: Panel, base: Specification, features: list[str]) -> np.ndarray:
+    """Return what `specify` would add for these features, without laying out the rest again."""
+    weather = np.hstack([panel.level(features, back) for back in range(base.weather_lags + 1)])
+    exposures = (base.data[[one.column]].to_numpy(float) for one in base.exposures.values())
+    return np.hstack([weather, *(weather * exposure for exposure in exposures)])
+
+
+def _ranked(
+    entrants: list[_Entrant], squares: np.ndarray, weights: np.ndarray, choices: list[np.ndarray]
+) -> list[Form]:
+    """Rank by `squares[entrant, year]`. A difference's error takes the years as independent."""
+    rmse = np.sqrt(squares.sum(axis=1) / weights.sum())
+    best, n_years = rmse.argmin(), len(weights)
+    deviations = squares - squares[best] - np.outer(rmse**2 - rmse[best] ** 2, weights)
+    of_mse = np.sqrt((deviations**2).sum(axis=1) * n_years / (n_years - 1)) / weights.sum()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        std_errors, reductions = of_mse / (rmse + rmse[best]), 100 * (1 - rmse / rmse[0])
+    forms = []
+    for k in np.argsort(rmse, kind="stable"):
+        name, kind, label, options = entrants[k]
+        chosen = Counter(options[c][0] for c in choices[k] if len(options) > 1)
+        form = Form(
+            name=name,
+            kind=kind,
+            label=label,
+            n_features=len(options[0]),
+            rmse=rmse[k],
+            reduction_pct=reductions[k],
+            excess=rmse[k] - rmse[best],
+            std_error=std_errors[k],
+            n_candidates=len(options),
+            chosen=dict(chosen.most_common()),
+        )
+        forms.append(form)
+    return forms
