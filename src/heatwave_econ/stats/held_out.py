@@ -69,7 +69,7 @@ class YearFolds:
         return np.array([weight[fold.dropped[fold.scored]].sum() for fold in self._folds])
 
     def errors(self, common: np.ndarray, blocks: Sequence[np.ndarray]) -> Errors:
-        """Regress the first of the `common[row, column]` on its others and on each block in turn."""
+        """Regress the first column of `common` on its others and on each block in turn."""
         values = np.ascontiguousarray(np.hstack([common, *blocks]), float)
         gross = np.einsum("ij,ij->j", values, values)
         values = self._effects.project(values, overwrite=True)

@@ -108,13 +108,13 @@ def _columns(panel: Panel, base: Specification, features: list[str]) -> np.ndarr
 def _ranked(
     entrants: list[_Entrant], squares: np.ndarray, weights: np.ndarray, choices: list[np.ndarray]
 ) -> list[Form]:
-    """Rank by `squares[entrant, year]`. A difference's error takes the years as independent."""
+    """Rank by `squares[entrant, year]`. Standard errors are by the delta method, by year."""
     rmse = np.sqrt(squares.sum(axis=1) / weights.sum())
     best, n_years = rmse.argmin(), len(weights)
-    deviations = squares - squares[best] - np.outer(rmse**2 - rmse[best] ** 2, weights)
-    of_mse = np.sqrt((deviations**2).sum(axis=1) * n_years / (n_years - 1)) / weights.sum()
     with np.errstate(invalid="ignore", divide="ignore"):
-        std_errors, reductions = of_mse / (rmse + rmse[best]), 100 * (1 - rmse / rmse[0])
+        influence = (squares / rmse[:, None] - np.outer(rmse, weights)) / (2 * weights.sum())
+        reductions = 100 * (1 - rmse / rmse[0])
+    std_errors = np.linalg.norm(influence - influence[best], axis=1) / np.sqrt(1 - 1 / n_years)
     forms = []
     for k in np.argsort(rmse, kind="stable"):
         name, kind, label, options = entrants[k]
