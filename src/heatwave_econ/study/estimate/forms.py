@@ -90,10 +90,10 @@ def _entrants(panel: Panel) -> list[_Entrant]:
 
 
 def _has_weather(panel: Panel, features: list[str], lags: int) -> np.ndarray:
-    """Mark the rows that have every feature, in their own year and in each of the `lags`."""
+    """Mark the rows that have every feature in each of the `lags`. All have their own year's."""
     is_complete = np.ones(len(panel), bool)
     for batch in in_batches(features, _COLUMNS_AT_ONCE):
-        for back in range(lags + 1):
+        for back in range(1, lags + 1):
             is_complete &= np.isfinite(panel.level(list(batch), back)).all(axis=1)
     return is_complete
 
