@@ -21,6 +21,7 @@ from heatwave_econ.sections.registry import SECTIONS, FullSettings
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
+from heatwave_econ.study.estimate.declared import estimate
 from heatwave_econ.study.estimation_sample import build_panel, unmatched
 from heatwave_econ.study.procedure import correlations, follow_procedure
 from heatwave_econ.study.transforms import outcome_years, transformed
@@ -86,7 +87,7 @@ def written_study(
 
     tables = "regions heatwaves growth panel day_map hot_days correlations penalty_path"
     paths = {stem: folder / f"{stem}.parquet" for stem in tables.split()}
-    paths |= {stem: folder / f"{stem}.json" for stem in ("summary", "inference")}
+    paths |= {stem: folder / f"{stem}.json" for stem in ("summary", "inference", "estimate")}
     paths["unmatched"] = folder / "unmatched.csv"
     stored.write_regions(regions, paths["regions"])
     stored.write_levels(levels, paths["heatwaves"], naming.id_column)
@@ -94,7 +95,9 @@ def written_study(
     write_panel(panel, paths["panel"])
     unmatched(history, levels, regions, Scope()).to_csv(paths["unmatched"], index=False)
     write_record(summary, paths["summary"])
-    write_record(assess(panel, settings.selection, settings.inference), paths["inference"])
+    assessed = assess(panel, settings.selection, settings.inference)
+    write_record(assessed, paths["inference"])
+    write_record(estimate(panel, assessed.search.lead, settings.inference), paths["estimate"])
     write_table(selected.path if selected else pd.DataFrame(), paths["penalty_path"])
     write_table(correlations(design, summary.regression.feature), paths["correlations"])
     rules = settings.hot_day_rules

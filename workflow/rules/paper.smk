@@ -11,7 +11,7 @@ from heatwave_econ.workflow.params import shown_in_maps, shown_in_paper, shown_w
 ESTIMATES = [
     *("regions.parquet", "heatwaves.parquet", "hot_days.parquet", "growth.parquet"),
     *("panel.parquet", "summary.json", "penalty_path.parquet", "correlations.parquet"),
-    "inference.json",
+    *("inference.json", "estimate.json"),
 ]
 # The paper finds its texts, and the functions behind its tables, by name.
 PAPER_CODE = [

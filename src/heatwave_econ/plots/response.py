@@ -32,6 +32,7 @@ class Histogram(NamedTuple):
     edges: ArrayLike
     days: ArrayLike
     """A region has this many days a year between each pair of edges."""
+    label: str = "Days a year"
 
 
 @house_style()
@@ -123,7 +124,7 @@ def _draw_histogram(axes: Axes, histogram: Histogram) -> None:
     has_days = days > 0
     starts, widths = edges[:-1][has_days], np.diff(edges)[has_days]
     axes.bar(starts, days[has_days], widths, align="edge", color=GREY, ec="white", lw=0.3)
-    axes.set_ylabel("Days a year")
+    axes.set_ylabel(histogram.label)
     axes.locator_params(axis="y", nbins=3)
     axes.margins(x=0.01)
 
