@@ -6,6 +6,7 @@ from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.io.files import write_record
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.estimate.declared import estimate
+from heatwave_econ.study.estimate.forms import rank_forms
 from heatwave_econ.study.load import Study
 from heatwave_econ.study.verdict.decide import verdict
 
@@ -14,7 +15,8 @@ def main(job: Job, selection: Selection, inference: Inference) -> None:
     panel = Study(job.input).panel
     search = verdict(panel, inference)
     write_record(assess(panel, selection, inference, search), job.output.inference)
-    write_record(estimate(panel, search.lead, inference), job.output.estimate)
+    found = estimate(panel, search.lead, inference)
+    write_record(found.changed(forms=rank_forms(panel)), job.output.estimate)
 
 
 run(main, snakemake)  # type: ignore[name-defined]
