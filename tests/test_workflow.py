@@ -138,6 +138,8 @@ def test_a_slip_in_the_authors_text_keeps_the_last_paper_and_says_that_it_is_old
         assert "paper.pdf is kept from an earlier run" in output
     assert kept == {name: copy.path(name).read_bytes() for name in kept}
     assert copy.would_run() == PAPER
+    copy.path("paper.tex").write_text("Mended by hand")
+    assert "paper.tex was edited" in copy.error()
 
 
 def test_an_edited_result_stops_even_a_forced_run_before_any_job(copy):
@@ -148,7 +150,7 @@ def test_an_edited_result_stops_even_a_forced_run_before_any_job(copy):
 
 def test_ctrl_c_gives_one_line_and_a_second_run_must_wait(copy):
     with copy.start("--forcerun", "assess_uncertainty") as process:
-        wait_for(lambda: not copy.path("records/assess_uncertainty.json").exists(), process)
+        wait_for(lambda: not copy.json("records/assess_uncertainty.json")["code"], process)
         os.killpg(process.pid, signal.SIGSTOP)
         try:
             assert "Another run is using this folder" in copy.error()

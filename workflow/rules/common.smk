@@ -26,9 +26,10 @@ def targets():
 
 
 # Snakemake's reader of --configfile takes the code 017 for 15, so those files are read again.
-OVERRIDES = [*(read_yaml(Path(file)) for file in workflow.configfiles), workflow.config_settings.config]
-RUNS = Runs(layered(Path("config.yaml"), reduce(merged, OVERRIDES, config)), targets)
-STAMPS = Stamps(RUNS, [Path("config.yaml"), *map(Path, workflow.configfiles)])
+CONFIG, OTHER_CONFIGS = Path("config.yaml"), [Path(file) for file in workflow.configfiles]
+OVERRIDES = [*map(read_yaml, OTHER_CONFIGS), workflow.config_settings.config]
+RUNS = Runs(layered(CONFIG, reduce(merged, OVERRIDES, config)), targets)
+STAMPS = Stamps(RUNS, [CONFIG, *OTHER_CONFIGS])
 
 # Snakemake writes `config` into each script, so it keeps no password or key.
 config.clear()

@@ -12,7 +12,8 @@ def model_covariates(wildcards):
 def all_covariates(wildcards):
     """Name the covariates as an input, if the dataset has any."""
     run = run_of(wildcards)
-    return {"covariates": f"results/{run.name}/covariates.parquet"} if run.dataset.covariates else {}
+    path = f"results/{run.name}/covariates.parquet"
+    return {"covariates": path} if run.dataset.covariates else {}
 
 
 rule compute_growth:

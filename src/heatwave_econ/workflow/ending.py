@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heatwave_econ.workflow.messages import logged_faults
 from heatwave_econ.workflow.params import shown_with
-from heatwave_econ.workflow.records import is_consistent, read_makers
+from heatwave_econ.workflow.records import is_consistent, read_job_record, read_makers
 from heatwave_econ.workflow.runs import Run, Runs
 
 
@@ -30,7 +30,8 @@ class Ending:
         """Say that the paper which a failed run leaves is not that run's."""
         folder = self._runs.chosen.folder
         paper, record = folder / "paper.pdf", folder / "records/write_paper.json"
-        is_new = record.exists() and record.stat().st_mtime >= self._started
+        made = read_job_record(record)
+        is_new = made and made.code and record.stat().st_mtime >= self._started
         if self._runs.asks_for_paper and paper.exists() and not is_new:
             return [f"{paper.as_posix()} is kept from an earlier run, and may be out of date."]
         return []

@@ -25,7 +25,7 @@ def identity(path: Path) -> Identity | None:
 
 
 class NamedFiles:
-    """The files that the settings name, and the folders that hold them."""
+    """This knows the files that the settings name, and the folders that hold them."""
 
     def __init__(self, named: Iterable[tuple[str, Path]]) -> None:
         self._owners: dict[Identity | None, tuple[str, Path]] = {}
@@ -49,7 +49,7 @@ def refuse_foreign_files(outputs: Iterable[Path], made: JobRecord | None) -> Non
     """A file that nobody names may be the user's too, if it lies where working files go."""
     for path in (path for path in outputs if path.parts[0] == "data" and path.is_file()):
         # The sample's tables can bear no mark, so only a record can show that one was replaced.
-        is_plain = made is None and path.suffix in (".csv", ".zip")
+        is_plain = not (made and made.code) and path.suffix in (".csv", ".zip")
         if not (is_plain or (made and made.holds(path)) or _is_marked(path)):
             raise InputError(
                 f"{path} is not as the workflow left it, and would be overwritten. Nothing was "

@@ -30,12 +30,13 @@ _END_BYTES = 2**16
 class JobRecord(BaseModel):
     format_version: int = FORMAT_VERSION
     settings: dict[str, Any] = {}
-    """The rule's params, under dotted keys such as `panel.lags`."""
+    """These are the rule's params, under dotted keys such as `panel.lags`."""
     code: str = ""
+    """This digest is empty if the job did not finish, or if an earlier release ran it."""
     files: dict[str, str | None] = {}
-    """The version of each file that the job reads."""
+    """Each file that the job reads has its version here."""
     outputs: dict[str, str | None] = {}
-    """The fingerprint of each file that the job wrote."""
+    """Each file that the job wrote has its fingerprint here."""
 
     @property
     def version(self) -> str:
@@ -52,7 +53,7 @@ class JobRecord(BaseModel):
 
 
 Makers = Mapping[str, JobRecord]
-"""The record of the job that wrote each file, by the file's path."""
+"""This maps each file's path to the record of the job that wrote it."""
 
 
 def describe(
@@ -76,11 +77,11 @@ def recording(job: Any) -> Iterator[list[Path]]:
         yield others
         return
     path, code = record_path(Path(job.log[0])), json.loads(Path(stamp).read_bytes())["code"]
-    path.unlink(missing_ok=True)
+    # Until the job ends, its record only tells any output that Snakemake kept from an edited one.
+    JobRecord(outputs=_fingerprints(map(Path, job.output))).write(path)
     made = describe(dict(job.params.items()), recorded_inputs(job.input), code, read_makers())
     yield others
-    written = filter(Path.is_file, [*map(Path, job.output), *others])
-    made.outputs = {file.as_posix(): fingerprint(file) for file in written}
+    made.outputs = _fingerprints([*map(Path, job.output), *others])
     made.write(path)
 
 
@@ -100,7 +101,7 @@ def recorded_inputs(inputs: Any) -> list[Path]:
 
 def what_changed(made: JobRecord | None, now: JobRecord, outputs: list[Path]) -> list[str]:
     """Name what makes a job's results outdated. Snakemake itself remakes an absent output."""
-    if made is None:
+    if made is None or not made.code:
         return ["it has no record"] if any(map(Path.exists, outputs)) else []
     changed = [*_differing(made.settings, now.settings), *_differing(made.files, now.files)]
     if made.code != now.code:
@@ -175,6 +176,10 @@ def fingerprint(path: Path) -> str:
         start, size = file.read(_END_BYTES), file.seek(0, os.SEEK_END)
         file.seek(max(size - _END_BYTES, 0))
         return digest(size, hashlib.sha256(start + file.read()).hexdigest())
+
+
+def _fingerprints(files: Iterable[Path]) -> dict[str, str | None]:
+    return {file.as_posix(): fingerprint(file) for file in files if file.is_file()}
 
 
 def _versions(paths: Iterable[Path], makers: Makers) -> dict[str, str | None]:
