@@ -102,10 +102,10 @@ def test_settings_in_another_order_or_with_swapped_values_are_a_change():
     assert Job(FEATURES, indices={"x": 2, "y": 1}).changed
 
 
-@pytest.mark.parametrize("date", [time.time() + 30, 2**31, 2**32 - 1])
-def test_a_result_dated_in_the_future_is_still_older_than_its_stamp(date):
+@pytest.mark.parametrize("seconds", [30, 10**6, 2 * 10**9])
+def test_a_result_dated_in_the_future_is_still_older_than_its_stamp(seconds):
     Job(FEATURES, lags=2).run()
-    os.utime(FEATURES, (date, date))
+    os.utime(FEATURES, (time.time() + seconds,) * 2)
     assert Job(FEATURES, lags=0).stamp.stat().st_mtime > Path(FEATURES).stat().st_mtime
 
 

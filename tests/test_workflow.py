@@ -197,9 +197,17 @@ def test_a_users_own_rule_from_the_docs_runs_on_the_results(copy):
     copy.command = [sys.executable, "-c", "from heatwave_econ.cli import main; main()"]
     copy.command += ["run", "--snakefile", "Snakefile"]
     assert "sample: count the panel's rows" in copy.run("results/sample/rows.txt")
-    assert int(copy.path("rows.txt").read_text()) == len(copy.table("panel.parquet"))
+    assert copy.path("rows.txt").read_text() == f"{len(copy.table('panel.parquet'))} rows to 2019"
     assert copy.would_run("results/sample/rows.txt") == set()
-    assert "count_rows" in copy.would_run("results/sample/rows.txt", panel={"lags": 0})
+    with (copy.folder / "count_rows.py").open("a") as script:
+        script.write("# This is an edit.\n")
+    assert copy.would_run("results/sample/rows.txt") == {"count_rows"}
+
+
+def test_a_fresh_folder_plans_several_files_and_a_dry_run_leaves_no_results(tmp_path):
+    files = [f"results/sample/{name}.json" for name in ("summary", "inference", "sources")]
+    assert {"assess_uncertainty", "describe_sources"} < Project(tmp_path).would_run(*files)
+    assert not (tmp_path / "results").exists()
 
 
 def test_runs_share_exactly_the_work_that_is_the_same(tmp_path):

@@ -129,11 +129,14 @@ def stamp(name, code=(), may_write=()):
         declared, values = getattr(rules, name), dict(wildcards.items())
         script = Path(str(declared.rule.basedir), declared.rule.script)
         log, *outputs = (Path(p.format_map(values)) for p in [*declared.log, *declared.output])
-        others = [Path(p.format_map(values)) for p in [*may_write, declared.benchmark]]
+        also = [*may_write, declared.benchmark] if declared.rule.benchmark else may_write
+        others = [Path(p.format_map(values)) for p in also]
         params, inputs = evaluated(name, wildcards)
         named = [*code, params["function"].partition(":")[0]] if "function" in params else code
         sources = [script, *(module_file(c) if isinstance(c, str) else c for c in named)]
         file, changes = STAMPS.update(params, inputs, sources, log, outputs, others)
+        # Snakemake may have listed the stamps' folder before this one was written.
+        workflow.iocache.exists_local[file.as_posix()] = True
         if changes:
             logger.info(f"{outputs[0]} is outdated: {changes}")
         return file.as_posix() if changes else ancient(file.as_posix())
