@@ -138,6 +138,8 @@ def test_a_slip_in_the_authors_text_keeps_the_last_paper_and_says_that_it_is_old
         assert "paper.pdf is kept from an earlier run" in output
     assert kept == {name: copy.path(name).read_bytes() for name in kept}
     assert copy.would_run() == PAPER
+    copy.path("paper.tex").write_text("Mended by hand")
+    assert "paper.tex was edited" in copy.error()
 
 
 def test_an_edited_result_stops_even_a_forced_run_before_any_job(copy):
@@ -148,7 +150,7 @@ def test_an_edited_result_stops_even_a_forced_run_before_any_job(copy):
 
 def test_ctrl_c_gives_one_line_and_a_second_run_must_wait(copy):
     with copy.start("--forcerun", "assess_uncertainty") as process:
-        wait_for(lambda: not copy.path("records/assess_uncertainty.json").exists(), process)
+        wait_for(lambda: not copy.json("records/assess_uncertainty.json")["code"], process)
         os.killpg(process.pid, signal.SIGSTOP)
         try:
             assert "Another run is using this folder" in copy.error()
@@ -195,9 +197,17 @@ def test_a_users_own_rule_from_the_docs_runs_on_the_results(copy):
     copy.command = [sys.executable, "-c", "from heatwave_econ.cli import main; main()"]
     copy.command += ["run", "--snakefile", "Snakefile"]
     assert "sample: count the panel's rows" in copy.run("results/sample/rows.txt")
-    assert int(copy.path("rows.txt").read_text()) == len(copy.table("panel.parquet"))
+    assert copy.path("rows.txt").read_text() == f"{len(copy.table('panel.parquet'))} rows to 2019"
     assert copy.would_run("results/sample/rows.txt") == set()
-    assert "count_rows" in copy.would_run("results/sample/rows.txt", panel={"lags": 0})
+    with (copy.folder / "count_rows.py").open("a") as script:
+        script.write("# This is an edit.\n")
+    assert copy.would_run("results/sample/rows.txt") == {"count_rows"}
+
+
+def test_a_fresh_folder_plans_several_files_and_a_dry_run_leaves_no_results(tmp_path):
+    files = [f"results/sample/{name}.json" for name in ("summary", "inference", "sources")]
+    assert {"assess_uncertainty", "describe_sources"} < Project(tmp_path).would_run(*files)
+    assert not (tmp_path / "results").exists()
 
 
 def test_runs_share_exactly_the_work_that_is_the_same(tmp_path):
