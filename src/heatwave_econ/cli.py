@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE, SNAKEFILE
+from heatwave_econ.sections.registry import SECTIONS
 
 
 def main() -> None:
@@ -22,9 +23,8 @@ def main() -> None:
         "run",
         help="run the study in this folder; any arguments go to Snakemake",
         description="Run the study in this folder, on all cores unless --cores says otherwise. "
-        "Any arguments go to Snakemake: a target (robustness, compare, methods, warming, channel, "
-        "joint_extremes, replication or a file), --dry-run, --config dataset=era5, "
-        "--configfile FILE, --profile slurm.",
+        f"Any arguments go to Snakemake: a target ({', '.join(SECTIONS)}, replication or a file), "
+        "--dry-run, --config dataset=era5, --configfile FILE, --profile slurm.",
     )
     arguments, for_snakemake = parser.parse_known_args()
     if arguments.command == "run":

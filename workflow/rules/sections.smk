@@ -12,10 +12,17 @@ def summaries_for(section):
     return paths
 
 
+def main_estimate(wildcards):
+    """A variant estimates what its main run does, while a dataset has an estimate of its own."""
+    run = run_of(wildcards)
+    return {"estimate": f"results/{run.main.name}/estimate.json"} if run.variant else {}
+
+
 rule estimate_variant:
     """Estimate in brief, for robustness or compare."""
     input:
         unpack(model_covariates),
+        unpack(main_estimate),
         regions=shared(rules.read_outlines.output.regions),
         growth=shared(rules.compute_growth.output.growth),
         heatwaves=features,
@@ -131,6 +138,34 @@ rule estimate_other_effects:
     resources:
         mem_mb=memory(1000, copies=10),
         runtime=60,
+    script:
+        "../scripts/estimate_section.py"
+
+
+rule estimate_adaptation:
+    """Look for signs of adaptation."""
+    input:
+        unpack(model_covariates),
+        regions="results/{dataset}/regions.parquet",
+        heatwaves="results/{dataset}/heatwaves.parquet",
+        growth="results/{dataset}/growth.parquet",
+        panel="results/{dataset}/panel.parquet",
+        estimate="results/{dataset}/estimate.json",
+        normals="results/{dataset}/normals.parquet",
+        stamp=stamp("estimate_adaptation"),
+    output:
+        "results/{dataset}/adaptation.json",
+    params:
+        function="heatwave_econ.sections.adaptation.estimate:estimate_adaptation",
+        settings=setting("adaptation"),
+        inference=setting("inference"),
+    log:
+        "results/{dataset}/logs/estimate_adaptation.log",
+    benchmark:
+        "results/{dataset}/benchmarks/estimate_adaptation.tsv"
+    resources:
+        mem_mb=memory(1000, copies=2),
+        runtime=10,
     script:
         "../scripts/estimate_section.py"
 

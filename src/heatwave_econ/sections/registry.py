@@ -10,6 +10,7 @@ _NAMES = (
     "robustness",
     "compare",
     "methods",
+    "adaptation",
     "channel",
     "warming",
     "joint_extremes",

@@ -1,8 +1,9 @@
-"""Which runs the sections `robustness` and `compare` set side by side."""
+"""Choose the runs that the sections `robustness` and `compare` set side by side."""
 
 from functools import cache
 
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.sections.side_by_side import SAME_SETTINGS
 from heatwave_econ.workflow import raw_files
 from heatwave_econ.workflow.runs import Run
 
@@ -36,4 +37,4 @@ def _why_not(variant: Run) -> str | None:
         return run.specification.changed(panel=trims)
 
     is_same = in_effect(variant) == in_effect(variant.main)
-    return "it is the main specification" if is_same else raw_files.what_is_missing(variant)
+    return SAME_SETTINGS if is_same else raw_files.what_is_missing(variant)

@@ -3,17 +3,22 @@
 import pandas as pd
 
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results, as_modelled
-from heatwave_econ.sections.side_by_side.exhibits import VERDICT_COLUMNS, interval_figure, table_row
+from heatwave_econ.sections.side_by_side.exhibits import SIZE_COLUMNS, interval_figure, table_row
 from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
 
 
 def compare_figure(results: Results) -> Chart:
     found = results.record(SideBySide, "compare")
     names = {name: _label(name, run) for name, run in found.runs.items()}
-    return interval_figure(found, names, "dataset")
+    caption = (
+        f"Each dataset’s own estimate, with its {words.level(1 - results.level)} interval and the "
+        "p of its test."
+    )
+    return interval_figure(found, names, "dataset", caption)
 
 
 def compare_table(results: Results) -> Table:
@@ -29,10 +34,13 @@ def compare_table(results: Results) -> Table:
     columns: dict[str, Column] = {
         "label": ("Dataset", str),
         "modelled": ("Outcome (effect in)", str),
-        **VERDICT_COLUMNS,
+        "effect_of": ("Effect of", str),
+        **SIZE_COLUMNS,
+        "search_adjusted_p": ("p", words.p_value),
     }
-    note = "Effects are for one more unit of the row’s feature. Each p allows for its own search."
-    return Table.of("The answer in each dataset", data, columns, note)
+    note = "Each row has its own leading feature, and its interval and p allow for any search."
+    shown = data.assign(effect_of=data["effect_of"].map(capital))
+    return Table.of("The answer in each dataset", data, columns, note, shown=shown)
 
 
 def _label(name: str, run: RunSummary) -> str:

@@ -2,11 +2,40 @@
 
 from collections.abc import Mapping
 
-from heatwave_econ.sections.side_by_side.result import Attempt, SideBySide
+import numpy as np
+
+from heatwave_econ.sections.side_by_side import SAME_RESULTS
+from heatwave_econ.sections.side_by_side.result import Attempt, RunSummary, SideBySide
 
 
 def gather_variants(attempts: Mapping[str, Attempt], skipped: Mapping[str, str]) -> SideBySide:
-    """`attempts` start with `main`. `skipped` gives the reason why a variant was not run."""
-    runs = {name: attempt.brief for name, attempt in attempts.items() if attempt.brief}
-    failed = {name: attempt.reason for name, attempt in attempts.items() if name not in runs}
-    return SideBySide(runs=runs, skipped={**skipped, **failed})
+    """`attempts` start with `main`. `skipped` gives the reason why a variant was not run.
+
+    A variant that changes no result is no evidence of robustness, so it is left out too. Weights
+    on cells are one, if the weather came by region: settings alone cannot show that.
+    """
+    runs: dict[str, RunSummary] = {}
+    left_out = dict(skipped)
+    for name, attempt in attempts.items():
+        if attempt.brief is None:
+            left_out[name] = attempt.reason
+        elif "main" in runs and _repeats(attempt.brief, runs["main"]):
+            left_out[name] = SAME_RESULTS
+        else:
+            runs[name] = attempt.brief
+    return SideBySide(runs=runs, skipped=left_out)
+
+
+def has_same_estimate(run: RunSummary, main: RunSummary) -> bool:
+    return _are_equal(*([one.effect, *one.search_adjusted_interval] for one in (run, main)))
+
+
+def _repeats(run: RunSummary, main: RunSummary) -> bool:
+    names = ((one.feature, one.definition, one.search.feature) for one in (run, main))
+    numbers = ([one.coefficient, one.std_error, one.search.t, one.search.p] for one in (run, main))
+    return len(set(names)) == 1 and _are_equal(*numbers) and has_same_estimate(run, main)
+
+
+def _are_equal(first: list[float], second: list[float]) -> bool:
+    """Allow for rounding, since features are stored in single precision."""
+    return np.allclose(first, second, rtol=1e-6, atol=0, equal_nan=True)

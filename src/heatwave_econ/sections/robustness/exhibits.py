@@ -6,47 +6,74 @@ from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.robustness.estimate import has_same_estimate
 from heatwave_econ.sections.robustness.text import VARIANTS
-from heatwave_econ.sections.side_by_side.exhibits import VERDICT_COLUMNS, interval_figure, table_row
-from heatwave_econ.sections.side_by_side.result import SideBySide
+from heatwave_econ.sections.side_by_side.exhibits import SIZE_COLUMNS, interval_figure, table_row
+from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
 
 
 def robustness_figure(results: Results) -> Chart:
     found = results.record(SideBySide, "robustness")
-    names = {name: labels.named(name, results.naming, VARIANTS) for name in found.runs}
-    return interval_figure(found, names, "variant")
+    main = found.runs["main"]
+    repeats = [n for n, run in found.runs.items() if n != "main" and has_same_estimate(run, main)]
+    moved = {name: run for name, run in found.runs.items() if name not in repeats}
+    names = {name: labels.named(name, results.naming, VARIANTS) for name in moved}
+    caption = (
+        f"The effect of {results.estimate.headline.words} under each variant that can move it, "
+        f"with {words.level(1 - results.level)} intervals and the p of the variant’s own test."
+    )
+    return interval_figure(found.changed(runs=moved), names, "variant", caption)
 
 
 def robustness_table(results: Results) -> Table:
-    runs, main = results.record(SideBySide, "robustness").runs, results.verdict.feature
+    runs, main = results.record(SideBySide, "robustness").runs, results.estimate
     data = pd.DataFrame(
         {"variant": name, "label": labels.named(name, results.naming, VARIANTS), **table_row(run)}
         for name, run in runs.items()
     )
+    note = f"Every effect is that of {main.headline.words}, in {results.effect_unit}"
+    columns: dict[str, Column] = {"label": ("Variant", str), **SIZE_COLUMNS}
+    for name, exposure in main.exposures.items():
+        note += f", where {name} is {words.number(exposure.mean)}"
+        data[f"effect_at_high_{exposure.column}"] = [_at_high(run, name) for run in runs.values()]
+    note += ", under the variant’s model."
+    for name, exposure in list(main.exposures.items())[:1]:
+        columns[f"effect_at_high_{exposure.column}"] = ("At high\nexposure", words.number)
+        note += f" A high exposure is where {name} is {words.number(exposure.high)}."
+    columns |= {"search_adjusted_p": ("p", words.p_value)}
+    note += " The p is that of the variant’s own test"
+
+    is_other = data["verdict_feature"] != runs["main"].search.feature
     units = [run.outcome.effect_unit for run in runs.values()]
     shown = data.assign(
         label=data["label"] + ["" if u == results.effect_unit else f" (in {u})" for u in units],
-        leading=data["leading"].mask(
-            (data["verdict_feature"] == main) & (data.index > 0), "The same"
-        ),
+        search_adjusted_interval=[
+            words.interval(run.search_adjusted_interval) if run.estimate else words.NONE
+            for run in runs.values()
+        ],
+        leads=is_other.map({True: "Another", False: "The same"}).mask(data.index == 0, ""),
         published=[
             (fit.coefficient, fit.std_error) if (fit := run.main_feature) else None
             for run in runs.values()
         ],
     )
-    columns: dict[str, Column] = {
-        "label": ("Variant", str),
-        **VERDICT_COLUMNS,
-        "published": ("Published\nprocedure", _with_error),
-    }
-    note = (
-        f"Effects are in {results.effect_unit} for one more unit of the row’s feature, and p is "
-        "that of our test. The last column keeps the feature that the published procedure takes in "
-        f"the main specification, with its error by {results.naming.unit}."
+    columns["search_adjusted_interval"] = ("Interval", "{}".format)
+    if is_other.any():
+        columns["leads"] = ("Leading\nfeature", str)
+        note += ", in which another feature may lead"
+    columns["published"] = ("Published\nprocedure", _with_error)
+    note += (
+        ". The last column keeps the feature that the published procedure takes in the main "
+        f"specification, with its error by {results.naming.unit}."
     )
-    if any(run.main_feature is None for run in runs.values()):
-        note += " A dash marks a variant in which that feature cannot be estimated."
+    if any(run.main_feature is None or run.estimate is None for run in runs.values()):
+        note += " A dash marks what a variant cannot estimate."
     return Table.of("The answer under each variant", data, columns, note, shown=shown)
+
+
+def _at_high(run: RunSummary, exposure: str) -> float | None:
+    at = run.estimate.headline.by_exposure.get(exposure) if run.estimate else None
+    return at.high.estimate if at else None
 
 
 def _with_error(fit: tuple[float, float] | None) -> str:

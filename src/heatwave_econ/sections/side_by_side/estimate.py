@@ -1,5 +1,7 @@
 """Summarise one run to set beside others: a robustness variant, or another dataset."""
 
+import math
+
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.core.errors import InputError, Unavailable
 from heatwave_econ.core.model import Model
@@ -8,9 +10,15 @@ from heatwave_econ.core.scope import Scope
 from heatwave_econ.sections.side_by_side.result import Attempt, RunSummary
 from heatwave_econ.study.candidates import find_candidates, strongest
 from heatwave_econ.study.design import build_design
+from heatwave_econ.study.estimate.declared import estimate
+from heatwave_econ.study.estimate.fitting import fit
+from heatwave_econ.study.estimate.restating import restated
+from heatwave_econ.study.estimate.specification import specify
 from heatwave_econ.study.estimation_sample import build_panel
 from heatwave_econ.study.load import Study
 from heatwave_econ.study.reported import regression_if_possible, reported_regression
+from heatwave_econ.study.results.estimate import MainEstimate
+from heatwave_econ.study.results.restated import Restated
 from heatwave_econ.study.verdict.decide import verdict
 
 
@@ -19,15 +27,16 @@ def estimate_run(
 ) -> Attempt:
     """Build and estimate one run's panel, or record why its dataset cannot give one.
 
-    `study` has this run's regions, outcome and features, and the main run's summary. Any other
-    fault in the input is raised with the run's `name`.
+    `study` has this run's regions, outcome and features, and the main run's summary. A variant's
+    has the main run's estimate too. Any other fault in the input is raised with the run's `name`.
     """
     try:
         panel = build_panel(
             study.history, study.levels, study.regions, scope, model, study.covariates
         )
+        main = study.estimate if study.has("estimate") else None
         main_feature = study.summary.regression.feature
-        return Attempt(brief=summarise_run(panel, main_feature, selection, inference))
+        return Attempt(brief=summarise_run(panel, main_feature, selection, inference, main))
     except Unavailable as error:
         return Attempt(reason=str(error))
     except InputError as error:
@@ -35,16 +44,29 @@ def estimate_run(
 
 
 def summarise_run(
-    panel: Panel, main_feature: str, selection: Selection, inference: Inference
+    panel: Panel,
+    main_feature: str,
+    selection: Selection,
+    inference: Inference,
+    main: MainEstimate | None = None,
 ) -> RunSummary:
-    """Winners are the first entries, so no path or fit is needed."""
+    """Estimate what `main` does or, without it, the effect of the run's own leading feature.
+
+    The published procedure's winners are the first entries, so no path or fit is needed.
+    """
     assert panel.levels is not None
     candidates = find_candidates(build_design(panel), selection)
     by_group, feature = (
         panel.feature(candidates.features[strongest(candidates.first_entry(alpha)[1])])
         for alpha in (0.0, selection.alpha)
     )
-    fit, search = reported_regression(panel, feature.name), verdict(panel, inference)
+    published, search = reported_regression(panel, feature.name), verdict(panel, inference)
+    size: Restated | None
+    if main is None:
+        own = estimate(panel, search.lead, inference)
+        size, reason = Restated(**{key: own[key] for key in Restated.model_fields}), ""
+    else:
+        size, reason = _same_estimate(panel, main)
     named = [by_group.name, feature.name, search.feature, *panel.roles.controls]
     return RunSummary(
         synthetic=panel.levels.weather.synthetic,
@@ -54,14 +76,29 @@ def summarise_run(
         n_obs=len(panel),
         definition=by_group.group.name,
         feature=feature.name,
-        coefficient=fit.coefficient,
-        std_error=fit.std_error,
-        interval=fit.interval,
+        coefficient=published.coefficient,
+        std_error=published.std_error,
+        interval=published.interval,
+        estimate=size,
+        why_no_estimate=reason,
         search_adjusted_p=search.p,
-        search_adjusted_interval=search.interval,
+        search_adjusted_interval=size.headline.interval if size else (-math.inf, math.inf),
         search=search,
         main_feature=regression_if_possible(panel, main_feature),
         paper_feature=regression_if_possible(panel),
         controls=panel.roles.controls,
         meanings={name: panel.feature(name) for name in named},
     )
+
+
+def _same_estimate(panel: Panel, main: MainEstimate) -> tuple[Restated | None, str]:
+    """Fit the main estimate's features under this panel's model, or say why that cannot be done.
+
+    A feature must have the same meaning too: other edges give a bin's name to other days.
+    """
+    if any(panel.catalogue.by_name.get(feature.name) != feature for feature in main.features):
+        return None, "does not measure the same weather"
+    found = restated(main, panel, fit(specify(panel, main.names)))
+    if math.isnan(found.headline.estimate):
+        return None, "cannot tell that weather from its controls and fixed effects"
+    return found, ""

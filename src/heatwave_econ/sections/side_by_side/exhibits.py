@@ -11,20 +11,17 @@ from heatwave_econ.report.exhibits.effect_charts import ARROW
 from heatwave_econ.report.exhibits.table import Column
 from heatwave_econ.report.facts.answer import Facts, about
 from heatwave_econ.report.results import Results
+from heatwave_econ.sections.side_by_side import SAME_RESULTS, SAME_SETTINGS
 from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
-
-_MOST_SCALES, _MOST_RUNS = 7, 22
-
 
 _MOST_SCALES, _MOST_RUNS = 7, 22
 _KEPT = (
     *("release", "n_obs", "definition", "feature", "coefficient", "std_error", "interval"),
     *("search_adjusted_p", "search_adjusted_interval"),
 )
-VERDICT_COLUMNS: dict[str, Column] = {
-    "leading": ("Leading feature", str),
+SIZE_COLUMNS: dict[str, Column] = {
     "effect": ("Effect", words.number),
-    "search_adjusted_p": ("p", words.p_value),
+    "search_adjusted_interval": ("Interval", words.interval),
 }
 
 
@@ -34,7 +31,10 @@ def table_row(run: RunSummary) -> dict[str, object]:
         **{key: run[key] for key in _KEPT},
         "verdict_feature": run.search.feature,
         "leading": capital(run.meanings[run.search.feature].label),
-        "effect": run.search.effect,
+        "effect": run.effect,
+        "effect_of": run.estimate and run.estimate.headline.words,
+        "effect_std_error": run.estimate and run.estimate.headline.std_error,
+        "effect_n_obs": run.estimate and run.estimate.n_obs,
         **{
             f"{which}_{key}": run[which] and run[which][key]
             for which in ("main_feature", "paper_feature")
@@ -43,17 +43,16 @@ def table_row(run: RunSummary) -> dict[str, object]:
     }
 
 
-def interval_figure(every: SideBySide, names: dict[str, str], noun: str) -> Chart:
+def interval_figure(every: SideBySide, names: dict[str, str], noun: str, caption: str) -> Chart:
     fitting = [name for alike in list(every.alike.values())[:_MOST_SCALES] for name in alike]
     shown = every.changed(runs={name: every.runs[name] for name in fitting[:_MOST_RUNS]})
     figure = shown.plot({name: textwrap.fill(text[:80], 40) for name, text in names.items()})
-    caption = (
-        f"The effect of each {noun}’s own leading feature, with the interval and p of our test."
-    )
     if len(shown.alike) > 1:
         caption += " Effects in different units have an axis each, and cannot be compared."
-    verdicts = [[shown.runs[name].search for name in alike] for alike in shown.alike.values()]
-    if any(is_cut([Row("", v.effect, v.interval) for v in alike]) for alike in verdicts):
+    panels = [[shown.runs[name] for name in alike] for alike in shown.alike.values()]
+    if any(
+        is_cut([Row("", r.effect, r.search_adjusted_interval) for r in runs]) for runs in panels
+    ):
         caption += ARROW
     if left := len(every.runs) - len(shown.runs):
         caption += f" The table has {words.several(left, f'more {noun}')}."
@@ -68,13 +67,20 @@ def in_words(found: SideBySide, results: Results, names: Mapping[str, str]) -> F
         return {
             **run,
             "name": name,
+            "effect": run.effect,
             "label": labels.named(name, results.naming, names),
             "leading": about(run.meanings[run.search.feature]),
             "effect_unit": words.after_number(run.outcome.effect_unit),
             "added": list(dict.fromkeys(run.meanings[feature].group.words for feature in added)),
         }
 
+    repeats = SAME_SETTINGS, SAME_RESULTS
+    left_out = {
+        labels.named(name, results.naming, names).lower(): why
+        for name, why in found.skipped.items()
+    }
     return {
         "runs": {name: described(name, run) for name, run in found.runs.items()},
-        "skipped": [labels.named(name, results.naming, names).lower() for name in found.skipped],
+        "skipped": [label for label, why in left_out.items() if why not in repeats],
+        "unchanged": [label for label, why in left_out.items() if why in repeats],
     }

@@ -1,5 +1,6 @@
 """robustness.json and compare.json each hold the summaries of several runs."""
 
+import math
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -10,6 +11,7 @@ from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.study.results.estimates import Regression
+from heatwave_econ.study.results.restated import Restated
 from heatwave_econ.study.results.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class RunSummary(Record):
-    """This holds a run's winner and effect by the published procedure, and its verdict."""
+    """This holds a run's estimate and its test, and the published procedure's winner and effect."""
 
     synthetic: bool
     outcome: Outcome
@@ -29,9 +31,15 @@ class RunSummary(Record):
     coefficient: Number
     std_error: Number
     interval: Interval
+    estimate: Restated | None
+    """A variant gives the main run's headline under its own model, and a dataset its own."""
+    why_no_estimate: str = ""
+    """If there is none, this completes a sentence that starts with the variant."""
     search_adjusted_p: Number
     search_adjusted_interval: Interval
+    """This is the interval of `estimate`."""
     search: Verdict
+    """This is the run's own test, in which another feature may lead."""
     main_feature: Regression | None
     """This regression, like the next, exists only if this run has its feature as a candidate."""
     paper_feature: Regression | None
@@ -41,10 +49,8 @@ class RunSummary(Record):
     """These describe the features named here, which the main run may not measure."""
 
     @property
-    def scale(self) -> tuple[str, str]:
-        """Name the effect's outcome and unit. Only effects on equal scales can be compared."""
-        per = self.meanings[self.search.feature].unit
-        return self.outcome.name, f"{self.outcome.effect_unit} for one more {per}"
+    def effect(self) -> float:
+        return self.estimate.headline.estimate if self.estimate else math.nan
 
 
 class Attempt(Record):
@@ -63,26 +69,29 @@ class SideBySide(Record):
     def tidy(self) -> pd.DataFrame:
         shown = ("definition", "feature", "coefficient", "std_error", "search_adjusted_p", "n_obs")
         return pd.DataFrame(
-            {"run": name, "outcome": run.outcome.name, **{key: run[key] for key in shown}}
+            {"run": name, "outcome": run.outcome.name, "effect": run.effect}
+            | {key: run[key] for key in shown}
             for name, run in self.runs.items()
         )
 
     @property
     def alike(self) -> dict[tuple[str, str], list[str]]:
-        """Group the runs' names by `RunSummary.scale`."""
+        """Group the runs that have an estimate by its outcome and unit. Only those compare."""
         names: dict[tuple[str, str], list[str]] = {}
         for name, run in self.runs.items():
-            names.setdefault(run.scale, []).append(name)
+            if run.estimate:
+                unit = f"{run.outcome.effect_unit} for {run.estimate.headline.words}"
+                names.setdefault((run.outcome.name, unit), []).append(name)
         return names
 
     def plot(self, labels: dict[str, str] | None = None) -> "Figure":
-        """Plot each run's verdict, with an axis for each scale. `labels` rename runs."""
+        """Plot each run's estimate and p, with an axis for each unit. `labels` rename runs."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
 
         def row(name: str) -> Row:
-            found, label = self.runs[name].search, (labels or {}).get(name, name)
-            p = "p < 0.001" if found.p < 0.001 else f"p = {found.p:.2g}"
-            return Row(label, found.effect, found.interval, note=p)
+            run, label = self.runs[name], (labels or {}).get(name, name)
+            p = "p < 0.001" if run.search.p < 0.001 else f"p = {run.search.p:.2g}"
+            return Row(label, run.effect, run.search_adjusted_interval, note=p)
 
         is_mixed = len({outcome for outcome, _ in self.alike}) > 1
         return interval_plot(
