@@ -58,13 +58,18 @@ def measure_regions(
     histograms: dict[str, Histogram] = {}
     for source, matrix, days, found, groups in on_each_grid:
         counters = day_counts(measures, days, groups) if only is None else []
+        measuring: list[Family] = [*found, *counters]
         counts = np.zeros((len(counters), len(ids), N_BINS))
         targets = [
-            *((names.get_indexer(f.features), rule_names.get_indexer(f.rules), ()) for f in found),
-            *(((), (), np.array([k])) for k in range(len(counters))),
+            (
+                names.get_indexer(family.features),
+                rule_names.get_indexer(family.rules),
+                np.flatnonzero([counter is family for counter in counters]),
+            )
+            for family in measuring
         ]
         baseline = reference if source is store else None  # Rain has no percentiles.
-        for rows, parts in measure([*found, *counters], source, baseline, days, matrix, threads):
+        for rows, parts in measure(measuring, source, baseline, days, matrix, threads):
             for part, target in zip(parts, targets, strict=True):
                 for whole, added, at in zip((values, hot_days, counts), part, target, strict=True):
                     if len(at):

@@ -76,7 +76,7 @@ def _without_tails(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cut a histogram's tails, though not short of any of the values `kept`."""
     ends = np.searchsorted(counts.cumsum() / counts.sum(), [TAIL, 1 - TAIL])
-    bins = np.r_[ends, np.digitize(kept, edges[1:-1])]
+    bins = np.r_[ends, np.digitize(np.asarray(kept), edges[1:-1])]
     first, last = bins.min(), bins.max()
     return edges[first : last + 2], counts[first : last + 1]
 
