@@ -270,6 +270,8 @@ OTHER_VALUES = {
     "parents": ["IA", "KS"],
     "exclude_parents": ["IA"],
     "feature": "wet",
+    "response": "wet",
+    "horizon": 1,
     "controls": ["dry"],
     "exposures": ["share"],
     "time_effects": "parent_year",

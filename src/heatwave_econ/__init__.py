@@ -14,6 +14,7 @@ _MODULES = {
     "select": "api.estimating",
     "regress": "api.estimating",
     "verdict": "api.estimating",
+    "estimate": "api.estimating",
     "infer": "api.estimating",
     "load": "api.loading",
     "InputError": "core.errors",

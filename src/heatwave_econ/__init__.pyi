@@ -1,4 +1,5 @@
 from heatwave_econ.api.assembling import build_panel as build_panel
+from heatwave_econ.api.estimating import estimate as estimate
 from heatwave_econ.api.estimating import infer as infer
 from heatwave_econ.api.estimating import regress as regress
 from heatwave_econ.api.estimating import select as select

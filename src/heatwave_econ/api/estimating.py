@@ -1,4 +1,4 @@
-"""Select, regress and test on a panel, from Python."""
+"""Select, regress, test and estimate on a panel, from Python."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -17,16 +17,20 @@ from heatwave_econ.api.keywords import (
 )
 from heatwave_econ.api.panel_frame import as_panel, with_differencing
 from heatwave_econ.config.analysis import Inference, Selection
+from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.config.load import parse, with_defaults
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.features import Feature
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
+from heatwave_econ.study.estimate import declared
 from heatwave_econ.study.estimation_sample import respecified
 from heatwave_econ.study.reported import reported_regression
 from heatwave_econ.study.results.assessment import Assessment
+from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.selected import Selected
 from heatwave_econ.study.results.verdict import Verdict
@@ -55,10 +59,10 @@ def select(
         List the candidates, if they are not all features. A column of your own is a group by
         itself, unless `groups` lists it.
     **settings
-        These are the `selection` settings, and the `model` settings but `exposures` and
-        `jackknife`. For a DataFrame that is not laid out as panel.parquet is, `outcome`,
-        `lag_columns` (one year back first) and `weight_column` name its columns, and `groups`
-        maps a group's name to the columns that enter together.
+        These are the `selection` settings, and the `model` settings but `exposures`,
+        `horizon` and `jackknife`. For a DataFrame that is not laid out as panel.parquet is,
+        `outcome`, `lag_columns` (one year back first) and `weight_column` name its columns, and
+        `groups` maps a group's name to the columns that enter together.
 
     Returns
     -------
@@ -88,8 +92,8 @@ def regress(
     feature
         Name any of its features, or any column of a DataFrame.
     **settings
-        These are the `model` settings but `exposures`. For a DataFrame, `outcome`, `lag_columns`
-        and `weight_column` are as for `select`.
+        These are the `model` settings but `response`, `exposures` and `horizon`. For a DataFrame,
+        `outcome`, `lag_columns` and `weight_column` are as for `select`.
 
     Returns
     -------
@@ -103,7 +107,8 @@ def regress(
     >>> regress(panel, "tmax_p95_w15_d6_moving_count", trends="region").tidy()  # doctest: +SKIP
     """
     settings_from("regress", settings, Model)
-    return reported_regression(_prepared(panel, None, {**settings, "feature": feature}), feature)
+    alone = None if isinstance(panel, Panel) else [feature]
+    return reported_regression(_prepared(panel, alone, {**settings, "feature": feature}), feature)
 
 
 def verdict(
@@ -123,15 +128,16 @@ def verdict(
     **settings
         These are `seed`, `level`, `sign_flips`, the `model` settings but `jackknife`, and a
         DataFrame's keywords as for `select`. `feature` names one in advance, which skips the
-        search; `exposures` names covariates that the effect may be in proportion to. A DataFrame
-        is tested as it is given, unless `differenced=True` says that its outcome and features are
-        all first differences. A table from `tidy()` or panel.parquet says so itself.
+        search, and `response` names a whole group, which is tested jointly. `exposures` names
+        covariates that the effect may be in proportion to. A DataFrame is tested as it is given,
+        unless `differenced=True` says that its outcome and features are all first differences. A
+        table from `tidy()` or panel.parquet says so itself.
 
     Returns
     -------
     Verdict
-        It has `p`; the strongest `feature`; the `effect` of one more unit of it on the same year's
-        outcome, with an `interval` that allows for the search; and every view, in `tidy()`.
+        It has `p`; the strongest `feature`; the `effect` and `interval` that head `estimate`; and
+        every view, in `tidy()`.
 
     Examples
     --------
@@ -139,10 +145,46 @@ def verdict(
     0.001
     """
     inference, _ = settings_from("verdict", settings, Inference, Model)
-    prepared = _prepared(panel, features, settings)
-    if not isinstance(panel, Panel):
-        prepared = with_differencing(prepared, panel, settings.get("differenced"))
-    return decide.verdict(prepared, inference)
+    return decide.verdict(_in_levels(panel, features, settings), inference)
+
+
+def estimate(
+    panel: Panel | pd.DataFrame,
+    *,
+    features: Sequence[str] | None = None,
+    indices: Mapping[str, Any] | None = None,
+    seasons: Mapping[str, Any] | None = None,
+    **settings: Unpack[VerdictKeywords],
+) -> MainEstimate:
+    """Estimate how much the weather matters, by one declared regression on untrimmed rows.
+
+    Parameters
+    ----------
+    panel
+        Give a panel or a DataFrame, as for `select`. Only a panel can get its trimmed rows back.
+    features
+        List the candidates of a search, if they are not all features.
+    indices, seasons
+        Give those that a DataFrame's columns were measured with, so that they have a curve.
+    **settings
+        These are as for `verdict`. `response` names a group and `feature` one of its features.
+        With neither, the verdict's search chooses, and every interval allows for that.
+
+    Returns
+    -------
+    MainEstimate
+        It has the `headline`, the `terms` with their `covariance`, `joint_p`, the `curve` and the
+        `formula`; and `tidy()`, `plot()`, `predict()` and `to_latex()`.
+
+    Examples
+    --------
+    >>> estimate(panel, response="bins", trends="region").predict([30, 35])  # doctest: +SKIP
+    """
+    inference, _ = settings_from("estimate", settings, Inference, Model)
+    prepared = _in_levels(panel, features, settings, _index_features(panel, indices, seasons))
+    is_named = prepared.model.response or len(prepared.candidates) == 1
+    lead = None if is_named else decide.verdict(prepared, inference).lead
+    return declared.estimate(prepared, lead, inference)
 
 
 def infer(
@@ -181,8 +223,39 @@ def infer(
     return assess(_prepared(panel, features, settings), selection, inference)
 
 
+def _index_features(
+    panel: Panel | pd.DataFrame,
+    indices: Mapping[str, Any] | None,
+    seasons: Mapping[str, Any] | None,
+) -> list[Feature]:
+    if not indices:
+        if seasons:
+            raise InputError("seasons: only `indices` would use them. Give those too, or drop it.")
+        return []
+    if isinstance(panel, Panel):
+        raise InputError("indices: only a DataFrame needs this. Give it to build_panel instead.")
+    catalogue = measures_with(indices=indices, seasons=seasons).catalogue
+    return [feature for feature in catalogue.features if feature.group.name in indices]
+
+
+def _in_levels(
+    panel: Panel | pd.DataFrame,
+    features: Sequence[str] | None,
+    keywords: Mapping[str, Any],
+    indices: Sequence[Feature] = (),
+) -> Panel:
+    """Prepare a panel for effects on the level, which must know if a DataFrame is differenced."""
+    prepared = _prepared(panel, features, keywords, indices)
+    if isinstance(panel, Panel):
+        return prepared
+    return with_differencing(prepared, panel, keywords.get("differenced"))
+
+
 def _prepared(
-    panel: Panel | pd.DataFrame, features: Sequence[str] | None, keywords: Mapping[str, Any]
+    panel: Panel | pd.DataFrame,
+    features: Sequence[str] | None,
+    keywords: Mapping[str, Any],
+    indices: Sequence[Feature] = (),
 ) -> Panel:
     """Return the panel as if it had been built with these features and `model` keywords."""
     changes = {key: value for key, value in keywords.items() if key in Model.model_fields}
@@ -192,12 +265,18 @@ def _prepared(
             raise InputError("features: list at least one, or leave the keyword out for all.")
         if changes.setdefault("feature", None) and features != [changes["feature"]]:
             raise InputError("feature skips the search among features. Give only one of the two.")
+        if changes.setdefault("response", None):
+            raise InputError("response skips the search among features. Give only one of the two.")
+    # Either name replaces the other one that the panel was built with.
+    if changes.get("feature") or changes.get("response"):
+        changes = {"feature": None, "response": None} | changes
 
     layout = {key: value for key, value in keywords.items() if key in FRAME_KEYWORDS}
     if not isinstance(panel, Panel):
         if "weight_column" in layout and changes.setdefault("weights", "population") == "equal":
             raise InputError('weight_column has no use with weights="equal". Drop one of the two.')
-        return as_panel(panel, features, with_defaults(Model, changes), cast(FrameLayout, layout))
+        model = with_defaults(Model, changes)
+        return as_panel(panel, features, model, cast(FrameLayout, layout), indices)
     if layout:
         raise InputError(f"{some(layout)}: only a DataFrame needs this, not a Panel. Drop it.")
     if not changes:

@@ -40,6 +40,7 @@ class _Regression(_Effects, total=False):
 
 class _Search(_Regression, total=False):
     feature: str | None
+    response: str | None
 
 
 class _Lasso(TypedDict, total=False):
@@ -49,6 +50,7 @@ class _Lasso(TypedDict, total=False):
 
 class _SignFlipTest(_Search, total=False):
     exposures: Sequence[str]
+    horizon: int
     seed: int
     level: float
     sign_flips: int
@@ -62,7 +64,9 @@ class BuildPanelKeywords(_Effects, total=False):
     parents: Sequence[str | int]
     exclude_parents: Sequence[str | int]
     feature: str | None
+    response: str | None
     exposures: Sequence[str]
+    horizon: int
     jackknife: bool
 
 
@@ -93,6 +97,7 @@ KEYWORDS: dict[str, list[str]] = {
     "select": [*SelectKeywords.__annotations__],
     "regress": [*RegressKeywords.__annotations__],
     "verdict": [*VerdictKeywords.__annotations__],
+    "estimate": [*VerdictKeywords.__annotations__],
     "infer": [*InferKeywords.__annotations__],
 }
 FRAME_KEYWORDS = [*FrameLayout.__annotations__, "differenced"]

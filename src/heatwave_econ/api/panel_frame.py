@@ -40,20 +40,29 @@ _CENTRE = ["latitude", "longitude"]
 
 
 def as_panel(
-    frame: pd.DataFrame, features: list[str] | None, model: Model, layout: FrameLayout | None = None
+    frame: pd.DataFrame,
+    features: list[str] | None,
+    model: Model,
+    layout: FrameLayout | None = None,
+    indices: Sequence[Feature] = (),
 ) -> Panel:
-    """Take the outcome and the features as they are given, with no transform."""
+    """Take the outcome and the features as they are given, with no transform.
+
+    `indices` describes the columns that are known to be an index's.
+    """
     table, id_column = flat(frame, _WHAT)
     layout, notes, frame = layout or {}, TableNotes.read(frame), table.rename(columns=str)
     groups = _groups(frame, layout, notes)
+    for group in {feature.group.name for feature in indices}:
+        groups[group] = [feature.name for feature in indices if feature.group.name == group]
 
     def columns_of(names: list[str]) -> list[str]:
         if both := [n for n in names if n in frame and n not in groups.get(n, [n])]:
             raise InputError(f"{some(both)} names both a column and a group. Rename the column.")
-        return [column for name in names for column in groups.get(name, [name])]
+        return [*dict.fromkeys(column for name in names for column in groups.get(name, [name]))]
 
     controls = columns_of(model.controls)
-    candidates = columns_of(features or ([model.feature] if model.feature else []))
+    candidates = columns_of(features or _named(model, groups))
     roles = _roles(frame, model, layout, {*candidates, *controls, *chain(*notes.groups.values())})
     others = [name for name in roles.columns if name not in roles.exposures]
     if not candidates:
@@ -68,7 +77,7 @@ def as_panel(
             "candidate. Check outcome=, features= and the model's keywords."
         )
     require(frame, [*others, *names], _WHAT)
-    catalogue = _catalogue(names, groups)
+    catalogue = _catalogue(names, groups, indices)
 
     regions = _regions(frame, id_column, [*others, *names], roles.exposures)
     frame = keyed(frame, _WHAT, regions)
@@ -104,6 +113,14 @@ def with_differencing(panel: Panel, frame: pd.DataFrame, differenced: bool | Non
     return replace(panel, outcome=panel.outcome.changed(transform=Transform.CHANGE))
 
 
+def _named(model: Model, groups: dict[str, list[str]]) -> list[str]:
+    """List the response, or the named feature with the rest of its group unless it is a spell's."""
+    if not model.feature:
+        return [model.response] if model.response else []
+    fellows = [columns for columns in groups.values() if model.feature in columns]
+    return [model.feature] if not fellows or feature_named(model.feature) else fellows[0]
+
+
 def _listed(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else [*map(str, names)]
 
@@ -128,13 +145,15 @@ def _groups(frame: pd.DataFrame, layout: FrameLayout, notes: TableNotes) -> dict
     return groups
 
 
-def _catalogue(names: list[str], groups: dict[str, list[str]]) -> Catalogue:
+def _catalogue(
+    names: list[str], groups: dict[str, list[str]], indices: Sequence[Feature]
+) -> Catalogue:
     """Describe these columns. A spell's keeps its meaning if it is in its definition's group."""
     described: dict[str, Feature | None] = {}
     for name in names:
         spell = feature_named(name)
         described[name] = spell if spell and name in groups.get(spell.group.name, []) else None
-    return grouped(described, groups)
+    return grouped(described | {f.name: f for f in indices if f.name in described}, groups)
 
 
 def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set[str]) -> Roles:

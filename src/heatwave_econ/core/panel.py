@@ -162,10 +162,10 @@ class Panel:
 
     def level(self, features: list[str], years_back: int = 0) -> np.ndarray:
         """Return `[row, feature]` in levels, so many years earlier, or NaN where not measured."""
-        if self.levels is None:
-            return self._level_from_rows(features, years_back)
         if not features:
             return np.empty((len(self), 0))
+        if self.levels is None:
+            return self._level_from_rows(features, years_back)
         is_measured = np.isin(self.year - years_back, self.levels.years)
         cells = np.where(is_measured, self._cells - years_back, 0)
         values = np.array([self.levels.map(name).take(cells) for name in features])
@@ -212,7 +212,8 @@ class Panel:
         given = self.data[features].astype(float).set_axis(keys)
 
         def earlier(back: int) -> np.ndarray:
-            return given.reindex(pd.MultiIndex.from_arrays([self.region, self.year - back])).values
+            wanted = pd.MultiIndex.from_arrays([self.region, self.year - back]) if back else keys
+            return given.reindex(wanted).to_numpy()
 
         if not self.outcome.transform.is_differenced:
             return earlier(years_back)
@@ -223,9 +224,10 @@ class Panel:
 
     @cached_property
     def runs(self) -> np.ndarray:
-        """Number each row's unbroken run of one region's years."""
+        """Number each row's unbroken run of one region's years. A missing outcome breaks one."""
         order = np.lexsort((self.year, self.region))
         is_new = (np.diff(self.region[order]) != 0) | (np.diff(self.year[order]) != 1)
+        is_new |= self.data[self.roles.outcome].isna().to_numpy()[order[1:]]
         runs = np.zeros(len(self), int)
         runs[order[1:]] = np.cumsum(is_new)
         return runs

@@ -72,7 +72,7 @@ def assess(
         },
         other_models=other_models(panel, feature, settings.level),
         leads_and_lags=leads_and_lags(panel, feature, settings.level),
-        response_curves=response_curves(panel, settings.level),
+        response_curves=response_curves(panel, settings),
         placebo=placebo_test(candidates, alpha, settings.placebos, stream("placebo")),
     )
 

@@ -1,11 +1,12 @@
-"""Regress the outcome on weather and the controls, with the fixed effects."""
+"""Fit the published regression, and those that check it, by statsmodels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
+from statsmodels.regression.linear_model import OLS, RegressionResults
 
-from heatwave_econ.stats.linear import pseudo_inverse
 from heatwave_econ.stats.variance import clustered_error
 from heatwave_econ.study.design import Design
 from heatwave_econ.study.results.estimates import Estimate
@@ -16,9 +17,18 @@ class Fit:
     """A fit is a regression reduced to what any standard error needs."""
 
     design: Design
-    coefficients: np.ndarray
-    influence: np.ndarray
-    """This is each row's share of each coefficient's sampling error, as `[row, regressor]`."""
+    results: RegressionResults
+    scale: np.ndarray
+    """The regressors were divided by this, or statsmodels would drop one beside a huge one."""
+
+    @property
+    def coefficients(self) -> np.ndarray:
+        return self.results.params / self.scale
+
+    @cached_property
+    def influence(self) -> np.ndarray:
+        """Return each row's share of each coefficient's sampling error, as `[row, regressor]`."""
+        return self.results.model.pinv_wexog.T * self.results.resid[:, None] / self.scale
 
     def test(self, *clusterings: str, contrast: np.ndarray | None = None, level: float) -> Estimate:
         """Test the first coefficient, or a weighted sum of the first few."""
@@ -45,7 +55,7 @@ def t_test(coefficient: float, error: float, degrees_of_freedom: float, level: f
 
 
 def least_squares(design: Design, features: list[str]) -> Fit:
-    regressors, outcome = design.columns(features + design.controls), design.values[:, 0]
-    weights = pseudo_inverse(regressors)
-    coefficients = weights @ outcome
-    return Fit(design, coefficients, weights.T * (outcome - regressors @ coefficients)[:, None])
+    """Regress the outcome on these features and the controls, with the fixed effects."""
+    regressors = design.columns(features + design.controls)
+    scale = np.where(regressors.any(axis=0), regressors.std(axis=0), np.inf)
+    return Fit(design, OLS(design.values[:, 0], regressors / scale, hasconst=False).fit(), scale)

@@ -1,7 +1,6 @@
 """Fit the paper's regression as it is reported: by statsmodels, with errors clustered by region."""
 
 import numpy as np
-from statsmodels.regression.linear_model import OLS
 
 from heatwave_econ.core.errors import InputError, Unavailable
 from heatwave_econ.core.features import PAPER_FEATURE
@@ -37,19 +36,20 @@ def _is_identified(design: Design) -> bool:
 
 def _regression(design: Design, feature: str) -> Regression:
     names, region = [feature, *design.controls], design.clusters[BY_REGION]
-    regressors = design.columns(names)
-    scale = regressors.std(axis=0)  # statsmodels would drop a small column beside a huge one.
-    result = OLS(design.values[:, 0], regressors / scale).fit(
-        cov_type="cluster", cov_kwds={"groups": region.astype(int), "use_correction": False}
+    fit = least_squares(design, [feature])
+    robust = fit.results.get_robustcov_results(
+        "cluster", groups=region.astype(int), use_correction=False
     )
     n_rows, n_regions = len(region), int(region.max()) + 1
     factor = small_sample_factor(n_rows, n_regions, len(names) + design.effects.parameters(region))
-    coefficients = uncorrected = result.params / scale
+    coefficients = uncorrected = fit.coefficients
     if design.panel.model.jackknife:
         coefficients = 2 * coefficients - _mean_of_halves(design.panel, feature, names)
     terms = {
         name: t_test(coefficient, error * np.sqrt(factor), n_regions - 1, 0.05)
-        for name, coefficient, error in zip(names, coefficients, result.bse / scale, strict=True)
+        for name, coefficient, error in zip(
+            names, coefficients, robust.bse / fit.scale, strict=True
+        )
     }
     return Regression(
         **terms.pop(feature),
@@ -60,7 +60,7 @@ def _regression(design: Design, feature: str) -> Regression:
         n_regions=n_regions,
         singletons_dropped=len(design.panel) - n_rows,
         small_sample_factor=factor,
-        within_r_squared=result.rsquared,
+        within_r_squared=fit.results.rsquared,
     )
 
 

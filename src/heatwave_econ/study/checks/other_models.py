@@ -39,8 +39,7 @@ def _fitted(panel: Panel, feature: str, level: float) -> OtherModel | None:
     if design.constant:
         return None
     fit = least_squares(design, [feature])
-    names, outcome = [feature, *design.controls], design.values[:, 0]
-    residual = outcome - design.columns(names) @ fit.coefficients
+    names = [feature, *design.controls]
     return OtherModel(
         terms={
             name: fit.test(BY_REGION, contrast=contrast, level=level)
@@ -49,9 +48,9 @@ def _fitted(panel: Panel, feature: str, level: float) -> OtherModel | None:
         by_year=fit.test(BY_YEAR, level=level),
         time_effects=panel.model.time_effects,
         trends=panel.model.trends,
-        n_obs=len(outcome),
+        n_obs=len(design.values),
         n_regions=len(np.unique(design.region)),
-        within_r_squared=1 - (residual @ residual) / (outcome @ outcome),
+        within_r_squared=fit.results.rsquared,
     )
 
 

@@ -1,11 +1,26 @@
 """Trace a group's response curve, with its pointwise and simultaneous bands."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from heatwave_econ.core.panel import Panel
 from heatwave_econ.stats.year_blocks import simultaneous_critical
-from heatwave_econ.study.curve_axis import Axis
+from heatwave_econ.study.curve_axis import Axis, curve_axis
 from heatwave_econ.study.results.estimate import Coefficients, Curve, CurvePoint, Days
+
+
+def axis_of(panel: Panel, found: Coefficients) -> Axis | None:
+    """Lay out the curve's axis. A bin that the terms leave out is its reference."""
+    axis = curve_axis(panel, found.group.name)
+    if axis is None or axis.basis.names == found.names:
+        return axis
+    (left_out,) = (k for k, name in enumerate(axis.basis.names) if name not in found.names)
+    added = axis.basis.at(axis.x)
+    reference = float(axis.x[added[:, left_out].argmax()])
+    basis = replace(axis.basis, features=found.features)
+    return replace(axis, basis=basis, x=axis.x[added.any(axis=1)], reference=reference)
 
 
 def response_curve(found: Coefficients, axis: Axis, rng: np.random.Generator) -> Curve | None:

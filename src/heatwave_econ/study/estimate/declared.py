@@ -6,8 +6,7 @@ import pandas as pd
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION, YEAR
-from heatwave_econ.study.curve_axis import curve_axis
-from heatwave_econ.study.estimate.curve import response_curve
+from heatwave_econ.study.estimate.curve import axis_of, response_curve
 from heatwave_econ.study.estimate.fitting import Fit, fit
 from heatwave_econ.study.estimate.headline import headline, headline_contrast
 from heatwave_econ.study.estimate.specification import response_features, specify
@@ -34,9 +33,11 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     if lead and is_searched:
         critical = critical.reaching(lead.critical)
     found = coefficients(panel, names, fitted, critical)
-    axis = curve_axis(panel, found.group.name)
+    axis = axis_of(panel, found)
     for_test, for_band = (np.random.default_rng([settings.seed, k]) for k in (_JOINT_TEST, _BAND))
-    contrast = headline_contrast(found, None if model.response else leading, fitted, axis)
+    contrast = headline_contrast(
+        found, leading if leading in names and not model.response else None, fitted, axis
+    )
     return MainEstimate(
         **found,
         headline=headline(found, contrast),

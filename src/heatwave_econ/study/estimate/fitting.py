@@ -158,7 +158,7 @@ def _least_squares(outcome: np.ndarray, columns: pd.DataFrame) -> tuple[pd.Serie
 def _usable_rows(specification: Specification) -> tuple[np.ndarray, list[Loss]]:
     data, effects = specification.data, specification.effects
     kept = np.ones(len(data), bool)
-    losses = [Loss.of("rows before trimming", 0, data[REGION])]
+    losses = [Loss.of("rows available", 0, data[REGION])]
 
     def drop(reason: str, applies: np.ndarray) -> None:
         if (lost := kept & applies).any():

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.study.curve_axis import Axis
 from heatwave_econ.study.estimate.fitting import Fit
 from heatwave_econ.study.results.estimate import AtExposure, Coefficients, Contrast, Headline
@@ -39,6 +40,8 @@ def headline_contrast(
         varying = [name for name in found.names if np.isfinite(found.terms[name].estimate)]
         leading = (varying or found.names)[-1]
     words = _one_more(found, found.names.index(leading))
+    if axis is not None and found.group.kind == "bins":
+        words += f", in place of one {_reference_bin(axis)}"
     return Contrast(feature=leading, words=words, change={leading: 1.0})
 
 
@@ -46,16 +49,26 @@ def _one_more(found: Coefficients, position: int) -> str:
     return f"one more {found.features[position].unit}"
 
 
+def _reference_bin(axis: Axis) -> str:
+    breaks, quantity = axis.basis.breaks, QUANTITIES[axis.basis.group.variable]
+    below, above = breaks[breaks <= axis.reference], breaks[breaks > axis.reference]
+    if len(below) and len(above):
+        return f"from {quantity.amount(below[-1], above[0])}"
+    return (
+        f"under {quantity.amount(above[0])}" if len(above) else f"over {quantity.amount(below[-1])}"
+    )
+
+
 def _hot_day(axis: Axis) -> Contrast:
     basis, hot = axis.basis, axis.x[-1]
     if axis.edges is not None and axis.counts is not None:
         hot = axis.edges[1 + np.searchsorted(axis.counts.cumsum() / axis.counts.sum(), HOT_SHARE)]
     change = (basis.at(hot) - basis.at(axis.reference))[0]
-    variable = basis.words.removeprefix("daily ")
+    quantity = QUANTITIES[basis.group.variable]
+    hot_words, usual_words = (quantity.amount(round(x, 1)) for x in (hot, axis.reference))
     return Contrast(
         feature=basis.names[0],
-        words=f"one day with {variable} of {hot:.3g} {basis.unit} in place of "
-        f"{axis.reference:.3g} {basis.unit}",
+        words=f"one day with {quantity.words} of {hot_words} in place of {usual_words}",
         change=dict(zip(basis.names, change, strict=True)),
         at=hot,
         reference=axis.reference,

@@ -16,6 +16,7 @@ from heatwave_econ.study.results.estimate import Exposure
 MIN_YEARS = 4
 """The weather's lags never shorten a study to fewer years than this."""
 _LOW_AND_HIGH = (10, 90)
+_NO_DAYS = 1e-3  # Rounding moves a season's number of days by less than this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +49,21 @@ class Specification:
 
 
 def response_features(panel: Panel, feature: str) -> list[str]:
-    """List the features that enter with this one: its whole group, unless it is a spell's."""
+    """List the features that enter with this one: its whole group, unless it is a spell's.
+
+    If no day falls in the bin that an index omits, the commonest bin is the reference instead.
+    """
     group = panel.feature(feature).group
     if group.choices and not panel.model.response:
         return [feature]
-    return panel.catalogue.named(group.name)
+    names = panel.catalogue.named(group.name)
+    is_in_levels = panel.levels is not None or not panel.outcome.transform.is_differenced
+    if group.kind == "bins" and len(names) > 1 and is_in_levels:
+        days = pd.DataFrame(panel.level(names), panel.year, names).dropna()
+        totals = days.sum(axis=1).groupby(level=0)
+        if (totals.max() - totals.min()).max() < _NO_DAYS < totals.min().min():
+            names.remove(days.mean().idxmax())
+    return names
 
 
 def specify(panel: Panel, features: list[str], weather_lags: int | None = None) -> Specification:

@@ -77,13 +77,15 @@ class Valuation:
         loadings = self.estimate.loadings(change, self.exposures)
         return np.broadcast_to(loadings, (len(self.ids), loadings.shape[1]))
 
-    def value(self, change: Values) -> Value:
+    def value(self, change: Values, against: Values | None = None) -> Value:
+        """Value a departure from the usual weather, against the usual or another departure."""
         equal = np.full(len(self.ids), 1 / len(self.ids))
+        between = self._between(change, against)
         return Value(
-            effect=self.estimate.sizes(equal @ self.loadings(change))[0],
-            percent=self.percent(change, equal) if self.is_logged else None,
-            mean=self.amount(change, self.weight / self.weight.sum()),
-            total=None if self.people is None else self.amount(change, self.people),
+            effect=self.estimate.sizes(equal @ between)[0],
+            percent=self._sum_of_percents(between, equal) if self.is_logged else None,
+            mean=self.amount(change, self.weight / self.weight.sum(), against),
+            total=None if self.people is None else self.amount(change, self.people, against),
         )
 
     def by_region(self, change: Values) -> pd.DataFrame:
@@ -99,20 +101,31 @@ class Valuation:
         share = np.expm1(table["effect"] / 100)
         return table.assign(amount=self.level * share, percent=100 * share)
 
-    def amount(self, change: Values, weights: np.ndarray) -> Size:
+    def amount(self, change: Values, weights: np.ndarray, against: Values | None = None) -> Size:
         """Add up the regions' changes in the outcome's own unit, each times its weight."""
         if not self.is_logged:
-            return self.estimate.sizes(weights @ self.loadings(change))[0]
-        return self.percent(change, weights * self.level / 100)
+            return self.estimate.sizes(weights @ self._between(change, against))[0]
+        weights = weights * self.level / 100
+        if against is None:
+            return self.percent(change, weights)
+        both = np.vstack([self.loadings(change), self.loadings(against)])
+        return self._sum_of_percents(both, np.concatenate([weights, -weights]))
 
     def percent(self, change: Values, weights: np.ndarray) -> Size:
-        """Add up the regions' changes in percent of a logged outcome, each times its weight.
+        """Add up the regions' changes in percent of a logged outcome, each times its weight."""
+        return self._sum_of_percents(self.loadings(change), weights)
+
+    def _between(self, change: Values, against: Values | None) -> np.ndarray:
+        return self.loadings(change) - (0 if against is None else self.loadings(against))
+
+    def _sum_of_percents(self, loadings: np.ndarray, weights: np.ndarray) -> Size:
+        """Turn each row's effect into percent, and add those up with their weights.
 
         The error is the delta method's. The interval is the range of the sum as the coefficients
         move, by their critical value, in the direction that changes it most. So no loss in it
         exceeds 100%, and for one region it is the effect's own interval, in percent.
         """
-        loadings, estimate = self.loadings(change)[weights != 0], self.estimate
+        loadings, estimate = loadings[weights != 0], self.estimate
         weights = weights[weights != 0]
         effects, _ = estimate.moments(loadings)
         gradient = (weights * np.exp(effects / 100)) @ loadings

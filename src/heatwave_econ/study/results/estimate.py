@@ -1,21 +1,27 @@
 """estimate.json holds the declared regression, from which every size is computed."""
 
 import math
-from collections.abc import Mapping
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator
 from scipy.special import stdtr, stdtrit
 
+from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Feature, Group
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Loss
 from heatwave_econ.core.records import Interval, Number, Record
+from heatwave_econ.core.sentences import capital
 from heatwave_econ.study.results.forms import Forms
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SYNTHETIC = "Synthetic data"
 Values = Mapping[str, float] | pd.DataFrame
 """These are values by name: one of each, or a table with a row for each region or case."""
 
@@ -163,6 +169,33 @@ class Curve(Record):
         names = ["x", "estimate", "std_error", "low", "high", "band_low", "band_high"]
         return pd.DataFrame(rows, columns=names)
 
+    def plot(self, unit: str, level: float, marked: float | None = None) -> "Figure":
+        """Draw the curve and its bands above the days. `unit` labels the effect's axis."""
+        from heatwave_econ.plots.response import Histogram, Response, response_plot
+
+        table, edges = self.tidy(), None
+        if self.is_stepped:
+            # An open bin reaches as far as its days, or as far again as to its point.
+            x, (first, last) = table["x"], (self.breaks[0], self.breaks[-1])
+            ends = [
+                2 * x.min() - first,
+                2 * x.max() - last,
+                *(self.days.edges if self.days else []),
+            ]
+            edges = np.unique([min(*ends, first), *self.breaks, max(*ends, last)])
+            table = table.set_axis(np.searchsorted(edges, x) - 1).reindex(range(len(edges) - 1))
+        bands = table[["low", "high"]], table[["band_low", "band_high"]]
+        label = "Days a year" if self.per_day else "Share of years"
+        return response_plot(
+            Response(table["x"], table["estimate"], *bands, edges),
+            Histogram(self.days.edges, self.days.days, label) if self.days else None,
+            f"{capital(self.variable)}, {self.unit}",
+            unit,
+            level=level,
+            reference=self.reference,
+            marked=marked,
+        )
+
 
 class Coefficients(Record):
     """These are the coefficients of this year's weather, which give any size by `size`."""
@@ -271,3 +304,108 @@ class MainEstimate(Coefficients):
     def is_size_unclear(self) -> bool:
         """Tell whether the test finds an effect although the headline's interval holds zero."""
         return bool(self.test_rejects) and not self.headline.excludes_zero
+
+    def tidy(self) -> pd.DataFrame:
+        """Return one row for each term. `curve.tidy()` has the curve."""
+        table = _table([*self.terms.values()])
+        table.insert(0, "term", [*self.terms])
+        return table.assign(std_error_by_year=[t.std_error_by_year for t in self.terms.values()])
+
+    def predict(
+        self, weather: Values | Sequence[float] | float, exposures: Values | None = None
+    ) -> pd.DataFrame:
+        """Tabulate the effects of some weather, with their errors and pointwise intervals.
+
+        `weather` is values on the curve's axis, which are set against its reference; or changes in
+        the features, by name; or a table with a column for every feature. `exposures` gives their
+        values by name, if they are not at their means.
+        """
+        index = None
+        if isinstance(weather, pd.DataFrame):
+            if absent := [name for name in self.names if name not in weather]:
+                raise InputError(f"predict: the table has no column {some(absent)}.")
+            change, index = weather[self.names], weather.index
+        elif isinstance(weather, Mapping):
+            change = weather
+        else:
+            if self.curve is None or (basis := basis_of(self.features)) is None:
+                raise InputError(
+                    f"predict: {self.group.name} has no curve. Give changes by name, such as "
+                    f"{{{self.names[0]!r}: 1}}."
+                )
+            index = pd.Index(np.atleast_1d(np.asarray(weather, float)), name="x")
+            added = basis.at(index) - basis.at(self.curve.reference)
+            change = pd.DataFrame(added, columns=self.names)
+        table = _table(self.sizes(self.loadings(change, exposures)))
+        return table.set_axis(index) if index is not None and len(index) == len(table) else table
+
+    def plot(self, unit: str | None = None) -> "Figure":
+        """Draw the curve or, without one, the terms. `unit` labels the effect's axis."""
+        from heatwave_econ.plots.intervals import Row, Rows, interval_plot
+        from heatwave_econ.plots.style import stamp
+
+        unit = unit or f"Effect on {self.outcome}, {self.unit}"
+        if self.curve:
+            figure = self.curve.plot(unit, self.level, self.headline.at)
+        else:
+            sizes: dict[str, Size] = {name: self.terms[name] for name in self.names}
+            sizes |= self._at_exposures()
+            rows = [Row(label, size.estimate, size.interval) for label, size in sizes.items()]
+            figure = interval_plot([Rows(rows, unit)])
+        if self.synthetic:
+            stamp(figure, _SYNTHETIC, is_warning=True)
+        return figure
+
+    def to_latex(self) -> str:
+        """Write the terms as a `tabular`, which needs the package booktabs."""
+
+        def number(value: float) -> str:
+            digits = np.format_float_positional(value, 3, fractional=False, trim="-")
+            return f"${digits}$" if math.isfinite(value) else "--"
+
+        def cells(size: Size) -> list[str]:
+            low, high = map(number, size.interval)
+            return [number(size.estimate), f"({number(size.std_error)})", f"[{low}, {high}]"]
+
+        rows = {name: cells(term) for name, term in self.terms.items()}
+        counts = {"Observations": self.n_obs, "Regions": self.n_regions, "Years": len(self.years)}
+        rows |= {name: [f"{count:,}", "", ""] for name, count in counts.items()}
+        rows["Joint p-value"] = [number(self.joint_p), "", ""]
+        if self.synthetic:
+            rows[_SYNTHETIC] = ["", "", ""]
+        header = ["Estimate", "Standard error", f"{100 * (1 - self.level):g}% interval"]
+        style = pd.DataFrame.from_dict(rows, "index", columns=header).style
+        style = style.format_index(escape="latex").format_index(escape="latex", axis=1)
+        return style.to_latex(column_format="lrrr", hrules=True)
+
+    def __repr__(self) -> str:
+        mark = " (synthetic)" if self.synthetic else ""
+        search = ", allowing for the search" if self.searched else ""
+        lines = [
+            f"{capital(self.headline.words)} changes {self.outcome}{mark} by {self.headline} "
+            f"{self.unit}, with a {1 - self.level:.0%} interval{search}.",
+            *(f"  {label}: {size}" for label, size in self._at_exposures().items()),
+        ]
+        if self.is_size_unclear:
+            lines.append("The test finds an effect, but this interval holds zero.")
+        lines += [
+            self.tidy().to_string(index=False, float_format="{:.4g}".format),
+            f"{self.n_obs:,} rows, {self.n_regions:,} regions, {len(self.years)} years; joint "
+            f"p = {self.joint_p:.3g}",
+            self.formula,
+        ]
+        return "\n".join(lines)
+
+    __str__ = __repr__
+
+    def _at_exposures(self) -> dict[str, Size]:
+        return {
+            f"At {name} of {self.exposures[name][end]:.3g}": found[end]
+            for name, found in self.headline.by_exposure.items()
+            for end in ("low", "high")
+        }
+
+
+def _table(sizes: Sequence[Size]) -> pd.DataFrame:
+    rows = [(size.estimate, size.std_error, size.p, *size.interval) for size in sizes]
+    return pd.DataFrame(rows, columns=["estimate", "std_error", "p", "low", "high"])
