@@ -42,7 +42,7 @@ def plan(**changes):
             "datasets.era5.settings.panel.transform: input should be",
         ),
         ({"warming": {"degree": 2}}, "warming.degree: no such setting. Did you mean degrees"),
-        ({"dataset_defaults": {"covariates": "c.csv"}}, "dataset_defaults.covariates: no such"),
+        ({"dataset_defaults": {"population": "c.csv"}}, "dataset_defaults.population: no such"),
         ({"dataset_defaults": {"weather": {"files": {}}}}, "weather.files: .* Did you mean file"),
         ({"dataset_defaults": {"outcome": "o.csv"}}, "dataset_defaults.outcome must hold"),
         ({"warming": None}, "warming is empty. Indent its settings"),

@@ -156,7 +156,7 @@ def test_the_early_check_passes_every_name_and_a_copy_of_every_usual_text(result
         (tmp_path / f"{part}.md").write_text(usual[f"{part}.md"], encoding="utf-8")
     (tmp_path / "data.md~").write_text("An editor's backup.")
     facts, numbers = every_fact(results)
-    every = " ".join(f"{{{{ {name} }}}}" for name in [*facts, *numbers, "warming_moved_total"])
+    every = " ".join(f"{{{{ {name} }}}}" for name in [*facts, *numbers, "warming_models"])
     text = every + r" {{ mine | default(1) }} $\beta = {{ effect }}$"
     assert sorted(checked(tmp_path, "results.md", text)) == sorted(parts)
 

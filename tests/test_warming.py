@@ -1,16 +1,21 @@
-"""Features in warmer weather, the grid of changes, and what follows for the outcome."""
+"""Features in warmer weather, ensembles of climate models, and what follows for the outcome."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy.stats import norm
 from support.weather_inputs import regions_of, save, staged, weather
 from support.written_study import written_study
 
 from heatwave_econ.config.catalogue import measures_with
+from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.features import Feature
+from heatwave_econ.core.records import Record
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
@@ -21,14 +26,21 @@ from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.load import FullStudy
 from heatwave_econ.sections.registry import SECTIONS
-from heatwave_econ.sections.warming.estimate import estimate_warming, warming_scenarios
+from heatwave_econ.sections.warming import warmer_weather
+from heatwave_econ.sections.warming.ensemble import open_ensemble
+from heatwave_econ.sections.warming.estimate import estimate_warming, warming_amounts
 from heatwave_econ.sections.warming.exhibits import warming_figure, warming_table
-from heatwave_econ.sections.warming.measure import measure_warmer, temperatures_of
-from heatwave_econ.sections.warming.monthly_changes import read_changes
-from heatwave_econ.sections.warming.result import AboutWarmed
+from heatwave_econ.sections.warming.interpolation import Interpolation
+from heatwave_econ.sections.warming.measure import measure_warming
+from heatwave_econ.sections.warming.result import Climate, even_climates
 from heatwave_econ.sections.warming.settings import Warming
-from heatwave_econ.study.results.verdict import Verdict
-from heatwave_econ.study.valuation import Valuation
+from heatwave_econ.sections.warming.uncertainty import mixture_interval, regional_changes
+from heatwave_econ.sections.warming.warmed import AboutWarmed, departure, warmed_table
+from heatwave_econ.sections.warming.warmer_weather import WarmerWeather
+from heatwave_econ.study.estimate.valuation import Valuation
+from heatwave_econ.study.results.estimate import Coefficients, Critical, Exposure, Term
+from heatwave_econ.workflow import packaging, raw_files
+from heatwave_econ.workflow.runs import Runs
 
 DATES, YEARS = pd.date_range("1993", "2000-12-31"), range(1996, 2001)
 MEASURES = measures_with(
@@ -42,8 +54,13 @@ MEASURES = measures_with(
         "measures": ["days"],
         "above": {"tmax": [33]},
     },
+    seasons={"winter": [12, 2]},
     indices={
         "dd": {"kind": "degree_days", "edges": [29]},
+        "bins": {"kind": "bins", "edges": [10, 20, 25], "season": "q3"},
+        "poly": {"kind": "polynomial", "degree": 3, "season": "q2"},
+        "frost": {"kind": "days_below", "thresholds": [10], "season": "winter"},
+        "avg": {"kind": "mean", "degree": 2},
         "wet": {"kind": "total", "variable": "rain"},
     },
 )
@@ -52,7 +69,7 @@ FIXED, MOVING, ABOVE = (
     "tmax_p90_w5_d2_moving_days",
     "tmax_above_33_d2_days",
 )
-FEATURES = MEASURES.catalogue.by_name
+REGIONS = regions_of(a=(-101.5, 38.5, -100.5, 39.5), b=(-100.5, 38.5, -98.5, 39.5))
 BY_MONTH = np.arange(12)[:, None] / 4 + np.array([0, 0.5, 1])
 
 
@@ -60,21 +77,22 @@ BY_MONTH = np.arange(12)[:, None] / 4 + np.array([0, 0.5, 1])
 def stored(tmp_path_factory):
     """Three cells in a row: one region has the first, and another half each of the others."""
     folder = save(tmp_path_factory.mktemp("warming"), weather(dates=DATES))
-    regions = regions_of(a=(-101.5, 38.5, -100.5, 39.5), b=(-100.5, 38.5, -98.5, 39.5))
-    found = staged(folder, regions, ("tmax", "tmin", "rain"), (1993, 2000))
+    found = staged(folder, REGIONS, ("tmax", "tmin", "rain"), (1993, 2000))
     with open_store(folder / "store.nc") as store:
         yield store, found
 
 
-def warmer(stored, name, change, level="cell"):
-    store, found = stored
-    changes = dict.fromkeys(temperatures_of(FEATURES[name], MEASURES), change + np.zeros((12, 3)))
-    table = measure_warmer(
-        store, found.shares, MEASURES, FEATURES[name], {"it": changes}, level=level
-    )
-    return {
-        key: rows["value"].to_numpy().reshape(2, -1) for key, rows in table.groupby("thresholds")
-    }
+def warmer(stored, *names, level="cell"):
+    features = [feature for name in names for feature in MEASURES.catalogue.named(name)]
+    return WarmerWeather(stored[0], stored[1].shares, MEASURES, features, level)
+
+
+def alike(weather, change):
+    return dict.fromkeys(weather.variables, change + np.zeros((12, 3)))
+
+
+def by_region(cells):
+    return np.stack([cells[..., 0], cells[..., 1:].mean(axis=-1)], axis=-1)
 
 
 def plain_days(judged, base, name):
@@ -91,38 +109,98 @@ def plain_days(judged, base, name):
 
 
 @pytest.mark.parametrize("level", ["cell", "region"])
-def test_no_change_gives_the_studys_features_exactly(stored, level):
-    levels, _ = measure_regions(stored[0], stored[1].shares, MEASURES, level=level)
-    for name in FEATURES:
-        for values in warmer(stored, name, 0, level).values():
-            np.testing.assert_array_equal(values, levels.of(name))
+def test_a_tiny_change_moves_no_feature(stored, level):
+    weather = warmer(stored, *MEASURES.catalogue.groups, level=level)
+    np.testing.assert_array_equal(weather.even(1e-20), 0)
 
 
 @pytest.mark.parametrize("name", [FIXED, MOVING, ABOVE])
-def test_warmer_spells_agree_with_a_plain_count(stored, name):
-    was = stored[1].values["tmax"]
-    warm = was + BY_MONTH[DATES.month - 1].astype("f4")
-    later = np.where((DATES.year >= 1996)[:, None], warm, was)
-    pairs = {"held": (warm, was), "moved": (warm, warm)}
-    if name == MOVING:
-        pairs["trailing"] = (later, later)
-    if name == ABOVE:
-        pairs["moved"] = (warm - BY_MONTH.mean(axis=0), was)
-    found = warmer(stored, name, BY_MONTH)
-    assert set(found) == set(pairs)
-    for thresholds, (judged, base) in pairs.items():
-        cells = np.array([list(plain_days(judged[:, c], base[:, c], name)) for c in range(3)])
-        np.testing.assert_allclose(found[thresholds], [cells[0], cells[1:].mean(axis=0)])
-
-
-def test_even_warming_is_undone_by_moving_thresholds_and_leaves_rain_alone(stored):
-    for name in (MOVING, "dd_over_29"):
-        before, after = warmer(stored, name, 0)["held"], warmer(stored, name, 1.1)
-        assert (after["held"].sum(axis=1) > before.sum(axis=1)).all()
-        np.testing.assert_array_equal(after["moved"], before)
-    np.testing.assert_array_equal(
-        warmer(stored, "wet", 3)["held"], warmer(stored, "wet", 0)["held"]
+def test_warmer_spells_agree_with_a_plain_count_under_the_old_thresholds(stored, name):
+    was, weather = stored[1].values["tmax"], warmer(stored, name)
+    usual, warm = (
+        by_region(np.array([list(plain_days(days[:, c], was[:, c], name)) for c in range(3)]).T)
+        for days in (was, was + BY_MONTH[DATES.month - 1].astype("f4"))
     )
+    [change], [beyond] = weather.measured(alike(weather, BY_MONTH))
+    np.testing.assert_allclose(change, (warm - usual).mean(axis=0))
+    np.testing.assert_allclose(beyond, (warm > usual.max(axis=0)).mean(axis=0))
+
+
+def test_every_bin_and_power_is_measured_again_and_rain_stays(stored):
+    values = stored[1].values
+    tmean = pd.DataFrame((values["tmax"] + values["tmin"]) / 2, DATES).loc["1996":].astype(float)
+
+    def plain(days):
+        summer = days[days.index.quarter == 3].to_numpy()
+        bins = [summer < 10, (summer >= 20) & (summer < 25), summer >= 25]
+        mean = by_region(days.groupby(days.index.year).mean().to_numpy())
+        counts = [by_region(within.sum(axis=0)) / len(YEARS) for within in bins]
+        return np.array([*counts, mean.mean(axis=0), (mean**2).mean(axis=0), [0, 0]])
+
+    found = warmer(stored, "wet", "avg", "bins").even(2)[0]
+    np.testing.assert_allclose(found, plain(tmean + 2) - plain(tmean), atol=1e-3)
+
+
+def test_a_year_that_was_not_measured_is_no_change_of_zero():
+    usual = np.array([[[1, np.nan, 3], [np.nan] * 3]])
+    found = departure(usual + np.array([1, 1, 3]), usual)
+    np.testing.assert_array_equal(found, [[[2, np.nan]], [[0.5, np.nan]]])
+
+
+@pytest.mark.parametrize("level", ["cell", "region"])
+@pytest.mark.parametrize("seed", range(3))
+def test_interpolation_agrees_with_measuring_by_month_or_all_year(stored, seed, level):
+    rng, weather = np.random.default_rng(seed), warmer(stored, "dd", "poly", level=level)
+    interpolation = Interpolation(weather)
+    for months in (1, 12):
+        changes = alike(weather, rng.uniform(-1, 5, (months, 1)) + rng.normal(0, 0.02, 3))
+        found, exact = interpolation.departure(changes), weather.measured(changes)
+        np.testing.assert_allclose(found[0], exact[0], rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "tmax", "tmin"),
+    [
+        ("dd", 2.5, 0.5),
+        *((name, BY_MONTH[:, :1], BY_MONTH[:, :1]) for name in (MOVING, "avg", "frost")),
+    ],
+    ids=["variables", "months of a spell", "months of a power", "months across New Year"],
+)
+def test_what_no_even_warming_stands_for_is_measured(stored, name, tmax, tmin):
+    weather, given = warmer(stored, name), {"tmax": tmax, "tmin": tmin}
+    changes = {variable: given[variable] + np.zeros((12, 3)) for variable in weather.variables}
+    found = Interpolation(weather).departure(changes)
+    np.testing.assert_array_equal(found, weather.measured(changes))
+
+
+def test_a_region_that_warms_unevenly_is_measured(stored):
+    weather = warmer(stored, "dd")
+    changes = alike(weather, np.array([1.5, 0, 5]))
+    found, exact = Interpolation(weather).departure(changes), weather.measured(changes)
+    np.testing.assert_array_equal(found[..., 1], exact[..., 1])
+    assert found[0, 0, 0] != exact[0, 0, 0] == pytest.approx(found[0, 0, 0], rel=1e-3)
+
+
+def test_many_models_and_levels_take_few_passes_over_the_weather(stored, tmp_path, monkeypatch):
+    patterns, passes = np.linspace(1, 1.6, 21), []
+    axes = {"model": [f"m{k}" for k in range(21)], "lat": [30.0, 40], "lon": [250.0, 260]}
+    grid = xr.DataArray(patterns[:, None, None] * np.ones((2, 2)), axes, name="pattern")
+    grid.assign_attrs(units="K K-1").to_netcdf(tmp_path / "patterns.nc")
+
+    def counted(*args, **keywords):
+        passes.append(1)
+        return measure_regions(*args, **keywords)
+
+    monkeypatch.setattr(warmer_weather, "measure_regions", counted)
+    weather = warmer(stored, "avg")
+    ensemble = open_ensemble([tmp_path / "patterns.nc"], weather.variables)
+    table, about = measure_warming(weather, [1, 2, 3], ensemble, stored[1].overlaps, REGIONS)
+    assert len(passes) == 7
+    assert [climate.name for climate in about.climates[2:5]] == ["+3", "global +1", "global +2"]
+    assert (about.climates[4].degrees, about.climates[4].global_degrees) == pytest.approx((2.6, 2))
+    rows = table.query("scenario == 'global +2' and feature == 'avg' and region == 'b'")
+    assert rows["model"].tolist() == axes["model"]
+    np.testing.assert_allclose(rows["change"], 2 * patterns, rtol=1e-4)
 
 
 def changes():
@@ -132,10 +210,23 @@ def changes():
     return xr.DataArray(values, axes, name="tas", attrs={"units": "K"})
 
 
-def read(tmp_path, grid, variables=("tmax",)):
-    grid.to_netcdf(tmp_path / "changes.nc")
-    points = np.array([12.0, 27]), np.array([171.0, -168])
-    return read_changes(tmp_path / "changes.nc", list(variables), *points)
+POINTS = np.array([12.0, 27]), np.array([171.0, -168])
+
+
+def two_models(first, second):
+    return xr.concat([first, second], pd.Index(["A", "B"], name="model", dtype=object))
+
+
+def saved_as(tmp_path, files, **options):
+    for name, grid in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        grid.to_netcdf(tmp_path / name, **options)
+    return [tmp_path / name for name in files]
+
+
+def read(tmp_path, grid, variables=("tmax",), **settings):
+    ensemble = open_ensemble(saved_as(tmp_path, {"changes.nc": grid}), list(variables), **settings)
+    return [ensemble.changes(model, *POINTS) for model in ensemble.models][-1]
 
 
 EXPECTED = np.arange(1, 13)[:, None] / 4 + [0, 2.2]
@@ -185,10 +276,16 @@ def test_one_map_serves_all_months_and_a_coast_takes_its_neighbours(tmp_path):
         (lambda grid: grid.isel(lat=[0, 1]), "does not reach latitude 27, longitude -168"),
         (lambda grid: grid.isel(month=range(4)), "twelve months"),
         (lambda grid: grid.assign_coords(month=[1] * 12), "each calendar month once"),
-        (lambda grid: grid.rename(month="model"), "each calendar month once"),
+        (lambda grid: grid.rename(month="run"), "each calendar month once"),
+        (lambda grid: grid.expand_dims(run=3), "call an axis of models `model`"),
+        (lambda grid: grid.expand_dims(model=["a", "a"]), "The model a comes twice"),
+        (lambda grid: grid.expand_dims(model=201), "201 models"),
+        (lambda grid: two_models(grid, grid.where(grid.month != 7)), "tas of B has no value"),
+        (lambda grid: grid.assign_attrs(units="1"), r"Set the dataset's warming\.per_degree"),
+        (lambda grid: grid.assign_attrs(units="K/decade"), "is in 'K/decade'"),
         (lambda grid: grid.assign_attrs(units="%"), "is in '%'"),
         (lambda grid: grid.rename("tmin"), "one change for maximum temperature"),
-        (lambda grid: xr.Dataset({"a": grid, "b": grid}), "one change for maximum temperature"),
+        (lambda grid: xr.Dataset({"a": grid, "b": grid}), r"the dataset's warming\.variable"),
     ],
 )
 def test_a_wrong_grid_of_changes_is_refused(tmp_path, saved, message):
@@ -196,74 +293,201 @@ def test_a_wrong_grid_of_changes_is_refused(tmp_path, saved, message):
         read(tmp_path, saved(changes()))
 
 
-def priced(shifts=(2, 4), *, is_logged=True, people=(10, 1), add_up=False, **verdict):
-    """Two regions at levels 100 and 200, the second of them twice as exposed."""
-    ids, years = pd.Index(["a", "b"], name="region"), pd.Index([2000, 2001], name="year")
-    usual = pd.DataFrame([[1.0, 4], [0, 1]], ids, years)
-    warmed = usual.add(list(shifts), axis=0).stack().rename("value").reset_index()
-    levels, people = np.array([100.0, 200]), people and np.array(people)
-    prices = Valuation(ids, years.to_numpy(), np.array([1, 2]), levels, people, is_logged)
-    found = {"significant": True, "effect": -1, "interval": (-1.5, -0.5), **verdict}
-    [scenario], by_region = warming_scenarios(
-        Verdict.model_construct(**found),
-        prices,
-        usual,
-        warmed.assign(scenario="+1", thresholds="held"),
-        {"+1": 1},
-        add_up=add_up,
+BOTH = two_models(changes(), changes() + 1)
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "names"),
+    [
+        ({"all.nc": BOTH.transpose("lat", "model", ...)}, {}, ["A", "B"]),
+        ({"all.nc": BOTH.rename(model="source_id")}, {"format": "NETCDF3_CLASSIC"}, ["A", "B"]),
+        ({"all.nc": BOTH.assign_coords(model=[b"A", b"B"])}, {}, ["A", "B"]),
+        ({"all.nc": BOTH.drop_vars("model")}, {}, ["all 1", "all 2"]),
+        ({"x.nc": BOTH[:1], "y.nc": BOTH[1:]}, {}, ["A", "B"]),
+        ({"A.nc": changes(), "B.nc": BOTH[1, :, ::-1]}, {}, ["A", "B"]),
+        ({"A/tas.nc": changes(), "B/tas.nc": BOTH[1]}, {}, ["A/tas", "B/tas"]),
+    ],
+)
+def test_models_come_on_an_axis_or_in_files(tmp_path, files, options, names):
+    ensemble = open_ensemble(saved_as(tmp_path, files, **options), ["tmax"])
+    assert [model.name for model in ensemble.models] == names
+    found = [ensemble.changes(model, *POINTS)["tmax"] for model in ensemble.models]
+    np.testing.assert_allclose(found, [EXPECTED, EXPECTED + 1])
+    assert not ensemble.is_per_degree
+
+
+@pytest.mark.parametrize(
+    ("units", "per_degree", "scale"),
+    [
+        *((units, None, 1) for units in ("K K-1", "K/K", "degC degC^-1", "°F per °F")),
+        ("Degree C per TGAV in Degree C", None, 1),
+        ("degF/K", None, 1 / 1.8),
+        *((units, True, 1) for units in ("K", "1", "")),
+    ],
+)
+def test_a_pattern_is_told_by_its_units_or_by_the_setting(tmp_path, units, per_degree, scale):
+    grids = xr.Dataset({"slope": changes().assign_attrs(units=units), "error": changes()})
+    ensemble = open_ensemble(saved_as(tmp_path, {"p.nc": grids}), ["tmax"], "slope", per_degree)
+    assert ensemble.is_per_degree
+    found = ensemble.changes(ensemble.models[0], *POINTS)
+    np.testing.assert_allclose(found["tmax"], scale * EXPECTED)
+
+
+def test_patterns_never_pass_for_changes(tmp_path):
+    pattern = changes().assign_attrs(units="K K-1")
+    paths = saved_as(tmp_path, {"a.nc": changes(), "b.nc": pattern})
+    with pytest.raises(InputError, match=r"b\.nc: tas is per degree .*a\.nc: tas is not"):
+        open_ensemble(paths, ["tmax"])
+    with pytest.raises(InputError, match=r"Remove the dataset's warming\.per_degree"):
+        read(tmp_path, pattern, per_degree=False)
+    with pytest.raises(InputError, match="has no slope; it has tas"):
+        read(tmp_path, pattern, array_name="slope")
+
+
+def test_real_patterns_warm_central_iowa_by_half_as_much_again(real):
+    iowa, folder = (np.array([42.0]), np.array([-93.5])), real / "projections"
+    ensemble = open_ensemble([folder / "cmip6_patterns_1deg.nc"], ["tmax"])
+    found = [ensemble.changes(model, *iowa)["tmax"][6, 0] for model in ensemble.models]
+    assert (ensemble.is_per_degree, len(found)) == (True, 21)
+    assert np.round([np.mean(found), min(found), max(found)], 2).tolist() == [1.46, 1.18, 1.85]
+    one = open_ensemble([folder / "PATTERN_tas_ANN_CanESM5_ssp585.nc"], ["tmax"], "pattern")
+    regridded = found[[model.name for model in ensemble.models].index("CanESM5")]
+    assert one.is_per_degree
+    assert one.changes(one.models[0], *iowa)["tmax"] == pytest.approx(regridded, abs=0.05)
+
+
+def run_with(warming):
+    return Runs(merged(defaults(), {"datasets": {"sample": {"warming": warming}}}), set).chosen
+
+
+@pytest.mark.parametrize("given", ["m/*.nc", "m", ["m/a.nc", "m/b.nc"], {"path": "m/?.nc"}])
+def test_every_models_file_is_followed_listed_and_guarded(tmp_path, monkeypatch, given):
+    monkeypatch.chdir(tmp_path)
+    paths = [p.relative_to(tmp_path) for p in saved_as(tmp_path, {"m/a.nc": BOTH, "m/b.nc": BOTH})]
+    run = run_with(given)
+    assert raw_files.warming_files(run) == raw_files.files_read(run, "warming") == paths
+    assert {path for _, path in raw_files.named_files(run)} >= set(paths)
+    assert "warming" not in packaging.package_config(run)["datasets"]["sample"]
+
+
+def test_a_missing_file_or_a_url_among_several_is_refused(tmp_path):
+    [path] = saved_as(tmp_path, {"a.nc": BOTH})
+    with pytest.raises(InputError, match=r"sample\.warming: there is no NetCDF or Zarr at gone"):
+        raw_files.checked(run_with([str(path), "gone.nc"]))
+    with pytest.raises(InputError, match="several files are read from disk"):
+        run_with([str(path), "http://127.0.0.1/b.nc"])
+
+
+CRITICAL = Critical(level=0.05, degrees_of_freedom=10**9)
+IDS = pd.Index(["a", "b"], name="region")
+
+
+def prices_of(slopes, covariance, *, exposure=None, is_logged=False, people=None):
+    """Two regions at levels 100 and 200 have the features hot and mild."""
+    exposures = {} if exposure is None else {"farming": Exposure(column="s", mean=0, low=0, high=0)}
+    names = ["hot", "mild", "hot:s", "mild:s"]
+    estimate = Coefficients(
+        features=[Feature.own("hot"), Feature.own("mild")],
+        exposures=exposures,
+        terms={n: Term.model_construct(estimate=b) for n, b in zip(names, slopes, strict=False)},
+        covariance=np.asarray(covariance, float).tolist(),
+        critical=CRITICAL,
     )
-    return scenario, by_region
+    by_id = pd.DataFrame(dict.fromkeys(exposures, exposure), IDS)
+    return Valuation(estimate, by_id, np.array([2000]), np.array([100.0, 200]), people, is_logged)
 
 
-def test_the_loss_follows_the_effect_each_exposure_and_the_people():
-    def total(effect):
-        return 10 * 100 * np.expm1(effect * 0.02) + 200 * np.expm1(effect * 2 * 0.04)
-
-    scenario, by_region = priced()
-    assert scenario.total.estimate == pytest.approx(total(-1))
-    assert scenario.total.interval == pytest.approx((total(-1.5), total(-0.5)))
-    assert scenario.mean.estimate == pytest.approx(total(-1) / 11)
-    assert scenario.percent.estimate == pytest.approx(100 * total(-1) / 1200)
-    assert (scenario.feature_change, scenario.beyond_record) == (3, 0.75)
-    np.testing.assert_allclose(by_region["change"], 100 * np.expm1([-0.02, -0.08]))
+def shifted(*scales):
+    shift = pd.DataFrame({"hot": [2.0, 4], "mild": [-1.0, -3]}, IDS)
+    return {f"m{k}": scale * shift for k, scale in enumerate(scales)}
 
 
-def test_an_outcome_in_levels_has_a_total_only_if_it_adds_up():
-    scenario, _ = priced(is_logged=False, people=None)
-    assert (scenario.percent, scenario.mean.estimate, scenario.total) == (None, -5, None)
-    assert priced(is_logged=False, people=None, add_up=True)[0].total.estimate == -10
+def test_the_change_sums_all_features_with_signed_exposures_and_people():
+    people = np.array([10, 1])
+    prices = prices_of([-1, 0.5, 2, 0], np.eye(4), exposure=[-1, 1], is_logged=True, people=people)
+    share = np.expm1(np.array([-3 * 2 - 0.5, 1 * 4 - 1.5]) / 100)
+    total = share @ [1000, 200]
+    found = {name: one.estimate for name, one in warming_amounts(prices, shifted(1)).items()}
+    expected = {"total": total, "mean": total / 11, "percent": total / 12}
+    assert found == pytest.approx({**expected, "region_percent": 100 * share.mean()})
+    np.testing.assert_allclose(regional_changes(prices, shifted(1))["change"], 100 * share)
 
 
-def test_without_evidence_there_are_bounds_and_no_estimate():
-    scenario, by_region = priced((2, -4), is_logged=False, significant=False, interval=(-3, 1))
-    assert np.isnan(scenario.total.estimate)
-    assert scenario.total.interval == pytest.approx((-36, 12))
-    assert by_region["change"].isna().all()
-    assert by_region[["low", "high"]].to_numpy().tolist() == [[-6, 2], [-8, 24]]
-    unbounded, _ = priced(significant=False, interval=(-np.inf, np.inf))
-    assert unbounded.total.interval == (-np.inf, np.inf)
+def test_the_interval_allows_for_the_covariance_between_features():
+    covariance = np.array([[1, 0.9], [0.9, 1]])
+    prices, shift = prices_of([-1, 0.5], covariance), shifted(1)["m0"].to_numpy()
+    found = warming_amounts(prices, shifted(1))
+    reach = norm.ppf(0.975) * np.sqrt(shift.mean(axis=0) @ covariance @ shift.mean(axis=0))
+    assert found["mean"].interval == pytest.approx((-4 - reach, -4 + reach))
+    assert (found["percent"], found["total"], found["mean"].climate_share) == (None, None, 0)
+    assert warming_amounts(prices, shifted(1), add_up=True)["total"].estimate == -8
+    regions = regional_changes(prices, shifted(1))
+    own = norm.ppf(0.975) * np.sqrt(np.diag(shift @ covariance @ shift.T))
+    np.testing.assert_allclose(regions["high"] - regions["change"], own, rtol=1e-6)
+
+
+def test_the_uncertainty_is_split_between_the_estimate_and_the_climate():
+    prices, scales = prices_of([-1, 0.5], np.diag([0.04, 0])), np.array([0.5, 1, 1.2, 2])
+    found = warming_amounts(prices, shifted(*scales))["mean"]
+    rng = np.random.default_rng(0)
+    draws = rng.choice(scales, 400_000) * rng.normal(-4, 3 * 0.2, 400_000)
+    assert found.interval == pytest.approx(np.quantile(draws, [0.025, 0.975]), rel=0.005)
+    assert found.climate_share == pytest.approx(np.var(4 * scales) / draws.var(), rel=0.01)
+    assert found.climate_range == (-8, -2) == (found.by_model["m3"], found.by_model["m0"])
+    assert found.estimate_interval == pytest.approx(norm(-4.7, 0.6 * 1.175).interval(0.95))
+
+
+@pytest.mark.parametrize("error", [0.05, 0.3, 2])
+def test_the_interval_covers_a_random_models_true_change(error):
+    rng = np.random.default_rng(1)
+    scales = rng.lognormal(0, 0.2, (21, 2000))
+    values, reach = scales * rng.normal(-1, error, 2000), scales * norm.ppf(0.975) * error
+    low, high = mixture_interval(values, values - reach, values + reach, 0.05)
+    assert 0.93 < ((low <= -scales[0]) & (-scales[0] <= high)).mean() < 0.99
+
+
+def test_a_term_that_is_not_identified_leaves_no_bounds_only_if_warming_moves_it():
+    prices = prices_of([np.nan, 0.5], [[np.nan, np.nan], [np.nan, 1]], is_logged=True)
+    found = warming_amounts(prices, shifted(1, 2))["percent"]
+    assert np.isnan(found.estimate)
+    assert found.interval == found.climate_range == (-np.inf, np.inf)
+    assert regional_changes(prices, shifted(1, 2)).isna().all(axis=None)
+    assert warming_amounts(prices, shifted(0, 0))["percent"].interval == (0, 0)
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    """Income falls with a feature, in proportion to farming."""
-    config = {"model": {"exposures": ["farm_share"]}, "warming": {"degrees": [2]}}
-    return written_study(tmp_path_factory.mktemp("study"), config)[0]
+    """Income falls with a feature in proportion to an exposure of both signs. Frost is forced."""
+    config = {
+        "model": {"exposures": ["farm_share"], "controls": ["frost"]},
+        "indices": {"frost": {"kind": "days_below", "thresholds": [0]}},
+    }
+    return written_study(tmp_path_factory.mktemp("study"), config, shares=(-0.5, 1.5))[0]
 
 
-def section(finished, folder, rise=3, degrees=2, add_up=False, **verdict):
-    """The results and the text, if warming adds `rise` to the feature with thresholds held."""
-    feature = finished.verdict.feature
-    usual = finished.levels.of(feature).stack().rename_axis(["region", "year"])
-    warmed = pd.concat({("+2", "held"): usual + rise, ("+2", "moved"): usual})
-    warmed = warmed.rename_axis(["scenario", "thresholds", "region", "year"]).rename("value")
-    names = ("inference.json", "warmed.parquet", "warming.json", "warming_by_region.parquet")
+def write_warmed(finished, path, rises):
+    """Each scenario and model adds its rise to the leading feature, and takes a day of frost."""
+    features, ids = finished.estimate.with_forced.names, finished.levels.ids
+    climates = even_climates([2])
+    if len(rises) > 1:
+        local = {model: float(rise) for (_, model), rise in rises.items() if model}
+        climates.append(Climate(name="global +2", degrees=3, global_degrees=2, local_degrees=local))
+    departures = {
+        case: np.array([[rise, -bool(rise)], [0.25, 0]])[..., None] * np.ones(len(ids))
+        for case, rise in rises.items()
+    }
+    about = AboutWarmed(features=features, climates=climates)
+    write_table(warmed_table(departures, features, ids), path, about)
+
+
+def section(finished, folder, rise=3, models=(), degrees=2, add_up=False, **estimate):
+    """Give the results and the text, from the folder's warmed.parquet if it has one."""
+    names = ("estimate.json", "warmed.parquet", "warming.json", "warming_by_region.parquet")
     own = {name.partition(".")[0]: folder / name for name in names}
-    found = finished.inference.changed(search=finished.verdict.changed(**verdict))
-    write_record(found, own["inference"])
-    write_table(
-        warmed.reset_index(), own["warmed"], AboutWarmed(feature=feature, degrees={"+2": 2})
-    )
+    write_record(finished.estimate.changed(**estimate), own["estimate"])
+    if not own["warmed"].exists():
+        rises = {("global +2", f"m{k}"): rise for k, rise in enumerate(models)}
+        write_warmed(finished, own["warmed"], {("+2", ""): rise, **rises})
     paths = {**finished.paths, **own}
     found, by_region = estimate_warming(FullStudy(paths), Warming(degrees=[degrees], add_up=add_up))
     write_record(found, own["warming"])
@@ -278,56 +502,86 @@ def section(finished, folder, rise=3, degrees=2, add_up=False, **verdict):
     return results, " ".join(plain_text(b.spans) for b in blocks if isinstance(b, Paragraph))
 
 
-def test_the_section_states_the_loss_where_regions_are_exposed(finished, tmp_path):
-    view = next(view for view in finished.verdict.views if view.exposure)
-    results, text = section(
-        finished, tmp_path, view=view, effect=view.effect, interval=view.interval
-    )
-    held = FullStudy(results.paths).warming_by_region.query("thresholds == 'held'")
-    planted = 100 * np.expm1(-2 * 3 * np.linspace(0, 1, 24) / 100)
-    np.testing.assert_allclose(held["change"], planted, rtol=0.15)
-    assert "extends a short-run response" in text
-    total = f"−${-FullStudy(results.paths).warming.main.total.estimate / 1e6:.3g} million"
+def test_each_region_gains_or_loses_by_its_exposure_and_by_the_forced_weather(finished, tmp_path):
+    results, text = section(finished, tmp_path)
+    study, frost = FullStudy(results.paths), finished.estimate.controls["frost_below_0"]
+    found = 100 * np.log1p(study.warming_by_region["change"] / 100)
+    np.testing.assert_allclose(found, -2 * 3 * np.linspace(-0.5, 1.5, 24), atol=0.8)
+    assert found.mean() == pytest.approx(3 * finished.estimate.headline.estimate - frost)
+    total = f"−${-study.warming.main.total.estimate / 1e6:.3g} million"
     assert f"it comes to {total}" in text
-    assert warming_table(results).rows[0][-1].startswith(total)
+    assert "below 0 °C among the controls" in text
+    assert "in 25% of the warmed" in text
+    [row] = warming_table(results).rows
+    assert row[-1].startswith(total)
     assert "(right)" in warming_figure(results).caption
 
 
-@pytest.mark.parametrize("shares", [(-2, -0.5), (-1, 1)], ids=["negative", "mean zero"])
-def test_each_region_gains_or_loses_by_the_sign_of_its_exposure(tmp_path, shares):
-    config = {"model": {"exposures": ["farm_share"]}}
-    study = written_study(tmp_path / "study", config, shares=shares)[0]
-    view = next(view for view in study.verdict.views if view.exposure)
-    results, _ = section(study, tmp_path, view=view, effect=view.effect, interval=view.interval)
-    held = FullStudy(results.paths).warming_by_region.query("thresholds == 'held'")
-    planted = 100 * np.expm1(-2 * 3 * np.linspace(*shares, 24) / 100)
-    np.testing.assert_allclose(held["change"], planted, rtol=0.15)
+def test_an_ensemble_is_quoted_with_the_parts_of_its_uncertainty(finished, tmp_path):
+    results, text = section(finished, tmp_path, models=(2, 3, 4))
+    assert "With 2 °C of global warming, the average county is 3 °C warmer (2.00 to 4.00" in text
+    assert "The estimate’s uncertainty alone gives" in text
+    table = warming_table(results)
+    assert [row[0] for row in table.rows[2:]] == ["The estimate alone", "The models’ range"]
+    row = table.data.iloc[-1]
+    assert row["total_low"] < row["total_climate_low"] < row["total_estimate_low"] < row["total"]
+    assert set(every_fact(results)[1]) >= set(SECTIONS["warming"].numbers)
 
 
 @pytest.mark.parametrize(
     ("changes", "said", "mapped"),
     [
-        ({"interval": (-3, 1)}, "bounds and no estimate", "The bounds"),
-        ({"interval": (-np.inf, np.inf)}, "has none either", "The change in the feature,"),
-        ({"interval": (-3, 1), "rise": 0}, "Warming does not change", None),
+        ({}, "bounds and no estimate", "The bounds"),
+        ({"models": (2, 4)}, "They allow for the differences", "The bounds"),
+        ({"rise": 0}, "Warming does not change", None),
     ],
 )
 def test_without_evidence_the_section_has_no_headline(finished, tmp_path, changes, said, mapped):
-    results, text = section(finished, tmp_path, significant=False, **changes)
+    results, text = section(finished, tmp_path, test_rejects=False, **changes)
     assert said in text
     assert "would change" not in text
-    assert warming_table(results).data["total"].isna().all()
+    assert "warming_total" not in every_fact(results)[1]
+    assert not any("\n" in row[-1] for row in warming_table(results).rows)
     chart = warming_figure(results)
     assert chart.caption.startswith(mapped) if mapped else chart is None
 
 
+def test_an_estimate_without_bounds_gives_none(finished, tmp_path):
+    forced = finished.estimate.with_forced
+    unbounded = forced.changed(critical=forced.critical.changed(tests=np.inf))
+    results, text = section(finished, tmp_path, with_forced=unbounded)
+    assert "has none either" in text
+    assert warming_table(results).rows[0][-1] == "no bounds"
+    assert warming_figure(results).caption.startswith("The change in the feature,")
+
+
 def test_values_per_person_are_never_added_up(finished, tmp_path, monkeypatch):
-    unpeopled = Valuation.of(finished)._replace(people=None)
+    unpeopled = replace(Valuation.of(finished), people=None)
     monkeypatch.setattr(Valuation, "of", lambda _: unpeopled)
     with pytest.raises(InputError, match=r"warming\.add_up: .* per person"):
         section(finished, tmp_path, add_up=True)
 
 
 def test_a_package_says_why_it_cannot_serve_other_degrees(finished, tmp_path):
-    with pytest.raises(InputError, match="needs the daily weather"):
+    with pytest.raises(InputError, match=r"only at warming.degrees \[2.0\]. More needs the daily"):
         section(finished, tmp_path, degrees=4)
+
+
+class OneFeature(Record):
+    feature: str
+    degrees: dict[str, float]
+
+
+def test_an_older_packages_table_serves_if_the_estimate_has_only_its_feature(finished, tmp_path):
+    feature = finished.estimate.headline.feature
+    usual = finished.levels.of(feature).stack()
+    rises = {("+2", "held"): 3, ("+2", "moved"): 0, ("grid", "trailing"): 1, ("grid", "held"): 4}
+    table = pd.concat({case: usual + rise for case, rise in rises.items()})
+    table = table.rename_axis(["scenario", "thresholds", "region", "year"]).rename("value")
+    about = OneFeature(feature=feature, degrees={"+2": 2, "grid": 2.5})
+    write_table(table.reset_index(), tmp_path / "warmed.parquet", about)
+    results, text = section(finished, tmp_path, with_forced=None)
+    assert FullStudy(results.paths).warming.tidy()["feature_change"].tolist() == [3, 4]
+    assert "In the model, the average county is 2.5 °C warmer." in text
+    with pytest.raises(InputError, match="and the estimate needs frost_below_0"):
+        section(finished, tmp_path)

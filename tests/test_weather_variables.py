@@ -19,7 +19,7 @@ from heatwave_econ.io.stored import read_overlaps, write_overlaps
 from heatwave_econ.measures.aggregate import measure_regions, monthly_normals
 from heatwave_econ.measures.shares import stored_shares
 from heatwave_econ.sections.joint_extremes.maxima import measure_maxima
-from heatwave_econ.sections.warming.measure import WarmerStore
+from heatwave_econ.sections.warming.warmer_weather import WarmerStore
 from heatwave_econ.sources.weather.day_map import day_map
 from heatwave_econ.sources.weather.population import weigh_store_by_population
 from heatwave_econ.sources.weather.staging import find_overlaps, stage_weather

@@ -6,18 +6,20 @@ def warming_roles(run):
 
 
 rule measure_warming:
-    """Measure the verdict's feature in warmer years."""
+    """Measure the estimate's features in warmer years."""
     input:
         regions="results/{dataset}/regions.parquet",
         daily=shared(rules.store_weather.output.daily),
         weights=cell_weights,
-        inference="results/{dataset}/inference.json",
+        estimate="results/{dataset}/estimate.json",
         made=made_first(warming_roles),
         stamp=stamp("measure_warming"),
     output:
         warmed="results/{dataset}/warmed.parquet",
     params:
-        files=files(warming_roles),
+        files=of_run(raw_files.warming_files),
+        variable=of_run(lambda run: run.dataset.warming and run.dataset.warming.variable),
+        per_degree=of_run(lambda run: run.dataset.warming and run.dataset.warming.per_degree),
         measures=of_run(lambda run: run.measures),
         level=of_run(lambda run: run.settings.aggregation.level),
         degrees=of_run(lambda run: run.settings.warming.degrees),
@@ -37,13 +39,13 @@ rule measure_warming:
 
 
 rule estimate_warming:
-    """Carry the effect over to warmer years."""
+    """Carry the estimate over to warmer years."""
     input:
         regions="results/{dataset}/regions.parquet",
         heatwaves="results/{dataset}/heatwaves.parquet",
         growth="results/{dataset}/growth.parquet",
         panel="results/{dataset}/panel.parquet",
-        inference="results/{dataset}/inference.json",
+        estimate="results/{dataset}/estimate.json",
         warmed="results/{dataset}/warmed.parquet",
         stamp=stamp("estimate_warming"),
     output:

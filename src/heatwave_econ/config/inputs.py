@@ -1,9 +1,10 @@
-"""Settings of a dataset's outlines and tables."""
+"""These are the settings of a dataset's outlines, tables and climate models."""
 
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator
 
+from heatwave_econ.config.locations import is_url
 from heatwave_econ.core.model import Transform
 from heatwave_econ.core.settings_group import LIST, SOME, Names, SettingsGroup
 
@@ -14,6 +15,12 @@ def _text_encoding(name: str) -> str:
     except LookupError:
         raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252 or gbk") from None
     return name
+
+
+def _local_if_several(paths: list[str]) -> list[str]:
+    if len(paths) > 1 and any(map(is_url, paths)):
+        raise ValueError("several files are read from disk. Download them and give their paths")
+    return paths
 
 
 Columns = Annotated[list[str], *SOME]
@@ -113,3 +120,14 @@ class CovariatesFile(TableFile):
     id_column: Columns | None = None
     year_column: str | None = None
     where: Where = {}
+
+
+class WarmingFiles(SettingsGroup):
+    """These grids hold the warming of one climate model or of an ensemble."""
+
+    path: Annotated[list[str], *SOME, AfterValidator(_local_if_several)]
+    """Each is a file, a folder or a pattern. A single file may be a URL."""
+    variable: str | None = None
+    """This array serves for all temperatures, whatever else the files hold."""
+    per_degree: bool | None = None
+    """The values are per degree of global warming. Without this setting, their units tell."""

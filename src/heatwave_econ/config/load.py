@@ -33,7 +33,7 @@ _ALTERNATIVES = {
     "counties": "regions",
     "regions": "counties",
 }
-_PATH_OR_MAPPING = (*_ALTERNATIVES, "channel", "covariates")
+_PATH_OR_MAPPING = (*_ALTERNATIVES, "channel", "covariates", "warming")
 
 Mapped = dict[str, Any]
 GroupType = TypeVar("GroupType", bound=SettingsGroup)
@@ -98,7 +98,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapped:
             result.pop(_ALTERNATIVES[given], None)
     for key, value in changes.items():
         old = result.get(key)
-        if key in _PATH_OR_MAPPING and isinstance(old, str) and isinstance(value, Mapping):
+        if key in _PATH_OR_MAPPING and isinstance(old, str | list) and isinstance(value, Mapping):
             old = {"path": old}
         both = isinstance(value, Mapping) and isinstance(old, Mapping)
         result[key] = merged(old, value) if both and old is not None else value
@@ -180,7 +180,9 @@ def _completed(name: str, entry: Any, fallbacks: Mapped) -> Any:
         entry = merged({**invented, "weather": weather}, entry)
     entry = {**entry, "weather": weather}
     for key in _PATH_OR_MAPPING:
-        given = {"path": entry[key]} if isinstance(entry.get(key), str) else entry.get(key)
+        given = entry.get(key)
+        if isinstance(given, str | list):
+            given = {"path": given}
         if isinstance(given, dict):
             entry[key] = {**fallbacks.get(key, {}), **given}
     return entry

@@ -19,6 +19,7 @@ from heatwave_econ.config.inputs import (
     Income,
     OutcomeFile,
     RegionsFile,
+    WarmingFiles,
 )
 from heatwave_econ.config.measures import Aggregation, Measures
 from heatwave_econ.config.weather import Downloads, Weather
@@ -48,8 +49,7 @@ class Dataset(SettingsGroup):
     regions: RegionsFile | None = None
     population: str | None = None
     covariates: CovariatesFile | None = None
-    warming: str | None = None
-    """This names a grid of changes in temperature by month."""
+    warming: WarmingFiles | None = None
     settings: dict[str, Any] = {}
     """These override the settings for this dataset alone, as a robustness variant does."""
 

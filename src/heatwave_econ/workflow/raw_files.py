@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -45,9 +46,10 @@ _ALWAYS_NAMED = (
 
 
 def location(run: Run, role: str) -> str | None:
-    """Give the path or URL that the dataset gives for one of `ROLES`."""
+    """Give the path or URL that the dataset gives for one of `ROLES`, or the first of several."""
     given = getattr(run.dataset, role)
-    return getattr(given, "path", given)
+    path = getattr(given, "path", given)
+    return path[0] if isinstance(path, list) else path
 
 
 def is_invented(run: Run, role: str) -> bool:
@@ -63,7 +65,7 @@ def paths(run: Run, roles: Iterable[str]) -> dict[str, Path]:
         key, given = f"datasets.{run.dataset_name}.{role}", location(run, role)
         if given is None:
             raise InputError(f"Cannot run {run.name}: it needs {key}, which is not set.")
-        found[role] = local_path(given)
+        found[role] = warming_files(run)[0] if role == "warming" else local_path(given)
         if not (is_url(given) or is_invented(run, role) or found[role].exists()):
             raise InputError(
                 f"{key}: there is no {given}. Give a URL, or a path from {Path.cwd()}."
@@ -71,8 +73,26 @@ def paths(run: Run, roles: Iterable[str]) -> dict[str, Path]:
     return found
 
 
+def warming_files(run: Run) -> list[Path]:
+    """List the climate models' files, of which `paths` gives only the first."""
+    given = run.dataset.warming.path if run.dataset.warming else []
+    if not given or is_url(given[0]):
+        return list(map(local_path, given))
+    key, files = f"datasets.{run.dataset_name}.warming", []
+    for pattern in given:
+        try:
+            files += _matches((pattern,), key)
+        except InputError:
+            raise InputError(
+                f"{key}: there is no NetCDF or Zarr at {pattern}. Give a path from {Path.cwd()}."
+            ) from None
+    return list(dict.fromkeys(files))
+
+
 def files_read(run: Run, role: str) -> list[Path]:
     """List exactly the files that the reader of a role opens."""
+    if role == "warming":
+        return [file for path in warming_files(run) for file in contents(path)]
     path = paths(run, [role])[role]
     if role in ("counties", "regions"):
         return outline_files(path, run.dataset.outlines.layer)
@@ -191,6 +211,9 @@ def named_files(run: Run) -> Iterator[tuple[str, Path]]:
     for role in ROLES:
         if (given := location(run, role)) and not is_url(given) and not is_invented(run, role):
             yield f"{key}.{role}", local_path(given)
+    if not is_url(location(run, "warming") or ""):
+        with suppress(InputError):  # Its own dataset's run reports that.
+            yield from ((f"{key}.warming", path) for path in warming_files(run))
     if isinstance(weather, FileWeather):
         for pattern in {
             pattern for variable in VARIABLES for pattern in weather.patterns(variable)

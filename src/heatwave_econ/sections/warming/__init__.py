@@ -3,14 +3,15 @@
 from heatwave_econ.core.declarations import Exhibit, OptionalSection
 from heatwave_econ.sections.warming.settings import Warming
 
-_OF_EACH_CASE = [
-    f"{case}_{amount}"
-    for case in ("warming", "warming_trailing", "warming_moved")
-    for amount in (
-        *("feature", "percent", "mean", "total"),
-        *("percent_interval", "mean_interval", "total_interval"),
-    )
-]
+_NUMBERS = (
+    *("degrees", "degrees_range", "global_degrees", "models", "climate_share"),
+    *("usual", "feature", "beyond_record"),
+    *(
+        amount + part
+        for amount in ("percent", "mean", "total")
+        for part in ("", "_interval", "_estimate_interval", "_climate_range")
+    ),
+)
 
 SECTION = OptionalSection(
     package=__name__,
@@ -20,6 +21,6 @@ SECTION = OptionalSection(
     weather_tables=("warmed",),
     optional_dataset_files=("warming",),
     shows=(Exhibit("table", "warming", always=True), Exhibit("figure", "warming")),
-    numbers=("warming_degrees", "warming_usual", "warming_beyond_record", *_OF_EACH_CASE),
+    numbers=tuple(f"warming_{name}" for name in _NUMBERS),
     in_introduction="extends the result to a warmer climate.",
 )

@@ -1,105 +1,147 @@
-"""warming.json holds what the verdict's effect implies for warmer years."""
-
-from typing import Literal
+"""warming.json holds what the estimate implies for warmer years."""
 
 import pandas as pd
 
+from heatwave_econ.core.errors import some
 from heatwave_econ.core.records import Interval, Number, Record
 
-Thresholds = Literal["held", "trailing", "moved"]
-"""`held` stay as they were. `trailing` are a moving baseline's, as the warmer years enter it.
-`moved` have risen with the climate."""
 GRID = "grid"
-SCENARIO, THRESHOLDS = "scenario", "thresholds"
+"""This names the scenario of climate models that give changes, and no patterns."""
+SCENARIO, MODEL, FEATURE = "scenario", "model", "feature"
+AMOUNTS = ("percent", "mean", "total")
 
 
-class AboutWarmed(Record):
-    """warmed.parquet has the feature's `value` by `scenario`, `thresholds`, `region` and `year`."""
+class Climate(Record):
+    """This is a warmer climate: one that is even, or that of an ensemble of climate models."""
 
-    feature: str
-    degrees: dict[str, float]
-    """Each scenario maps to its warming in °C, on average over months and regions."""
+    name: str
+    degrees: float
+    """This is the warming in °C, on average over months, regions and models."""
+    global_degrees: float | None = None
+    """Patterns are scaled to this global warming."""
+    local_degrees: dict[str, float] = {}
+    """Each climate model has its own `degrees`. An even warming has no models."""
+
+    @property
+    def cases(self) -> list[tuple[str, str]]:
+        """List its `scenario` and `model` as warmed.parquet has them."""
+        return [(self.name, model) for model in self.local_degrees or [""]]
+
+    @property
+    def label(self) -> str:
+        if self.global_degrees is not None:
+            return f"{signed_degrees(self.global_degrees)} globally"
+        return signed_degrees(self.degrees) + (" on average" if self.local_degrees else "")
 
 
-def uniform_scenarios(degrees: list[float]) -> dict[str, float]:
+def signed_degrees(degrees: float) -> str:
+    return f"{degrees:+.3g} °C".replace("-", "−")
+
+
+def even_climates(degrees: list[float]) -> list[Climate]:
     """Name the scenario of each even warming.
 
-    >>> uniform_scenarios([1, 2.5])
-    {'+1': 1, '+2.5': 2.5}
+    >>> [climate.name for climate in even_climates([1, 2.5])]
+    ['+1', '+2.5']
     """
-    return {f"{value:+.12g}": value for value in degrees}
+    return [Climate(name=f"{value:+.12g}", degrees=value) for value in degrees]
 
 
 class ImpliedChange(Record):
-    """This is a change in the outcome, for a year."""
+    """This is a change in the outcome, for a year. It is the mean over any climate models."""
 
     estimate: Number
-    """The estimate is NaN unless the verdict finds an effect."""
     interval: Interval
-    """This spans all that the verdict's interval allows."""
+    """This allows for the estimate's uncertainty and for the differences between models."""
+    estimate_interval: Interval
+    """This allows for the estimate's uncertainty alone."""
+    climate_range: Interval
+    """These are the lowest and the highest of the models, at the estimated coefficients."""
+    climate_share: Number
+    """The differences between models make this share of the variance behind `interval`."""
+    by_model: dict[str, Number] = {}
 
 
-class Scenario(Record):
-    name: str
-    degrees: float
-    """The warming is averaged over months and regions."""
-    thresholds: Thresholds
+class Scenario(Climate):
     feature_change: float
-    """The change is averaged over regions and years."""
+    """The leading feature changes by this, on average over regions, years and models."""
+    feature_changes: dict[str, float]
+    """This gives the same for every feature that was measured again."""
     beyond_record: float
-    """In this share of region-years the feature leaves the range that its region has seen."""
+    """In this share of region-years the leading feature leaves its region's observed range."""
     percent: ImpliedChange | None
-    """This is given if the outcome is logged."""
+    """This is the change in the regions' sum. It is given if the outcome is logged."""
+    region_percent: ImpliedChange | None
+    """This is the plain mean of the regions' own percentages, if the outcome is logged."""
     mean: ImpliedChange
     """This mean in the outcome's unit is over regions, or over people if it is per person."""
     total: ImpliedChange | None
     """This is given if the outcome is per person, or `warming.add_up` is set."""
 
     @property
-    def label(self) -> str:
-        degrees = f"{self.degrees:+.3g} °C".replace("-", "−")
-        return f"By month and place, {degrees} on average" if self.name == GRID else degrees
+    def is_ensemble(self) -> bool:
+        return len(self.local_degrees) > 1
 
 
 class WarmingResult(Record):
     feature: str
+    """This is the feature of the estimate's headline."""
+    features: list[str]
+    """All of these were measured again, and count towards the changes."""
     significant: bool
     usual: float
-    """This is the observed feature, on average over regions and years."""
+    """This is the observed `feature`, on average over regions and years."""
     regions: int
     regions_left_out: int
-    """So many of the panel's regions lack the verdict's exposure."""
+    """So many of the panel's regions are not in the estimate."""
     scenarios: list[Scenario]
 
     @property
-    def held(self) -> list[Scenario]:
-        return [scenario for scenario in self.scenarios if scenario.thresholds == "held"]
+    def even(self) -> list[Scenario]:
+        return [scenario for scenario in self.scenarios if not scenario.local_degrees]
+
+    @property
+    def modelled(self) -> list[Scenario]:
+        return [scenario for scenario in self.scenarios if scenario.local_degrees]
 
     @property
     def main(self) -> Scenario:
-        """Choose the scenario to quote: the user's grid, or else the middle one."""
-        held = self.held
-        return held[-1] if held[-1].name == GRID else held[len(held) // 2]
+        """Choose the scenario to quote: the middle one, of the climate models' if there are any."""
+        scenarios = self.modelled or self.even
+        return scenarios[len(scenarios) // 2]
+
+    @property
+    def moves_anything(self) -> bool:
+        return any(self.main.feature_changes.values())
 
     def tidy(self) -> pd.DataFrame:
-        """Return a row for each scenario and treatment of thresholds."""
-        rows = []
+        """Return a row for each scenario. Ensembles add columns for the parts of each interval."""
+        has_ensemble, rows = self.main.is_ensemble, []
         for scenario in self.scenarios:
-            row: dict[str, object] = {}
+            row: dict[str, object] = {"name": scenario.name, "degrees": scenario.degrees}
+            if self.modelled:
+                row["models"] = len(scenario.local_degrees)
+            row |= {key: scenario[key] for key in ("feature_change", "beyond_record")}
             for key, value in scenario.items():
                 if isinstance(value, ImpliedChange):
-                    low, high = value.interval
-                    row |= {key: value.estimate, f"{key}_low": low, f"{key}_high": high}
-                elif value is not None:
-                    row[key] = value
+                    row |= {key: value.estimate, **_ends(key, value.interval)}
+                    if has_ensemble:
+                        row |= _ends(f"{key}_estimate", value.estimate_interval)
+                        row |= _ends(f"{key}_climate", value.climate_range)
+                        row[f"{key}_climate_share"] = value.climate_share
             rows.append(row)
         return pd.DataFrame(rows)
 
     def __repr__(self) -> str:
-        table = self.tidy().drop(columns=["degrees", "beyond_record"])
+        shown = [f"{key}{end}" for key in AMOUNTS for end in ("", "_low", "_high")]
+        table = self.tidy().filter(["name", "degrees", "models", "feature_change", *shown])
         return (
-            f"Warmer years, through {self.feature} alone. This extends a short-run response.\n"
+            f"Warmer years, through {some(self.features)}. This extends a short-run response.\n"
             + table.to_string(index=False, float_format="{:.3g}".format)
         )
 
     __str__ = __repr__
+
+
+def _ends(name: str, interval: tuple[float, float]) -> dict[str, float]:
+    return {f"{name}_low": interval[0], f"{name}_high": interval[1]}
