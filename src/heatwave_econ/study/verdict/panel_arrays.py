@@ -39,7 +39,7 @@ class PanelArrays:
 
     outcome: np.ndarray
     controls: np.ndarray
-    """These are the outcome's lags, then the covariates and forced features with lags and drifts."""
+    """These are the outcome's lags, then covariates and forced features with lags and drifts."""
     weight: np.ndarray
     dates: np.ndarray
     """These are calendar years."""
