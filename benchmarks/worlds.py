@@ -14,17 +14,19 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import curve_fit
 from scipy.signal import lfilter
 
+from heatwave_econ import load
 from heatwave_econ.config.load import with_defaults
-from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.core.panel import Panel, Roles
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sphere import distances_km, unit_vectors
 
 LAGS, BURN_IN, TRIM = 2, 20, (1, 99)
+_SMOOTHING_YEARS = 6
 _EDGES_KM = [1, 50, 100, 200, 300, 500, 750, 1000, 1500]
 
 
@@ -50,7 +52,8 @@ class World:
             traits["exposure"] = outcomes.panel.data.groupby(REGION)[exposures[0]].first()
         panel = study.panel
         ids = record.index.intersection(panel.data[REGION].unique()).sort_values()
-        panel = replace(panel, data=panel.data[:0].copy(), model=with_defaults(Model, {}))
+        model = with_defaults(Model, {})
+        panel = replace(panel, data=panel.data[:0].copy(), model=model, history=None)
         return cls(panel, record.dropna(axis=1, how="all"), transform, traits).within(ids)
 
     def within(self, ids=None, *, years=None, features=None):
@@ -64,9 +67,31 @@ class World:
             self.panel,
             catalogue=catalogue,
             regions=self.panel.regions.take(self.panel.regions.ids.isin(ids)),
-            levels=Levels(catalogue, ids, levels.years[kept], values),
+            levels=replace(
+                levels, catalogue=catalogue, ids=ids, years=levels.years[kept], values=values
+            ),
         )
         return World(panel, self.record.loc[ids], self.transform, self.traits.loc[ids])
+
+    def thinned(self, step):
+        return self.within(self.ids[::step])
+
+    def only(self, *groups):
+        return self.within(features=[n for g in groups for n in self.panel.catalogue.named(g)])
+
+    def drift(self, group, *, is_smooth):
+        """Return a drift in step with each region's own warming, as a group's features sum it up.
+
+        It is a straight line, which ends a point from its middle in a region whose warming is one
+        standard deviation from the mean. Or it follows a moving average, and is as large.
+        """
+        heat = anomalies(self.panel.levels.take(self.panel.catalogue.named(group)).sum(axis=0))
+        time = np.linspace(-1, 1, heat.shape[1])
+        drift = straight = np.outer(heat @ time / (heat @ time).std(), time)
+        if is_smooth:
+            drift = gaussian_filter1d(heat, _SMOOTHING_YEARS)
+            drift *= straight.std() / drift.std()
+        return np.pad(drift[:, 1:], [(0, 0), (LAGS, 0)], "edge")
 
     @property
     def ids(self):
@@ -87,13 +112,14 @@ class World:
         shocks = self.shocks(noise, rng, BURN_IN + span)
         return lfilter([1], [1, *-self._fit[0]], shocks)[:, BURN_IN:], levels
 
-    def as_panel(self, outcome, levels, transform=None, model=None, **roles):
+    def as_panel(self, outcome, levels, transform=None, model=None, trim=True, **roles):
         """Lag and trim the outcome as a real one is. The verdict reads features from `levels`."""
         transform = transform or self.transform
         lags = LAGS if transform.is_differenced else 0
         names = [transform.column, *transform.lag_columns(lags)]
         columns = [outcome[:, LAGS - k : outcome.shape[1] - k] for k in range(lags + 1)]
-        low, high = np.nanpercentile(outcome, TRIM if transform.is_differenced else (0, 100))
+        is_trimmed = trim and transform.is_differenced
+        low, high = np.nanpercentile(outcome, TRIM if is_trimmed else (0, 100))
         region, year = np.nonzero(np.all([(low <= c) & (c <= high) for c in columns], axis=0))
         data = {REGION: self.ids[region], YEAR: self.years[year]}
         data |= {name: column[region, year] for name, column in zip(names, columns, strict=True)}
@@ -161,6 +187,40 @@ class World:
         correlation = decay(self._km, *fitted)
         np.fill_diagonal(correlation, 1)
         return np.linalg.cholesky(correlation)
+
+
+@dataclass(frozen=True)
+class Worlds:
+    """These are the studies that the calibration draws on."""
+
+    short: World
+    """It has the chosen study's weather, and the long study's outcome and exposure."""
+    long: World
+    crop: World
+    """It has yields in logs, and the regions that have them in most years."""
+    crop_weather_on_growth: World
+    """It has the crop's indices and heatwaves, and the long study's outcome."""
+    other: World | None
+
+    @classmethod
+    def of(cls, study):
+        if not (study.long and study.crop):
+            raise SystemExit("The calibration needs --long and --crop.")
+        long, crop = load(study.long), load(study.crop)
+        yields = World.of(crop)
+        return cls(
+            short=World.of(study.results, long),
+            long=World.of(long),
+            crop=yields.within(yields.ids[yields.record.notna().mean(axis=1) >= 0.7]),
+            crop_weather_on_growth=World.of(crop, long),
+            other=study.other and World.of(load(study.other)),
+        )
+
+
+def anomalies(weather):
+    """Take each region's mean from `[region, year]`, and then each year's."""
+    left = np.nan_to_num(weather - np.nanmean(weather, axis=1, keepdims=True))
+    return left - left.mean(axis=0)
 
 
 def planted(weather, dynamics):

@@ -8,15 +8,17 @@ from hypothesis import strategies as st
 from scipy.linalg import orth
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
+from support.simulate import INFERENCE
 
 import heatwave_econ as he
 from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.stats.neighbours import spatial_whitener
 from heatwave_econ.stats.resampling import critical_value, p_value, sums_by
 from heatwave_econ.study.results.verdict import Verdict
+from heatwave_econ.study.verdict.decide import run_test
 from heatwave_econ.study.verdict.gls import every_view
-from heatwave_econ.study.verdict.impulse_response import impulse_response
 from heatwave_econ.study.verdict.panel_arrays import panel_arrays
+from heatwave_econ.study.verdict.slopes import view_slope
 
 
 class Lattice:
@@ -65,6 +67,11 @@ class Lattice:
 
 def judged(panel, **settings):
     return he.verdict(panel, sign_flips=199, **settings)
+
+
+def p_of(panel):
+    """Run the test alone, which is quicker."""
+    return run_test(panel, INFERENCE.changed(sign_flips=199))[1].p.min()
 
 
 def test_memory_does_not_grow_with_the_features_times_the_pairs_of_years():
@@ -117,9 +124,7 @@ def test_every_view_equals_generalised_least_squares_in_statsmodels(model):
         whitener = np.eye(25) if gls.whitener is None else gls.whitener.toarray()
         root = whitener[np.ix_(region, region)] * np.equal.outer(year, year) * np.sqrt(weight)
         fit = sm.GLS(within[:, 0], within[:, 1:], np.linalg.inv(root.T @ root)).fit()
-        assert impulse_response(gls, "hot").same_year.value == pytest.approx(
-            fit.params[0], rel=1e-6
-        )
+        assert view_slope(gls, "hot").value == pytest.approx(fit.params[0], rel=1e-6)
 
 
 def test_the_effect_is_the_textbook_regression_where_every_lag_is_known():
@@ -155,9 +160,7 @@ def test_the_test_keeps_its_level_with_persistent_errors_and_trending_weather():
     for seed in range(60):
         world = Lattice(seed, side=5)
         world.heat = {name: x + x[:, :1] * np.linspace(0, 2, 20) for name, x in world.heat.items()}
-        found = judged(world.panel(world.outcome(), transform="level"))
-        assert found.significant or found.interval[0] <= 0 <= found.interval[1]
-        p.append(found.p)
+        p.append(p_of(world.panel(world.outcome(), transform="level")))
     assert np.mean(np.less_equal(p, 0.05)) <= 0.1 and 0.42 < np.mean(p) < 0.68
 
 
@@ -171,7 +174,8 @@ def test_the_test_keeps_its_level_with_persistent_errors_and_trending_weather():
 )
 def test_the_effect_is_unbiased_and_covered_whatever_follows(dynamics, remains, words):
     worlds = [Lattice(seed) for seed in range(15)]
-    found = [judged(w.panel(w.outcome(-0.5, dynamics), lags=2, feature="hot")) for w in worlds]
+    model = {"lags": 2, "feature": "hot", "horizon": 2}
+    found = [judged(w.panel(w.outcome(-0.5, dynamics), **model)) for w in worlds]
     assert np.mean([v.effect for v in found]) == pytest.approx(-0.5, abs=0.03)
     assert sum(v.interval[0] < -0.5 < v.interval[1] < 0 for v in found) >= 13
     assert sum(v.persistence in words for v in found) >= 12
@@ -184,7 +188,7 @@ def test_the_detectable_effect_is_found_most_of_the_time_and_a_third_of_it_is_no
     for world in map(Lattice, range(20)):
         size = judged(world.panel(world.outcome(), feature="hot")).detectable
         panels = (world.panel(world.outcome(-size * k), feature="hot") for k in (1, 1 / 3))
-        found.append([judged(panel).significant for panel in panels])
+        found.append([p_of(panel) <= 0.05 for panel in panels])
     at_it, below_it = np.mean(found, axis=0)
     assert 0.65 <= at_it <= 0.95 and below_it <= 0.35
 
@@ -287,8 +291,9 @@ def test_two_years_later_means_calendar_years(spacing, response, word):
     world = Lattice(11, side=5, years=61)
     outcome = world.shocks / 4 + lfilter(response, [1], world.heat["hot"])
     panel = world.panel(on_dates(world, outcome, SPACINGS[spacing]), transform="level")
-    found = judged(panel, feature="hot")
-    assert found.effect == pytest.approx(-1, abs=0.07)
+    found = judged(panel, feature="hot", horizon=2)
+    assert found.view.effect == pytest.approx(-1, abs=0.07)
+    assert found.interval[0] < -1 < found.interval[1] < 0
     assert found.remaining == pytest.approx([*response, 0, 0][2], abs=0.07)
     assert found.persistence == word
 
@@ -298,9 +303,10 @@ def test_what_remains_is_unknown_if_the_weather_two_years_before_is():
     outcome, every_third = world.outcome(-1), SPACINGS["every third year"]
     world.heat = {"hot": on_dates(world, world.heat["hot"], every_third)}
     found = judged(world.panel(on_dates(world, outcome, every_third), transform="level"))
-    assert found.significant and found.effect == pytest.approx(-1, abs=0.2)
+    assert found.significant and found.view.effect == pytest.approx(-1, abs=0.2)
+    assert found.interval[0] < -1 < found.interval[1]
     assert np.isnan(found.remaining) and found.remaining_interval == (-np.inf, np.inf)
-    assert found.persistence == "unclear"
+    assert (found.persistence, found.dynamics.judged_at) == ("passes", 3)
 
 
 def test_a_regions_trend_changes_nothing_at_uneven_dates():
@@ -324,7 +330,8 @@ def test_the_effect_has_its_true_sign_for_any_exposure(shift, is_at_mean, change
     view, stated_at = found.view, shift if is_at_mean else world.farms.std()
     assert [view.exposure_mean, view.exposure_at] == pytest.approx([shift, stated_at])
     assert view.exposure_changes_sign == changes_sign
-    assert found.effect == pytest.approx(4 * stated_at, rel=0.1)
+    assert view.effect == pytest.approx(4 * stated_at, rel=0.1)
+    assert found.effect == pytest.approx(4 * shift, abs=0.1)
 
 
 def test_five_years_cannot_reject_and_the_record_survives_json():
@@ -372,5 +379,5 @@ def test_growth_that_drifts_with_each_regions_warming_is_no_effect(power):
         world = Lattice(seed, side=6, years=40)
         warming = world.field()[:, :1] * np.linspace(0, 1, 40) ** power
         world.heat = {"hot": world.heat["hot"] + 3 * warming}
-        p.append(judged(world.panel(world.outcome() + 2 * warming.cumsum(axis=1))).p)
+        p.append(p_of(world.panel(world.outcome() + 2 * warming.cumsum(axis=1))))
     assert np.sum(np.less_equal(p, 0.05)) <= 1

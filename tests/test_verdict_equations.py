@@ -1,5 +1,6 @@
 """Compare the verdict with a literal version of its equations, and test each safeguard."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.signal import lfilter
 from support.literal_verdict import Inputs, LiteralVerdict
 
 import heatwave_econ as he
+from heatwave_econ.core.features import Catalogue
 
 FLIPS, REGIONS = 99, 24
 CASES = {
@@ -41,6 +43,7 @@ CASES = {
     "growth with a gap of years": {
         "is_cyclical": True, "years": 22, "skipped": lambda t: np.isin(t, [9, 10]),
     },
+    "a joint test": {"response": "day", "missing": 0.04, "exposures": ["farms"], "effect": -1.5},
     "five changes": {"years": 6, "effect": -9.0},
 }  # fmt: skip
 
@@ -86,6 +89,10 @@ def study(
         lags=lags,
         trim_percentiles=None,
     )
+    if "response" in model:
+        day = panel.feature("hot").group.changed(name=model["response"])
+        features = [feature.changed(group=day) for feature in panel.catalogue.features]
+        panel = replace(panel, catalogue=Catalogue(features=features))
 
     def series(values):
         return {(i, 2000 + t): v for (i, t), v in np.ndenumerate(values) if not np.isnan(v)}
@@ -109,6 +116,7 @@ def study(
         exposures=dict.fromkeys(model.get("exposures", []), farms),
         time_effects=model.get("time_effects", "year"),
         trends=model.get("trends", "none"),
+        is_joint="response" in model,
     )
     return he.verdict(panel, sign_flips=FLIPS, seed=seed, **model), inputs
 
@@ -137,7 +145,7 @@ def test_every_view_equals_the_literal_equations(case):
     for name in ("t", "p", "effect", "std_error", "interval"):
         assert column(found, name) == close(column(literal, name)), name
     assert found.critical_t == close(literal.critical_t)
-    assert found.p == close(min(literal.p.values()))
+    assert found.p == close(min(view.p for view in literal.views))
     assert found.max_t_p == close(
         {f: min(p for key, p in literal.p.items() if key[2] == f) for f in literal.features}
     )
@@ -146,10 +154,8 @@ def test_every_view_equals_the_literal_equations(case):
     assert [view.exposure_at for view in found.views] == pytest.approx(
         [view.exposure_at for view in literal.views]
     )
-    assert [found.effect, *found.interval] == close([leading.effect, *leading.interval])
-    assert [found.remaining, *found.remaining_interval] == close(
-        [leading.remaining, *leading.remaining_interval]
-    )
+    assert [found.view.effect, *found.view.interval] == close([leading.effect, *leading.interval])
+    assert found.interval_critical == close(literal.critical)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def regression(seed, errors="independent", years=30, terms=2, effect=0.0):
     x = np.column_stack([within(field() + warming) for _ in range(terms)])
     noise = field()
     noise = {"independent": noise, "persistent": noise.cumsum(1), "drifting": noise + 3 * warming}
+    noise["yearly slopes"] = x[:, 0].reshape(PLACES, years) * rng.normal(size=years)
     y = within(noise[errors]) + effect * x[:, 0]
     influence = np.linalg.pinv(x).T
     slopes = y @ influence
@@ -37,7 +38,7 @@ def p_of(slopes, fit):
     return joint_p(slopes, *fit, 199, np.random.default_rng(0))
 
 
-@pytest.mark.parametrize("errors", ["independent", "persistent", "drifting"])
+@pytest.mark.parametrize("errors", ["independent", "persistent", "drifting", "yearly slopes"])
 def test_intervals_cover_and_the_joint_test_keeps_its_level(errors):
     fits = [regression(seed, errors) for seed in range(300)]
     ratios = [slopes[0] / covariance_by_year(*fit)[0, 0] ** 0.5 for slopes, fit in fits]

@@ -33,6 +33,7 @@ class Inputs:
     exposures: dict = field(default_factory=dict)
     time_effects: str = "year"
     trends: str = "none"
+    is_joint: bool = False
 
 
 def anomalies(series):
@@ -52,6 +53,10 @@ def coefficients(columns, target):
 
 def dummies(labels, slope=1.0):
     return np.column_stack([np.equal(labels, label) * slope for label in np.unique(labels)])
+
+
+def wald(sums, covariance):
+    return np.sqrt(sums @ np.linalg.solve(covariance, sums))
 
 
 class LiteralVerdict:
@@ -118,7 +123,7 @@ class LiteralVerdict:
         )
 
     def aggregated(self, feature, scale):
-        """Give the five sums of equation 14."""
+        """Give the five sums of equation 15."""
         first, last, series = self.dates[0], self.dates[-1], self.inputs.weather[feature]
         x = anomalies({(i, t): v for (i, t), v in series.items() if first <= t <= last})
         return [
@@ -315,8 +320,8 @@ class LiteralVerdict:
         return np.sqrt(max(serial, 0 if self.without == "degrees-of-freedom floor" else floor))
 
     def test(self, flips, rng):
-        """Apply equations 8, 10 and 12."""
-        n_years, scores, self.t = len(self.years), [], {}
+        """Apply equations 8 and 10 to 12."""
+        n_years, tested, self.t, self.statistic = len(self.years), [], {}, {}
         for (v, view), contrast in product(enumerate(self.views), ["passing", "same_year"]):
             own, crossed = {}, []
             for feature in self.features:
@@ -328,25 +333,29 @@ class LiteralVerdict:
             inflation = self.inflation(crossed)
             for feature, score in own.items():
                 self.t[v, contrast, feature] = abs(score.sum()) / inflation
-                scores.append(score)
+            if self.inputs.is_joint:
+                covariance = [[(a * b).sum() / (n_years - 1) for a in crossed] for b in crossed]
+                here = [(np.array(list(own.values())), np.array(covariance))]
+            else:
+                here = [(score[None], np.eye(1)) for score in own.values()]
+            self.statistic[v, contrast] = max(wald(z.sum(axis=1), c) for z, c in here) / inflation
+            tested += here
         signs, normals = (
             rng.choice([-1.0, 1.0], (flips, n_years)),
             rng.normal(size=(flips, n_years)),
         )
-        flipped = [max(abs(draw @ s) for s in scores) for draw in signs]
-        gaussian = [max(abs(draw @ s) / np.linalg.norm(s) for s in scores) for draw in normals]
+        flipped = [max(wald(z @ draw, c) for z, c in tested) for draw in signs]
+        gaussian = [max(wald(z @ draw, z @ z.T) for z, _ in tested) for draw in normals]
         least = 0 if self.without == "floor on p" else 2.0 ** (1 - n_years)
-        self.p = {
-            key: max((1 + sum(draw >= t for draw in flipped)) / (1 + flips), least)
-            for key, t in self.t.items()
-        }
+        self.p_of = lambda t: max((1 + sum(draw >= t for draw in flipped)) / (1 + flips), least)
+        self.p = {key: self.p_of(t) for key, t in self.t.items()}
         rank = round(self.level * (flips + 1))
         self.critical_t, self.critical = (
             sorted(draws)[-rank] if least <= self.level else np.inf for draws in (flipped, gaussian)
         )
 
     def standard_error(self, view, influence, residual):
-        """Apply equation 11."""
+        """Apply equation 13."""
         h, e, years = self.as_map(view, influence), self.as_map(view, residual), len(self.years)
         clustered = crossed = 0.0
         for t in range(years):
@@ -358,7 +367,7 @@ class LiteralVerdict:
         return np.sqrt(clustered if self.without == "variance floor" else max(clustered, crossed))
 
     def cochrane_orcutt(self, view, feature):
-        """Apply equation 14."""
+        """Apply equation 15."""
         sums = self.aggregated(feature, view.scale)
         x, y_lags, others = view.whitened(*sums), view.z[:, :3], view.z[:, 3:]
         x_lags = [view.whitened(*self.lags(self.without_drift(s), [1, 2, 3])) for s in sums]
@@ -368,8 +377,8 @@ class LiteralVerdict:
         filtered = [x[:, k] - x_lags[k] @ rho for k in range(5)]
         return view.y - y_lags @ rho, np.column_stack([*filtered, others])
 
-    def response(self, view, feature):
-        """Give the same year's effect and what remains two years later, each with its error."""
+    def slope(self, view, feature):
+        """Give the slope of the same year's weather, and its error."""
         if self.skips_years:
             y, columns = self.cochrane_orcutt(view, feature)
         else:
@@ -377,22 +386,11 @@ class LiteralVerdict:
             y, columns = view.y, np.hstack([view.whitened(*self.lags(exposed, range(5))), view.z])
         solver = np.linalg.pinv(columns, rcond=1e-9)
         b = solver @ y
-
-        def remaining(b):
-            if self.skips_years:
-                return b[0] + b[1] + b[2]
-            first = b[1] + b[5] * b[0]
-            return b[0] + first + b[2] + b[5] * first + b[6] * b[0]
-
-        results = []
-        for quantity in (lambda b: b[0], remaining):
-            gradient = [quantity(b + 1e-20j * step).imag / 1e-20 for step in np.eye(len(b))]
-            error = self.standard_error(view, gradient @ solver, y - columns @ b)
-            results += [quantity(b), error]
-        return results
+        return b[0], self.standard_error(view, solver[0], y - columns @ b)
 
     def leader(self):
-        view, contrast, feature = max(self.t, key=self.t.get)
+        view, contrast = max(self.statistic, key=self.statistic.get)
+        feature = max(self.features, key=lambda name: self.t[view, contrast, name])
         explained = {}
         for (v, c, name), p in self.p.items():
             other = self.views[v]
@@ -402,17 +400,17 @@ class LiteralVerdict:
         return max(explained, key=explained.get) if explained else (view, feature)
 
     def estimate(self):
-        """Apply equation 13."""
+        """Apply equation 14."""
         lead, winner = self.leader()
         self.leading = self.views[lead]
         for v, view in enumerate(self.views):
             best = max((key for key in self.t if key[0] == v), key=self.t.get)
-            view.t, view.p, view.feature = self.t[best], self.p[best], best[2]
+            view.t = max(t for key, t in self.statistic.items() if key[0] == v)
+            view.p, view.feature = self.p_of(view.t), best[2]
             if v == lead:
                 view.feature = winner
-            view.effect, view.std_error, view.remaining, error = self.response(view, view.feature)
+            view.effect, view.std_error = self.slope(view, view.feature)
             reach = self.critical * view.std_error
             if view.p > self.level and self.without != "agreement with the test":
                 reach = max(reach, abs(view.effect) * max(self.critical_t / view.t, 1))
             view.interval = (view.effect - reach, view.effect + reach)
-            view.remaining_interval = view.remaining + self.critical * error * np.array([-1, 1])

@@ -5,17 +5,15 @@ from heatwave_econ.workflow.job import Job, run
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.io.files import write_record
 from heatwave_econ.study.assess import assess
-from heatwave_econ.study.estimate.declared import estimate
 from heatwave_econ.study.estimate.forms import rank_forms
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.verdict.decide import verdict
+from heatwave_econ.study.verdict.decide import decide
 
 
 def main(job: Job, selection: Selection, inference: Inference) -> None:
     panel = Study(job.input).panel
-    search = verdict(panel, inference)
+    search, found = decide(panel, inference)
     write_record(assess(panel, selection, inference, search), job.output.inference)
-    found = estimate(panel, search.lead, inference)
     write_record(found.changed(forms=rank_forms(panel)), job.output.estimate)
 
 

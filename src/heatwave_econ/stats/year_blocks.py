@@ -3,9 +3,10 @@
 An estimate's error is the sum over rows of `influence * residual`. For least squares on projected
 and root-weighted columns X, the influence is X (X'X)^-1, and that of R b is X (X'X)^-1 R'.
 
-Years are not independent if errors persist, or drift as the weather does. So each place's series
-is split into a few polynomials in time and a remainder. Each polynomial is then one block, and
-each year of the remainder is another. docs/inference.md gives the equations.
+Years are the clusters. But they are not independent if errors persist, or drift as the weather
+does. So each place's series is also split into a few polynomials in time and a remainder, whose
+years are nearly independent, and the more cautious answer is taken. A *block* is one polynomial, or
+one year of the remainder. docs/inference.md gives the equations.
 """
 
 from typing import NamedTuple
@@ -24,15 +25,23 @@ _NORMAL_DRAWS = 10_000
 
 
 class _Blocks(NamedTuple):
-    """Arrays are by block, with the polynomials before the years."""
+    """Both arrays are `[block, column, place]`: each term's influence, and last the residual."""
 
-    scores: np.ndarray
-    """These `[block, term]` sums of influence times residual are scaled to be unbiased in size."""
-    leverage: np.ndarray
-    """This is `[block, term, term]`."""
-    crossed: np.ndarray
-    """This is the years' covariance, from each one's influence on the others' residuals."""
-    n_slow: int
+    slow: np.ndarray
+    years: np.ndarray
+
+    @property
+    def scores(self) -> np.ndarray:
+        """Return the `[block, term]` sums of influence times residual, the polynomials' first."""
+        return np.concatenate([np.einsum("bkp,bp->bk", part[:, :-1], part[:, -1]) for part in self])
+
+    @property
+    def crossed(self) -> np.ndarray:
+        """Return the years' covariance, from each one's influence on the others' residuals."""
+        n_years, _, n_places = self.years.shape
+        pairs = self.years.reshape(-1, n_places) @ self.years[:, -1].T
+        others = pairs.reshape(n_years, -1, n_years).swapaxes(1, 2)[~np.eye(n_years, dtype=bool)]
+        return others[:, :-1].T @ others[:, :-1] / max(n_years - 1, 1)
 
 
 def slow_basis(years: np.ndarray, degree: int | None = None) -> np.ndarray:
@@ -52,22 +61,19 @@ def covariance_by_year(
 ) -> np.ndarray:
     """Return the covariance of the estimates whose `influence` is `[row, term]`.
 
-    It is clustered by block, with a leverage correction. A few hot years can make that far too
-    small by chance, so in no direction is it less than the covariance that comes from setting
-    each year's influence against the other years' residuals. That floor costs more the more terms
-    there are, so give only those that will be used together.
+    It is clustered by year, with a leverage correction (CR2). That is far too small if errors
+    persist, or by chance if a few hot years hold the information. So it has a floor in every
+    direction: the polynomials' covariance, plus that from setting each year's influence against the
+    other years' residuals. The floor costs more the more terms there are, so give only those that
+    will be used together.
     """
-    to_unit = whitening(influence.T @ influence)
-    blocks = _blocks(influence @ to_unit, residual, place, year)
-    shares, axes = np.linalg.eigh(blocks.leverage)
-    left = np.where(shares < 1 - _WHOLE, 1 - shares, np.inf)
-    # A drift is one event, so its block takes the jackknife's full correction, and a year CR2's.
-    left[blocks.n_slow :] **= 0.5
-    scores = np.einsum("bij,bj,bkj,bk->bi", axes, 1 / left, axes, blocks.scores, optimize=True)
-    slow, fast = np.split(scores, [blocks.n_slow])
-    covariance = slow.T @ slow + _at_least(fast.T @ fast, blocks.crossed)
-    back = influence.T @ influence @ to_unit
-    return back @ covariance @ back.T
+    gram = influence.T @ influence
+    to_unit = whitening(gram)
+    plain, detrended = _blocks(influence @ to_unit, residual, place, year)
+    # A drift is one event, so its blocks take the jackknife's full correction.
+    floor = _clustered(detrended.slow, 1.0) + detrended.crossed
+    back = gram @ to_unit
+    return back @ _at_least(_clustered(plain.years, 0.5), floor) @ back.T
 
 
 def joint_p(
@@ -89,11 +95,12 @@ def joint_p(
     if not to_unit.size:
         return np.nan
     unit, total = influence @ to_unit, discrepancy @ to_unit
-    blocks = _blocks(unit, residual + unit @ total, place, year)
-    slow = blocks.scores[: blocks.n_slow]
-    metric = whitening(blocks.crossed + slow.T @ slow)  # No flip changes this.
-    flipped = random_signs(rng, flips, len(blocks.scores)) @ blocks.scores @ metric
-    p = p_value(np.linalg.norm(total @ metric), np.linalg.norm(flipped, axis=1))
+    plain, detrended = _blocks(unit, residual + unit @ total, place, year)
+    slow = detrended.scores[: len(detrended.slow)]
+    metric = whitening(detrended.crossed + slow.T @ slow)  # No flip changes this.
+    signs = random_signs(rng, flips, len(slow) + len(plain.years))
+    flipped = [signs[:, -len(s) :] @ s @ metric for s in (plain.scores, detrended.scores)]
+    p = max(p_value(np.linalg.norm(total @ metric), np.linalg.norm(f, axis=1)) for f in flipped)
     return max(float(p), 2.0 ** (1 - len(np.unique(year))))
 
 
@@ -124,8 +131,10 @@ def as_student(normal_critical: float, degrees_of_freedom: float, level: float) 
     return float(-stdtrit(degrees_of_freedom, tail))
 
 
-def _blocks(unit: np.ndarray, residual: np.ndarray, place: np.ndarray, year: np.ndarray) -> _Blocks:
-    """Split the scores of orthonormal influences `unit[row, term]` into blocks."""
+def _blocks(
+    unit: np.ndarray, residual: np.ndarray, place: np.ndarray, year: np.ndarray
+) -> tuple[_Blocks, _Blocks]:
+    """Lay orthonormal influences `unit[row, term]` out by year, and by polynomial and year."""
     years, date = np.unique(year, return_inverse=True)
     place = codes(place)
     n_years, n_places, n_terms = len(years), int(place.max()) + 1, unit.shape[1]
@@ -134,17 +143,24 @@ def _blocks(unit: np.ndarray, residual: np.ndarray, place: np.ndarray, year: np.
     maps = np.zeros((n_years, n_terms + 1, n_places))
     maps[date, :, place] = np.column_stack([unit, residual])
 
-    basis = slow_basis(years)
-    slow = np.tensordot(basis.T, maps, 1)
-    maps -= np.tensordot(basis, slow, 1)
-    # The polynomials take a share of each year's variance, as any regressors would.
-    maps[:, -1] /= np.sqrt((1 - (basis**2).sum(axis=1)).clip(_WHOLE))[:, None]
-    products = np.concatenate([part @ part.swapaxes(1, 2) for part in (slow, maps)])
+    def split(basis: np.ndarray) -> _Blocks:
+        slow = np.tensordot(basis.T, maps, 1)
+        left = maps - np.tensordot(basis, slow, 1)
+        # The polynomials take a share of each year's variance, as any regressors would.
+        left[:, -1] /= np.sqrt((1 - (basis**2).sum(axis=1)).clip(_WHOLE))[:, None]
+        return _Blocks(slow, left)
 
-    pairs = (maps.reshape(-1, n_places) @ maps[:, -1].T).reshape(n_years, -1, n_years)[:, :-1]
-    others = pairs.swapaxes(1, 2)[~np.eye(n_years, dtype=bool)]
-    crossed = others.T @ others / max(n_years - 1, 1)
-    return _Blocks(products[:, -1, :-1], products[:, :-1, :-1], crossed, basis.shape[1])
+    return split(slow_basis(years, 0)), split(slow_basis(years))
+
+
+def _clustered(blocks: np.ndarray, power: float) -> np.ndarray:
+    """Add up the squares of the blocks' scores, each over this power of one less its leverage."""
+    products = blocks @ blocks.swapaxes(1, 2)
+    leverages, axes = np.linalg.eigh(products[:, :-1, :-1])
+    left = np.where(leverages < 1 - _WHOLE, 1 - leverages, np.inf)
+    along = np.einsum("bij,bi->bj", axes, products[:, -1, :-1]) / left**power
+    scores = np.einsum("bij,bj->bi", axes, along)
+    return scores.T @ scores
 
 
 def _at_least(first: np.ndarray, second: np.ndarray) -> np.ndarray:

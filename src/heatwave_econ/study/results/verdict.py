@@ -8,13 +8,13 @@ from pydantic import BeforeValidator
 
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.study.results.dynamics import Dynamics, Persistence
 from heatwave_econ.study.results.estimates import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Weights = Literal["equal", "local", "efficient"]
-Persistence = Literal["passes", "fades", "lasts", "unclear"]
 _IN_WORDS = {
     "passes": "transitory (passes)",
     "fades": "partly transitory (fades)",
@@ -54,10 +54,11 @@ class View(Record):
     contrast: Literal["passing", "same_year"] = "passing"
     """The evidence rests on a transitory move (`passing`), or on that year's move alone."""
     t: Number
-    """This is the view's largest absolute statistic."""
+    """This is the view's largest absolute statistic or, for a group, the root of Wald's."""
     p: Number
     """This is the p-value of `t`, allowing for the search over all features and views."""
     effect: Number
+    """This slope, of `feature` alone, is evidence. It is not the size of the effect."""
     std_error: Number = math.nan
     interval: Interval
     detectable: Limit = math.inf
@@ -72,12 +73,16 @@ class Verdict(Record):
     p: Number
     significant: bool
     feature: str
+    response: str | None = None
+    """This group was named in advance and tested jointly. `feature` is then the headline's."""
     effect: Number
-    """One more unit of this year's weather changes this year's transformed outcome by this much.
-    With an exposure, it does so in a region whose exposure is `view.exposure_at`."""
+    """This is the headline of the declared regression: what one more unit of this year's weather
+    does to this year's transformed outcome, on average over the regions."""
     interval: Interval
-    """It allows for the search, and rules out the effects beyond it. The test also draws on next
-    year's rebound, so it can reject while this holds zero."""
+    """It is that regression's, and allows for the search. The test looks through sharper views,
+    so it can reject while this holds zero."""
+    effect_of: str = ""
+    """This noun phrase says what has `effect`, such as “one more heatwave”."""
     detectable: Limit
     """This is the minimum detectable effect: the size of a transitory effect of `feature`, with the
     exposure of `view`, that would have been found 80% of the time."""
@@ -85,10 +90,13 @@ class Verdict(Record):
     """This view carries the evidence."""
     views: list[View]
     persistence: Persistence
-    """The effect is transitory (`passes`), persistent (`lasts`), or partly each (`fades`)."""
+    """The effect is transitory (`passes`), persistent (`lasts`), or partly each (`fades`). This,
+    `remaining` and its interval are copied from `dynamics`."""
+    dynamics: Dynamics | None = None
+    """Only a verdict that an earlier release stored lacks it."""
     remaining: Number = math.nan
     """This much of `effect` is left in the outcome's level two calendar years later. It is NaN if
-    the data do not identify it."""
+    the data do not identify it, or the horizon is shorter."""
     remaining_interval: Interval = (-math.inf, math.inf)
     plausible_definitions: list[str]
     """This confidence set holds the winner's group first, then those that the data cannot tell from
@@ -130,8 +138,9 @@ class Verdict(Record):
         from heatwave_econ.plots.style import PUBLISHED
 
         rows = [Row("In the same year", self.effect, self.interval)]
-        if math.isfinite(self.remaining):
-            rows.append(Row("Left two years later", self.remaining, self.remaining_interval))
+        for step in self.dynamics.steps[1:] if self.dynamics else []:
+            if math.isfinite(step.effect):
+                rows.append(Row(f"Left in year {step.years_later}", step.effect, step.interval))
         if beside is not None:
             rows.append(Row("Published procedure", beside.coefficient, beside.interval, PUBLISHED))
         t = {capital(view.label): view.t for view in self.views}
@@ -140,6 +149,8 @@ class Verdict(Record):
     def __repr__(self) -> str:
         finding = "Evidence" if self.significant else "No evidence"
         searched = f"the best of {self.features:,} features" if self.features > 1 else "one feature"
+        if self.response:
+            searched = f"all of {self.response} together"
         lines = [
             f"{finding} of an effect: p = {self.p:.3g}, for {searched} over {self.years} years.",
             f"  feature     {self.feature}",

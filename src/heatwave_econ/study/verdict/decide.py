@@ -1,105 +1,135 @@
-"""Reach the verdict on a panel: run the test, and describe the feature that leads it."""
+"""Reach the verdict on a panel: the test says whether and which, and the estimate how much."""
 
 from itertools import compress
 
 import numpy as np
-from scipy.special import stdtrit
 
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.panel import Panel
-from heatwave_econ.study.results.verdict import Persistence, Verdict, View
+from heatwave_econ.study.estimate.declared import estimate
+from heatwave_econ.study.estimate.dynamics import dynamics
+from heatwave_econ.study.results.estimate import MainEstimate
+from heatwave_econ.study.results.verdict import Lead, Verdict, View
 from heatwave_econ.study.verdict.confidence_set import best_fit, confidence_set
 from heatwave_econ.study.verdict.gls import CONTRASTS, GLS, Contrast, every_view
-from heatwave_econ.study.verdict.impulse_response import ImpulseResponse, impulse_response
 from heatwave_econ.study.verdict.panel_arrays import panel_arrays
 from heatwave_econ.study.verdict.sign_flip_test import SignFlipTest, detectable, sign_flip_test
+from heatwave_econ.study.verdict.slopes import Slope, view_slope
+
+_TEST, _DYNAMICS = 0, 7  # These number the streams of the seed.
+_REMAINING_AFTER = 2  # `Verdict.remaining` is the response after this many years.
+
+
+def find_lead(panel: Panel, settings: Inference) -> Lead:
+    """Run the test alone, for what the estimate needs of it."""
+    fits, test = run_test(panel, settings)
+    return _lead(test, _leader(test, fits, settings.level)[2], settings.level)
+
+
+def run_test(panel: Panel, settings: Inference) -> tuple[list[GLS], SignFlipTest]:
+    """Test the candidates, `model.feature` alone or `model.response` jointly, in every view."""
+    if not panel.candidates:
+        raise InputError("model.controls holds every feature, which leaves none to test.")
+    fits, rng = every_view(panel_arrays(panel)), np.random.default_rng([settings.seed, _TEST])
+    jointly = panel.model.response is not None
+    return fits, sign_flip_test(fits, panel.candidates, settings.sign_flips, rng, jointly=jointly)
 
 
 def verdict(panel: Panel, settings: Inference) -> Verdict:
-    """Test all of the panel's candidates, or `model.feature` alone, through every view."""
-    if not panel.candidates:
-        raise InputError("model.controls holds every feature, which leaves none to test.")
-    level, arrays = settings.level, panel_arrays(panel)
-    fits = every_view(arrays)
-    rng = np.random.default_rng([settings.seed, 0])
-    test = sign_flip_test(fits, panel.candidates, settings.sign_flips, rng)
-    p, years = test.p.min(), len(arrays.years)
-    lead, contrast, winner = _leader(test, fits, level)
+    return decide(panel, settings)[0]
+
+
+def decide(panel: Panel, settings: Inference) -> tuple[Verdict, MainEstimate]:
+    """Return the verdict, and the estimate from which it takes its sizes."""
+    fits, test = run_test(panel, settings)
+    level, arrays = settings.level, fits[0].arrays
+    leading, contrast, winner = _leader(test, fits, level)
+    lead = _lead(test, winner, level)
 
     features = [test.features[t.max(axis=0).argmax()] for t in test.t]
-    features[lead] = winner
-    responses = [impulse_response(gls, name) for gls, name in zip(fits, features, strict=True)]
-    views = [_view(test, k, fits[k], features[k], responses[k], level) for k in range(len(fits))]
-    leading, response, critical = views[lead], responses[lead], test.critical(test.normal, level)
+    features[leading] = winner
+    slopes = [view_slope(gls, name) for gls, name in zip(fits, features, strict=True)]
+    views = [_view(test, k, fits[k], features[k], slopes[k], level) for k in range(len(fits))]
 
     groups: dict[str, list[str]] = {}
     for name in test.features:
         groups.setdefault(panel.feature(name).group.name, []).append(name)
-    if p <= level:
-        plausible = confidence_set(fits[lead], contrast, winner, groups, critical)
-        persistence = _persistence(response, stdtrit(years - 1, 1 - level / 2))
+    if lead.significant:
+        plausible = confidence_set(fits[leading], contrast, winner, groups, lead.critical)
     else:  # With no effect, every definition is as good as any other.
-        plausible, persistence = sorted(groups, key=lambda g: winner not in groups[g]), "unclear"
+        plausible = sorted(groups, key=lambda group: winner not in groups[group])
 
-    return Verdict(
-        p=p,
-        significant=p <= level,
-        feature=winner,
-        effect=leading.effect,
-        interval=leading.interval,
+    found = estimate(panel, lead, settings)
+    response = dynamics(panel, found, np.random.default_rng([settings.seed, _DYNAMICS]))
+    later = response.steps[_REMAINING_AFTER] if response.horizon >= _REMAINING_AFTER else None
+    feature = found.headline.feature if panel.model.response else winner
+    reached = Verdict(
+        p=test.p.min(),
+        significant=lead.significant,
+        feature=feature,
+        response=panel.model.response,
+        effect=found.headline.estimate,
+        interval=found.headline.interval,
+        effect_of=found.headline.words,
         detectable=min(
             view.detectable
-            if view.feature == winner
-            else detectable(test, gls, winner, fitted.residual, level)
-            for view, gls, fitted in zip(views, fits, responses, strict=True)
-            if view.exposure == leading.exposure
+            if view.feature == feature
+            else detectable(test, gls, feature, slope.residual, level)
+            for view, gls, slope in zip(views, fits, slopes, strict=True)
+            if view.exposure == views[leading].exposure
         ),
-        view=leading,
+        view=views[leading],
         views=views,
-        persistence=persistence,
-        remaining=response.remaining.value,
-        remaining_interval=response.remaining.interval(critical),
+        persistence=response.persistence,
+        dynamics=response,
+        remaining=later.effect if later else np.nan,
+        remaining_interval=later.interval if later else (-np.inf, np.inf),
         plausible_definitions=plausible,
         definitions=len(groups),
         level=level,
-        t=test.t.max(),
+        t=test.statistic.max(),
         critical_t=test.critical(test.flipped, level),
-        interval_critical=critical,
+        interval_critical=lead.critical,
         features=len(test.features),
-        years=years,
+        years=len(arrays.years),
         rows=int(np.count_nonzero(arrays.weight)),
         can_reject=test.smallest_p <= level,
         uses_neighbours=arrays.points is not None,
         max_t_p=dict(zip(test.features, test.feature_p.min(axis=(0, 1)), strict=True)),
     )
+    return reached, found
+
+
+def _lead(test: SignFlipTest, feature: str, level: float) -> Lead:
+    return Lead(feature, test.critical(test.normal, level), bool(test.p.min() <= level))
 
 
 def _leader(test: SignFlipTest, fits: list[GLS], level: float) -> tuple[int, Contrast, str]:
-    """Return the view, contrast and feature of the largest t.
+    """Return the view and contrast of the largest statistic, and the feature with the largest t.
 
     If several are significant under its weights and contrast, take the one that fits best.
     """
-    view, contrast, feature = map(int, np.unravel_index(test.t.argmax(), test.t.shape))
-    if test.p.min() > level:
-        return view, CONTRASTS[contrast], test.features[feature]
+    view, contrast = map(int, np.unravel_index(test.statistic.argmax(), test.statistic.shape))
     significant = [
         list(compress(test.features, p <= level)) if gls.weights == fits[view].weights else []
         for gls, p in zip(fits, test.feature_p[:, contrast], strict=True)
     ]
+    if not any(significant):
+        return view, CONTRASTS[contrast], test.features[test.t[view, contrast].argmax()]
     view, winner = best_fit(fits, CONTRASTS[contrast], significant)
     return view, CONTRASTS[contrast], winner
 
 
 def _view(
-    test: SignFlipTest, view: int, gls: GLS, feature: str, response: ImpulseResponse, level: float
+    test: SignFlipTest, view: int, gls: GLS, feature: str, slope: Slope, level: float
 ) -> View:
-    t, p, effect = test.t[view].max(), test.p[view].min(), response.same_year
+    t, p = test.statistic[view].max(), test.p[view].min()
     critical = test.critical(test.normal, level)
-    if p > level and t > 0 and effect.error > 0:
+    if p > level and t > 0 and slope.error > 0:
         # Never rule out what the test does not reject: reach as far as the effect falls short.
         shortfall = max(test.critical(test.flipped, level) / t, 1)
-        critical = max(critical, abs(effect.value) / effect.error * shortfall)
+        critical = max(critical, abs(slope.value) / slope.error * shortfall)
     return View(
         weights=gls.weights,
         exposure=gls.exposure,
@@ -108,25 +138,11 @@ def _view(
         exposure_changes_sign=gls.exposure_changes_sign,
         regions=gls.weight.any(axis=1).sum(),
         feature=feature,
-        contrast=CONTRASTS[test.t[view].max(axis=1).argmax()],
+        contrast=CONTRASTS[test.statistic[view].argmax()],
         t=t,
         p=p,
-        effect=effect.value,
-        std_error=effect.error,
-        interval=effect.interval(critical),
-        detectable=detectable(test, gls, feature, response.residual, level),
+        effect=slope.value,
+        std_error=slope.error,
+        interval=slope.interval(critical),
+        detectable=detectable(test, gls, feature, slope.residual, level),
     )
-
-
-def _persistence(response: ImpulseResponse, critical: float) -> Persistence:
-    """Classify the effect as transitory (`passes`), persistent (`lasts`) or both (`fades`).
-
-    A part counts if it differs significantly from zero.
-    """
-    sign = np.sign(response.same_year.value)
-    remains, is_made_up = (
-        part.exceeds(critical, sign) for part in (response.remaining, response.recovered)
-    )
-    if remains == is_made_up:
-        return "fades" if remains else "unclear"
-    return "lasts" if remains else "passes"
