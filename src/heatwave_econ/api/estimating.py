@@ -183,7 +183,7 @@ def estimate(
     inference, _ = settings_from("estimate", settings, Inference, Model)
     prepared = _in_levels(panel, features, settings, _index_features(panel, indices, seasons))
     is_named = prepared.model.response or len(prepared.candidates) == 1
-    lead = None if is_named else decide.verdict(prepared, inference).lead
+    lead = None if is_named else decide.find_lead(prepared, inference)
     return declared.estimate(prepared, lead, inference)
 
 
