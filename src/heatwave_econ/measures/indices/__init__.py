@@ -1,1 +1,1 @@
-"""An index is a sum over a season's days: degree days, bins, days past a threshold or totals."""
+"""An index is a sum over a season's days: degree days, bins, powers, spline terms or totals."""
