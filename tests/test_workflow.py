@@ -210,6 +210,17 @@ def test_a_fresh_folder_plans_several_files_and_a_dry_run_leaves_no_results(tmp_
     assert not (tmp_path / "results").exists()
 
 
+def test_a_code_in_another_config_file_is_read_as_it_was_typed(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "dataset: 017\ndatasets: {017: {weather: {source: synthetic}}}"
+    )
+    assert "results/017/paper.pdf" in Project(tmp_path).run("-n", "--configfile", "mine.yaml")
+
+
+def test_a_run_that_stops_short_of_the_paper_does_not_give_the_old_answer(copy):
+    assert "Answer" not in copy.run("--until", "compute_growth", panel={"lags": 0})
+
+
 def test_runs_share_exactly_the_work_that_is_the_same(tmp_path):
     for name in ("w.nc", "i.csv", "c.csv", "c.zip", "corn.csv"):
         (tmp_path / name).touch()

@@ -28,7 +28,7 @@ def targets():
 # Snakemake's reader of --configfile takes the code 017 for 15, so those files are read again.
 CONFIG, OTHER_CONFIGS = Path("config.yaml"), [Path(file) for file in workflow.configfiles]
 OVERRIDES = [*map(read_yaml, OTHER_CONFIGS), workflow.config_settings.config]
-RUNS = Runs(layered(CONFIG, reduce(merged, OVERRIDES, config)), targets)
+RUNS = Runs(layered(CONFIG, reduce(merged, OVERRIDES, {})), targets)
 STAMPS = Stamps(RUNS, [CONFIG, *OTHER_CONFIGS])
 
 # Snakemake writes `config` into each script, so it keeps no password or key.
@@ -121,8 +121,8 @@ def stamp(name, code=(), may_write=()):
     than its results were made from.
 
     `code` lists the files that the script reads and the modules that it imports by name, beside
-    that of its param `function`. `may_write` lists paths that it
-    writes or removes only for some data.
+    that of its param `function`. `may_write` lists paths that it writes or removes only for some
+    data.
     """
 
     def path(wildcards):

@@ -16,8 +16,10 @@ class Ending:
     def answer(self) -> list[str]:
         if self._runs.asks_for_paper:
             run = self._runs.chosen
-            answer = (run.folder / "answer.txt").read_text(encoding="utf-8")
-            return [*answer.splitlines(), *self._about_package(run)]
+            answer = run.folder / "answer.txt"
+            if not _is_current(answer):  # A flag such as --until stopped the run before the paper.
+                return []
+            return [*answer.read_text(encoding="utf-8").splitlines(), *self._about_package(run)]
         for run in self._runs.values():
             if f"results/{run.name}/summary.json" in self._runs.targets():
                 return _published_answer(run)
@@ -37,15 +39,18 @@ class Ending:
         return []
 
     def _about_package(self, run: Run) -> list[str]:
-        package = (run.folder / "replication.zip").as_posix()
-        if "replication" in self._runs.targets():
-            return [f"Package    {package}"]
-        if not (Path(package).exists() or (run.folder / "replication").exists()):
+        package = run.folder / "replication.zip"
+        if not (package.exists() or package.with_suffix("").exists()):
             return []
-        makers = read_makers()
-        if package in makers and is_consistent(makers[package], makers):
-            return []
-        return [f"Outdated   {package} is older than this paper. The target replication renews it."]
+        if not _is_current(package):
+            return [f"Outdated   {package} is older than this paper; `replication` renews it."]
+        return [f"Package    {package}"] if "replication" in self._runs.targets() else []
+
+
+def _is_current(result: Path) -> bool:
+    makers = read_makers()
+    made = makers.get(result.as_posix())
+    return made is not None and is_consistent(made, makers)
 
 
 def _published_answer(run: Run) -> list[str]:
