@@ -4,18 +4,19 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from typing import Protocol, Self, TypeVar
-
-import numpy as np
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 from heatwave_econ.core.records import Record
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class _HasParents(Protocol):
     @property
-    def parents(self) -> np.ndarray | None: ...
+    def parents(self) -> "np.ndarray | None": ...
 
-    def take(self, which: np.ndarray) -> Self: ...
+    def take(self, which: "np.ndarray") -> Self: ...
 
 
 _Regions = TypeVar("_Regions", bound=_HasParents)
@@ -28,7 +29,9 @@ class Scope(Record):
     if_present: list[str] = []
     """A study need not have these of the `excluded` parents."""
 
-    def keeps(self, parents: Iterable[object]) -> np.ndarray:
+    def keeps(self, parents: Iterable[object]) -> "np.ndarray":
+        import numpy as np
+
         only, excluded = (set(map(loosely, listed)) for listed in (self.only, self.excluded))
 
         @cache
