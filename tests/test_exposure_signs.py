@@ -13,9 +13,9 @@ EXPOSED = {"model": {"exposures": ["farm_share"]}, "panel": {"trim_percentiles":
 @pytest.mark.parametrize(
     ("ends", "said"),
     [
-        ((-1, 0), ["raises", "at its mean of −0.5"]),
-        ((-1, 0.5), ["raises", "at its mean of −0.25", "is positive, the effect has the opposite"]),
-        ((-1, 1), ["lowers", "one standard deviation above", "is negative, the effect has the"]),
+        ((-1, 0), ["raises", "on average over counties", "is low (−0.900)"]),
+        ((-1, 0.5), ["raises", "on average over counties", "it is high (0.350) it is −1."]),
+        ((-1, 1), ["holds zero", "low (−0.800) the estimate is 3.", "high (0.800) it is −3."]),
     ],
 )
 def test_the_answer_states_the_effect_where_it_says(tmp_path, ends, said):

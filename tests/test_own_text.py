@@ -61,14 +61,17 @@ def test_own_text_replaces_a_section_and_keeps_its_heading_and_exhibits(results,
     )
     heading, (paragraph, *exhibits) = section_of(doc, "answer")
     effect, error = map(
-        words.number, (results.verdict.effect, results.inference.std_errors["year"])
+        words.number, (results.estimate.headline.estimate, results.inference.std_errors["year"])
     )
     assert heading.text == "The answer"
     assert (
         plain_text(paragraph.spans)
         == f"We find {effect} and {error}; see Table 1, Section 4 and Hansen et al. (2011)."
     )
-    assert [exhibit.key for exhibit in exhibits] == ["tables/views", "figures/verdict"]
+    assert [exhibit.key for exhibit in exhibits] == [
+        *("tables/views", "figures/response_curves", "figures/verdict"),
+        *("tables/coefficients", "figures/dynamic_response"),
+    ]
     assert section_of(doc, "introduction")[0].text == "Why"
     conclusion = [plain_text(block.spans) for block in section_of(doc, "conclusion")[1]]
     assert len(conclusion) == 3 and conclusion[-1] == "One more thought."

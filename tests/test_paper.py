@@ -11,6 +11,7 @@ import pyfixest
 import pytest
 import typst
 from PIL import Image, PngImagePlugin
+from statsmodels.formula.api import ols
 from support.project import pdf_pages, says
 from support.written_study import SMALL, written_study
 
@@ -22,6 +23,7 @@ from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.io.files import write_record
+from heatwave_econ.plots.response import Histogram, Response, response_plot
 from heatwave_econ.report import words
 from heatwave_econ.report.amounts import amounts
 from heatwave_econ.report.document import Bullets, Heading, Paragraph, Picture, Tabular, plain_text
@@ -42,6 +44,11 @@ DEATHS = {"outcome": Outcome(name="the death rate", unit="deaths per 100,000"), 
 INDICES = {
     "dd": {"kind": "degree_days", "edges": [10, 29]},
     "wet": {"kind": "total", "degree": 2},
+}
+CURVES = {
+    **INDICES,
+    "bins": {"kind": "bins", "variable": "tmean", "edges": [10, 20, 30]},
+    "spline": {"kind": "spline", "knots": [0, 10, 20]},
 }
 FOREIGN = r"\b(count(y|ies)|states?|per capita|dollars?|percentage points|Departures)\b"
 SEARCH = r"Sparse Group|\bwinner|search over \d|resamples|Which heatwave"
@@ -123,6 +130,7 @@ def prose_of(results, folder, *more):
                 "no evidence of an effect of cold on the death rate",
                 "only the bounds",
                 "rule out effects below",
+                "we name no persistence",
             ],
             FOREIGN + r"|\bpercent\b|holds up|hottest|heatwaves",
             id="cold spells, levels and no effect",
@@ -138,6 +146,7 @@ def prose_of(results, folder, *more):
                 "Does heat affect rice yield?",
                 "named in advance: degree days over 29 °C",
                 "degree days from 10 to 29 °C and total rain (with its square)",
+                "The regression controls for total rain (with its square).",
             ],
             f"{FOREIGN}|{SEARCH}|heatwaves|drought",
             id="one named index, with controls",
@@ -146,13 +155,34 @@ def prose_of(results, folder, *more):
             {"indices": INDICES, "model": {"exposures": ["farm_share"]}},
             {},
             [
-                "where farm share is at its mean of 0.",
+                "on average over counties",
+                "Where farm share is low (0.100)",
                 "in proportion to farm share",
                 "6 ways to measure",
                 "−0.126",
             ],
             "the same in every county",
             id="an exposure, and indices beside heatwaves",
+        ),
+        pytest.param(
+            {"heatwaves": None, "indices": CURVES, "model": {"response": "bins"}},
+            {**RICE, "planted": 6},
+            [
+                "Does temperature affect rice yield?",
+                "one form named in advance",
+                "Each bin is against days from 10 to 20 °C",
+                "A statistic tests all the terms together",
+                "Joint test, p",
+            ],
+            FOREIGN + "|heatwaves|would find it 80%|leading feature|search over",
+            id="a response of bins",
+        ),
+        pytest.param(
+            {"heatwaves": None, "indices": CURVES, "model": {"response": "spline"}},
+            {**RICE, "planted": 7},
+            ["knots are at 0, 10 and 20 °C", "One day with mean temperature of", "in place of"],
+            FOREIGN + "|ne more unit|against none",
+            id="a spline",
         ),
         pytest.param(
             {"years": {"first": 2015, "last": 2019}, "panel": {"transform": "change", "lags": 0}},
@@ -211,9 +241,9 @@ def written(tmp_path_factory):
 
 def test_the_answer_and_its_figure_come_by_page_three(written):
     results, _, folder, doc = written
-    pages, found = pdf_pages(folder / "paper.pdf"), results.verdict
+    pages, found = pdf_pages(folder / "paper.pdf"), results.estimate.headline
     size = re.search(r"same year by ([\d.]+) percent", pages[0])[1]
-    assert float(size) == pytest.approx(-found.effect, abs=0.005) == pytest.approx(2, abs=0.1)
+    assert float(size) == pytest.approx(-found.estimate, abs=0.005) == pytest.approx(2, abs=0.1)
     assert says(" ".join(pages[:3]), "Figure 1. The answer.")
     assert all(says(page, words.SYNTHETIC) for page in pages)
     text = " ".join(pages)
@@ -329,7 +359,7 @@ def test_the_latex_source_compiles_with_nothing_past_the_margin(written):
     assert says(text, "Yuan and Lin 2006") and says(text, r"\input{z}")
     assert all(says(text, f"{exhibit.label}.") for exhibit in doc.exhibits)
     assert r"\resultInterval{}" in (folder / "paper.tex").read_text()
-    assert says(text, f"{abs(results.verdict.effect):.2f}")
+    assert says(text, f"{abs(results.estimate.headline.estimate):.2f}")
 
 
 def test_dollars_are_the_effect_times_heat_income_and_people(written):
@@ -337,7 +367,7 @@ def test_dollars_are_the_effect_times_heat_income_and_people(written):
     heat = results.levels.of(results.verdict.feature).loc[:, 2001:]
     rows = results.history.table.query("year >= 2001")
     income = 1000 * rows.groupby("region")["level"].mean()
-    found, effect = amounts(results), results.verdict.effect / 100
+    found, effect = amounts(results), results.estimate.headline.estimate / 100
     assert found.peak_year == heat.mean().idxmax()
     without = income * np.exp(-effect * heat.mean(axis=1))
     hottest = without * np.exp(effect * heat[found.peak_year])
@@ -345,7 +375,96 @@ def test_dollars_are_the_effect_times_heat_income_and_people(written):
     assert found.cases["peak"].total.estimate == pytest.approx((hottest - without).sum())
     assert found.cases["peak"].mean.estimate == pytest.approx((hottest - without).mean() / 1000)
     low, high = found.cases["one_more"].percent.interval
-    assert [low, high] == pytest.approx(100 * np.expm1(np.array(results.verdict.interval) / 100))
+    ends = np.array(results.estimate.headline.interval)
+    assert [low, high] == pytest.approx(100 * np.expm1(ends / 100))
+
+
+def test_a_year_is_valued_by_every_term_of_its_group(tmp_path):
+    config = {"heatwaves": None, "indices": CURVES, "model": {"response": "bins"}}
+    results, _ = written_study(tmp_path, config | {"panel": {"transform": "level"}}, planted=4)
+    found, terms = amounts(results), results.estimate.terms
+    years = results.panel_rows["year"].unique()
+    days = {name: results.levels.of(name)[years].mean() for name in terms}
+    by_term = [
+        term.estimate * (days[n][found.peak_year] - days[n].mean()) for n, term in terms.items()
+    ]
+    assert found.cases["excess"].mean.estimate == pytest.approx(sum(by_term))
+    assert abs(by_term[0]) > abs(by_term[-1])
+
+
+def restated(results, folder, *, rejects, interval):
+    """Give the same study another finding and another interval, as its files would hold them."""
+    found, inference = results.estimate, results.inference
+    headline = found.headline.changed(estimate=sum(interval) / 2, interval=interval)
+    search = inference.search.changed(significant=rejects, persistence="lasts")
+    paths = {**results.paths, **{n: folder / f"{n}.json" for n in ("estimate", "inference")}}
+    write_record(found.changed(headline=headline, test_rejects=rejects), paths["estimate"])
+    write_record(inference.changed(search=search), paths["inference"])
+    return Results(paths, results.spec, results.report, None, results.scope)
+
+
+@pytest.mark.parametrize(
+    ("rejects", "interval", "said", "unsaid"),
+    [
+        (
+            True,
+            (-0.75, 0.25),
+            ["holds zero: for one more heatwave, it runs from −0.750 to 0.250", "lies inside"],
+            "effect is persistent:|lowers|holds up|A usual year then changes",
+        ),
+        (
+            True,
+            (-0.75, -0.25),
+            ["by 0.500 percent (95% interval 0.250 to 0.750)", "is persistent:", "lies outside"],
+            "effect holds zero|only the bounds",
+        ),
+        (
+            False,
+            (-0.75, -0.25),
+            ["no evidence", "we go by the test"],
+            "effect is persistent:|lowers|rule out effects",
+        ),
+    ],
+)
+def test_sizes_are_the_estimates_and_claims_need_the_test_too(
+    written, tmp_path, rejects, interval, said, unsaid
+):
+    results = restated(written[0], tmp_path, rejects=rejects, interval=interval)
+    text = text_of(manuscript(results, written[2], {}))
+    terminal = " ".join(" ".join(closing_lines(results)).split())
+    assert [phrase for phrase in said if phrase not in text] == []
+    assert said[0] in terminal and not re.findall(unsaid, text + terminal)
+
+
+def test_the_table_of_coefficients_agrees_with_a_regression_on_dummies(written):
+    results, _, folder, _ = written
+    heat = results.levels.of(results.estimate.headline.feature)
+    data = results.history.table.set_index(["region", "year"])
+    for back in range(4):
+        data[f"heat{back}"] = heat.shift(back, axis=1).stack()
+    formula = "growth ~ heat0 + heat1 + heat2 + heat3 + growth_lag1 + growth_lag2"
+    theirs = ols(
+        f"{formula} + C(region) + C(year)", data.dropna(subset="heat3").reset_index()
+    ).fit()
+    (ours,) = pd.read_csv(folder / "tables/coefficients.csv")["estimate"]
+    assert ours == pytest.approx(theirs.params["heat0"], rel=1e-6)
+    assert (
+        f"County-years & {theirs.nobs:,.0f} &" in (folder / "tables/coefficients.tex").read_text()
+    )
+
+
+@pytest.mark.parametrize("edges", [None, [-np.inf, 2, 6, np.inf]], ids=["smooth", "stepped"])
+def test_nothing_is_drawn_where_no_days_lie(edges):
+    effect = np.array([1.0, 0.0, -3.0])
+    curve = Response([0, 4, 9], effect, effect[:, None] + [-1, 1], effect[:, None] + [-2, 2], edges)
+    days = Histogram(np.arange(10), [0, 5, 5, 0, 0, 5, 5, 5, 0])
+    above, below = response_plot(curve, days, "Temperature", "Effect").axes
+    x, y = above.lines[0].get_xydata().T
+    assert set(x[np.isfinite(y)]) == {1, 2, 3, 5, 6, 7, 8}
+    for band in above.collections:
+        spans = [(min(p.vertices[:, 0]), max(p.vertices[:, 0])) for p in band.get_paths()]
+        assert spans == [(1, 3), (5, 8)]
+    assert [bar.get_x() for bar in below.patches] == [1, 2, 5, 6, 7]
 
 
 @pytest.mark.parametrize(

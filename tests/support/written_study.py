@@ -21,10 +21,11 @@ from heatwave_econ.sections.registry import SECTIONS, FullSettings
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
-from heatwave_econ.study.estimate.declared import estimate
+from heatwave_econ.study.estimate.forms import rank_forms
 from heatwave_econ.study.estimation_sample import build_panel, unmatched
 from heatwave_econ.study.procedure import correlations, follow_procedure
 from heatwave_econ.study.transforms import outcome_years, transformed
+from heatwave_econ.study.verdict.decide import decide
 from support.mapped_study import squares
 
 INCOME = Outcome(name=PUBLISHED_OUTCOME, unit="dollars", per_person=True, base_year=2015)
@@ -95,9 +96,9 @@ def written_study(
     write_panel(panel, paths["panel"])
     unmatched(history, levels, regions, Scope()).to_csv(paths["unmatched"], index=False)
     write_record(summary, paths["summary"])
-    assessed = assess(panel, settings.selection, settings.inference)
-    write_record(assessed, paths["inference"])
-    write_record(estimate(panel, assessed.search.lead, settings.inference), paths["estimate"])
+    search, found = decide(panel, settings.inference)
+    write_record(assess(panel, settings.selection, settings.inference, search), paths["inference"])
+    write_record(found.changed(forms=rank_forms(panel)), paths["estimate"])
     write_table(selected.path if selected else pd.DataFrame(), paths["penalty_path"])
     write_table(correlations(design, summary.regression.feature), paths["correlations"])
     rules = settings.hot_day_rules

@@ -1,9 +1,8 @@
-"""State the verdict's effect in the outcome's own units, for a usual year and for the worst."""
+"""Choose the changes in the weather that the paper values, and print amounts in their unit."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Feature
@@ -11,15 +10,11 @@ from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import words
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.valuation import Valuation, effects_across
+from heatwave_econ.study.estimate.valuation import Valuation
+from heatwave_econ.study.results.estimate import MainEstimate, Size, Values
 
 _MULTIPLES = {"thousands": 1e3, "millions": 1e6, "billions": 1e9}
-_COUNTED_FROM_NONE = ("heatwave", "cold_spell", "days_above", "days_below")
-
-
-class Bounded(NamedTuple):
-    estimate: float
-    interval: tuple[float, float]
+_SMOOTH = ("mean", "polynomial", "spline")
 
 
 class Amount(NamedTuple):
@@ -27,12 +22,12 @@ class Amount(NamedTuple):
 
     label: str
     weather: float
-    """It has this much more of the feature, on average over the regions."""
-    percent: Bounded | None
+    """It has this much more of the headline's feature, on average over the regions."""
+    percent: Size | None
     """This is None unless the outcome is logged."""
-    mean: Bounded
+    mean: Size
     """This is in the outcome's unit. It is a mean over people if there is a total."""
-    total: Bounded | None
+    total: Size | None
 
 
 class Amounts(NamedTuple):
@@ -49,7 +44,8 @@ def is_heat(feature: Feature) -> bool:
 
 
 def peak_word(feature: Feature) -> str:
-    return "hottest" if is_heat(feature) else "peak"
+    is_warmth = feature.group.kind in _SMOOTH and feature.group.variable != "rain"
+    return "hottest" if is_heat(feature) or is_warmth else "peak"
 
 
 def in_money(results: Results, value: float) -> str:
@@ -79,46 +75,43 @@ def _undivided(unit: str) -> tuple[float, str]:
 
 
 def amounts(results: Results) -> Amounts | None:
-    """Return None if the interval has no bounds, or the feature is a power of another.
-
-    Every case is priced at each region's mean level and population over the study.
-    """
-    verdict, outcome = results.verdict, results.outcome
-    feature = results.feature(verdict.feature)
-    if not words.is_bounded(verdict.interval) or feature.power > 1:
+    """Value the headline, a usual year and the peak year, unless the interval has no bounds."""
+    found, headline = results.estimate, results.estimate.headline
+    if not words.is_bounded(headline.interval):
         return None
-    prices = Valuation.of(results)
-    weather = results.measured([feature.name]).pivot(
-        index=REGION, columns=YEAR, values=feature.name
-    )
-    weather = weather.loc[prices.ids, prices.years]
-    usual = weather.mean(axis=1)
-    anomaly = weather.sub(usual, axis=0).fillna(0)
-    peak_year = int(anomaly.mean().idxmax())
-    weight, has_total = prices.weight, prices.people is not None
+    valuation, feature = Valuation.of(results), results.feature(headline.feature)
+    weather = results.measured(found.names)
+    weather = weather[weather[YEAR].isin(valuation.years)].set_index([YEAR, REGION])
+    weather = weather[weather.index.isin(valuation.ids, level=REGION)]
+    usual = weather.groupby(REGION).mean()
+    # A region whose weather is unknown in a year is taken to have had its usual weather.
+    anomalies = weather.sub(usual, level=REGION).fillna(0)
+    peak_year = int(anomalies[feature.name].groupby(YEAR).sum().idxmax())
+    excess = anomalies.loc[peak_year].reindex(valuation.ids, fill_value=0)
 
-    def case(label: str, this: pd.Series | float, that: pd.Series | float) -> Amount:
-        effects = (verdict.effect, *effects_across(verdict.interval))
-        after, before = (
-            np.array([weight @ prices.reached(b, side) for b in effects]) for side in (this, that)
-        )
-        change = after - before
-        return Amount(
-            label,
-            float(np.mean(this - that)),
-            _bounded(100 * change / before) if logged else None,
-            _bounded(change / weight.sum()),
-            _bounded(change) if has_total else None,
-        )
+    def case(label: str, change: Values, against: Values) -> Amount:
+        more = pd.Series(change.get(feature.name, 0) - against.get(feature.name, 0)).mean()
+        value = valuation.value(change, against)
+        return Amount(label, float(more), value.percent, value.mean, value.total)
 
-    logged, peak = outcome.transform.is_logged, f"The {peak_word(feature)} year ({peak_year})"
-    cases = {"one_more": case(f"One more {feature.unit}", 1.0, 0.0)}
-    if feature.group.kind in _COUNTED_FROM_NONE or is_heat(feature):
-        cases["usual"] = case("A usual year, against none", 0.0, -usual)
-        cases["peak"] = case(f"{peak}, against none", anomaly[peak_year], -usual)
-    cases["excess"] = case(f"{peak}, against a usual one", anomaly[peak_year], 0.0)
+    peak = f"The {peak_word(feature)} year ({peak_year})"
+    cases = {"one_more": case(capital(headline.words), headline.change, {})}
+    if absent := _absent_with(feature, found):
+        cases["usual"] = case("A usual year, against none", {}, -usual[absent])
+        cases["peak"] = case(f"{peak}, against none", excess, -usual[absent])
+    cases["excess"] = case(f"{peak}, against a usual one", excess, {})
     return Amounts(peak_year, cases)
 
 
-def _bounded(values: np.ndarray) -> Bounded:
-    return Bounded(float(values[0]), (float(values.min()), float(values.max())))
+def _absent_with(feature: Feature, found: MainEstimate) -> list[str]:
+    """List the features that are zero in a year with none of this one, if there can be such."""
+    if feature.group.choices:
+        return found.names
+    if feature.threshold is None:
+        return [feature.name] if is_heat(feature) else []
+    side = 1 if feature.group.kind == "days_above" else -1
+    return [
+        other.name
+        for other in found.features
+        if other.threshold is not None and side * (other.threshold - feature.threshold) >= 0
+    ]

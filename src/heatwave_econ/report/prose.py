@@ -47,6 +47,7 @@ _IN_MATHS = str.maketrans({"−": "-", "%": r"\%", "$": r"\$", ",": "{,}", " ": 
 _FILTERS = (
     *(words.number, words.count, words.percent, words.p_is, words.p_value, words.interval),
     *(
+        words.plain,
         words.ordinal,
         words.listed,
         words.several,

@@ -84,7 +84,7 @@ class Results(Study):
 
     @property
     def is_searched(self) -> bool:
-        """This is false if there was only one feature to choose from."""
+        """Tell whether the published procedure had more than one feature to choose from."""
         return self.summary.group_lasso is not None
 
     @property
@@ -115,6 +115,8 @@ class Results(Study):
         """Give the features whose effect is studied."""
         if named := self.spec.model.feature:
             return self.catalogue.only([named])
+        if response := self.spec.model.response:
+            return self.catalogue.only(self.catalogue.named(response))
         return self.catalogue.only(
             set(self.catalogue.names) - set(self.summary.regression.controls)
         )
@@ -135,6 +137,12 @@ class Results(Study):
         """Label the feature's effect for an axis or a legend."""
         unit = self.feature(feature).unit
         return f"Effect of one more {unit} on {self.outcome.name} ({self.effect_unit})"
+
+    @property
+    def headline_label(self) -> str:
+        """Label the effect that the paper quotes, for an axis."""
+        change = self.estimate.headline.words
+        return f"Effect on {self.outcome.name} ({self.effect_unit}) of {change}"
 
     @property
     def rows(self) -> str:

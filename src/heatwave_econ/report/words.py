@@ -27,6 +27,15 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{value + 0:,.{min(max(places, 0), 12)}f}".replace("-", "−")
 
 
+def plain(value: float) -> str:
+    """Write a round value, such as a temperature, without trailing zeros.
+
+    >>> plain(29.0), plain(-2.5)
+    ('29', '−2.5')
+    """
+    return f"{value:,.6g}".replace("-", "−")
+
+
 def amount(value: float | None, sign: str = "") -> str:
     """Write a total after its currency's `sign`.
 

@@ -114,7 +114,7 @@ def against_published(results: Results) -> Table | None:
         ]
     rows += [
         (
-            "Effect of the published feature",
+            "Coefficient of the published feature",
             *map(words.number, (published.COEFFICIENT, paper.coefficient)),
         ),
         (
@@ -122,6 +122,9 @@ def against_published(results: Results) -> Table | None:
             *map(words.number, (published.STD_ERROR, paper.std_error)),
         ),
     ]
+    if (headline := results.estimate.headline).change == {PAPER_FEATURE: 1}:
+        size = f"{words.number(headline.estimate)} ({words.interval(headline.interval)})"
+        rows.append(("Our estimate of its effect (interval)", words.NONE, size))
     is_same = results.is_replication
     return Table.of(
         "Published and reproduced values"

@@ -1,10 +1,9 @@
-"""Plot the verdict, other errors, other definitions, and response curves."""
+"""Plot the estimate and the test, and the published regression under other choices."""
 
 import textwrap
 
 import numpy as np
 
-from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.intervals import (
     Row,
@@ -14,34 +13,84 @@ from heatwave_econ.plots.intervals import (
     interval_plot,
     is_cut,
     shade_row,
+    verdict_plot,
 )
+from heatwave_econ.plots.response import Response, dynamic_plot
 from heatwave_econ.plots.style import MAX_LABELS, PUBLISHED, VERDICT, new_figure
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.drawing import Chart
+from heatwave_econ.report.exhibits.estimate_tables import reference_in_words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_REGION
 
 ARROW = " An arrow marks an interval that runs off the axis or has no bound."
-_MOST_CURVES = 6
+
+
+def response_curves(results: Results) -> Chart | None:
+    found, naming = results.estimate, results.naming
+    if (curve := found.curve) is None:
+        return None
+    if curve.per_day:
+        what = f"one day at each value, in place of one {reference_in_words(curve)}"
+    else:
+        what = f"a year at each value, against one {reference_in_words(curve)}"
+    caption = f"The answer. The effect on the same year’s {results.outcome.name} of {what}"
+    caption += f", at the mean {words.listed(found.exposures)}." if found.exposures else "."
+    caption += " The inner band holds at each point, and the outer one for the whole curve at once."
+    caption += f" Both allow for {_allowed_for(results)}."
+    if curve.days and curve.per_day:
+        caption += f" Below are the days at each value in the average {naming.unit} and year."
+    elif curve.days:
+        caption += f" Below is the share of {results.rows} at each value."
+    unit = f"Effect{' of one day' if curve.per_day else ''} ({results.effect_unit})"
+    return Chart(curve.plot(unit, found.level, found.headline.at), caption)
 
 
 def verdict(results: Results) -> Chart:
-    found, fit, units = results.verdict, results.summary.regression, results.naming.units
-    is_alike = results.feature(fit.feature).unit == results.feature(found.feature).unit
-    figure = found.plot(results.effect_label(found.feature), fit if is_alike else None)
-    allowed = "the search and " if found.features > 1 else ""
-    caption = (
-        f"The answer. (a) Blue intervals, at {words.level(1 - found.level)}, allow for {allowed}"
-        f"shocks that {units} share."
-    )
-    if is_alike:
-        other = ", and is for another feature" if fit.feature != found.feature else ""
+    found, test, fit = results.estimate, results.verdict, results.summary.regression
+    headline = found.headline
+    label = f"The average {results.naming.unit}" if found.exposures else "Our estimate"
+    rows = [Row(label, headline.estimate, headline.interval)]
+    for name, at in headline.by_exposure.items():
+        rows.append(Row(f"Low {name}", at.low.estimate, at.low.interval))
+        rows.append(Row(f"High {name}", at.high.estimate, at.high.interval))
+    caption = "The answer." if found.curve is None else "The size and the evidence."
+    caption += f" (a) In blue is the same year’s effect, with a {words.level(1 - found.level)}"
+    caption += f" interval that allows for {_allowed_for(results)}."
+    if found.exposures:
+        caption += " Low and high are the 10th and 90th percentiles."
+    units = {results.feature(name).unit for name in (fit.feature, *headline.change)}
+    if len(units) == 1:
+        rows.append(Row("Published procedure", fit.coefficient, fit.interval, PUBLISHED))
+        other = ", and is for another feature" if fit.feature != headline.feature else ""
         caption += f" The published procedure’s, in amber and at 95%, does not{other}."
-    if not words.is_bounded([*found.interval, *found.remaining_interval]):
+    if is_cut(rows):
         caption += ARROW
-    caption += f" (b) Each view’s {'strongest ' if found.features > 1 else ''}statistic."
-    if np.isfinite(found.critical_t):
-        caption += f" One beyond the dashed line rejects at {words.level(found.level)}."
+    caption += f" (b) Our test’s {'strongest ' if found.searched else ''}statistic in each view."
+    if np.isfinite(test.critical_t):
+        caption += f" One beyond the dashed line rejects at {words.level(test.level)}."
+    statistics = {capital(view.label): view.t for view in test.views}
+    return Chart(verdict_plot(rows, results.headline_label, statistics, test.critical_t), caption)
+
+
+def dynamic_response(results: Results) -> Chart | None:
+    found, outcome = results.verdict.dynamics, results.outcome
+    if found is None or not any(words.is_bounded(step.band) for step in found.steps[1:]):
+        return None
+    years, effects, pointwise, bands = zip(
+        *((step.years_later, step.effect, step.interval, step.band) for step in found.steps),
+        strict=True,
+    )
+    figure = dynamic_plot(
+        Response(years, effects, pointwise, bands),
+        f"Effect on the level ({results.effect_unit})",
+        level=results.level,
+    )
+    caption = (
+        f"The level of {outcome.name} after {results.estimate.headline.words}, in one year only. "
+        "A transitory effect returns to zero, and a persistent one does not. The inner band holds "
+        "in each year, and the outer one in all of them at once."
+    )
     return Chart(figure, caption)
 
 
@@ -98,31 +147,9 @@ def every_definition(results: Results) -> Chart | None:
     return Chart(figure, caption + (ARROW if is_cut(rows) else ""))
 
 
-def response_curves(results: Results) -> Chart | None:
-    curves = dict(list(results.inference.response_curves.items())[:_MOST_CURVES])
-    if not curves:
-        return None
-    columns = min(len(curves), 2)
-    lines = -(-len(curves) // columns)
-    figure = new_figure(0.2 + 2.1 * lines)
-    for place, (name, bands) in enumerate(curves.items(), start=1):
-        axes, group = figure.add_subplot(lines, columns, place), results.catalogue.groups[name]
-        x, effect = np.array([(band.x, band.effect) for band in bands]).T
-        ends = np.array([band.interval for band in bands]).T
-        axes.fill_between(
-            x, *np.where(np.isfinite(ends), ends, np.nan), color=VERDICT, alpha=0.2, lw=0
-        )
-        axes.plot(x, effect, "o-" if group.kind == "bins" else "-", color=VERDICT, markersize=3)
-        axes.axhline(0, color="black", linewidth=0.5)
-        quantity = QUANTITIES.get(group.variable)
-        along = f"Daily {quantity.words} ({quantity.unit})" if quantity else "Temperature (°C)"
-        axes.set(title=textwrap.fill(group.label, 100 // columns), xlabel=along)
-        axes.set_ylabel(textwrap.fill(f"Effect of one day ({results.effect_unit})", 32))
-    caption = (
-        f"The effect on {results.outcome.name} of one day of each kind, against a day where the "
-        f"curve is zero. The {words.level(1 - results.level)} band allows for neighbours."
-    )
-    return Chart(figure, caption)
+def _allowed_for(results: Results) -> str:
+    search = "the search and for " if results.estimate.searched else ""
+    return f"{search}shocks that {results.naming.units} share"
 
 
 def _colour(kind: str) -> str:

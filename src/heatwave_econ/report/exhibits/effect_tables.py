@@ -1,14 +1,11 @@
-"""Tabulate the effect in every view, its size in the outcome's units, and the regressions."""
+"""Tabulate the test's evidence in every view, and the published procedure's regressions."""
 
-import textwrap
 from collections.abc import Callable
-from functools import partial
 
 import pandas as pd
 
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
-from heatwave_econ.report.amounts import Bounded, amount_heading, amounts, in_money
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_YEAR, Errors, OtherModel
@@ -23,72 +20,27 @@ def views(results: Results) -> Table:
         view=[capital(v.label) + ("\u00a0†" if v == found.view else "") for v in found.views],
         label=[capital(results.feature(view.feature).label) for view in found.views],
     )
-    columns: dict[str, Column] = {
-        "view": ("View", str),
-        "label": ("Leading feature", str),
-        "effect": ("Effect", words.number),
-        "interval": (f"{words.level(1 - found.level)} interval", words.interval),
-        "detectable": ("Detectable", words.number),
-        "p": ("p", words.p_value),
-    }
-    searched = "features and views" if found.features > 1 else "views"
-    if found.features == 1:
-        del columns["label"]
-    note = (
-        f"† The one that we report. Effects are on {results.outcome.name} in the same year, in "
-        f"{results.effect_unit}, for one more unit of the {'row’s ' if found.features > 1 else ''}"
-        f"feature. Intervals and p allow for the search over all {searched}. “Detectable” is the "
-        "size of a transitory effect that the view would find 80% of the time."
+    columns: dict[str, Column] = {"view": ("View", str)}
+    note = "† The one that leads."
+    if results.estimate.searched:
+        columns["label"] = ("Leading feature", str)
+        note += " Each p allows for the search over all features and views."
+    else:
+        note += " Each p allows for trying all the views."
+    columns |= {"t": ("Statistic", words.number), "p": ("p", words.p_value)}
+    if results.spec.model.response:
+        note += " A statistic tests all the terms together."
+        return Table.of("The evidence in every view", data, columns, note)
+    columns |= {"effect": ("Slope", words.number), "detectable": ("Detectable", words.number)}
+    note += (
+        f" A slope is in {results.effect_unit}, for one more unit of that feature alone under the "
+        "view’s weights. It is evidence, and not our estimate. “Detectable” is the slope of a "
+        "transitory effect that the view would find 80% of the time."
     )
-    at = {view.exposure: view.exposure_at for view in found.views if view.exposure}
-    if at:
+    if at := {view.exposure: view.exposure_at for view in found.views if view.exposure}:
         typical = words.listed(f"{name} is {words.number(value)}" for name, value in at.items())
-        note += f" An effect in proportion is stated where {typical}."
-    return Table.of("The effect in every view", data, columns, note)
-
-
-def how_much(results: Results) -> Table | None:
-    if (found := amounts(results)) is None:
-        return None
-    outcome, naming, cases = results.outcome, results.naming, found.cases
-    money, unit = partial(in_money, results), amount_heading(results)
-    has_total = cases["one_more"].total is not None
-    shown: dict[str, tuple[str, Callable[[float], str]]] = {
-        "percent": ("Percent", words.number),
-        "mean": (f"{unit} a person" if has_total else unit, money),
-        "total": (f"All {naming.units}", money),
-    }
-    shown = {key: column for key, column in shown.items() if getattr(cases["one_more"], key)}
-
-    def cell(value: Bounded, write: Callable[[float], str]) -> str:
-        return f"{write(value.estimate)}\n[{', '.join(map(write, value.interval))}]"
-
-    rows = [
-        [case.label, *(cell(getattr(case, key), write) for key, (_, write) in shown.items())]
-        for case in cases.values()
-    ]
-    data = pd.DataFrame({"case": list(cases), "weather": [c.weather for c in cases.values()]})
-    for key in shown:
-        data[key], data[f"{key}_interval"] = zip(
-            *(getattr(c, key) for c in cases.values()), strict=True
-        )
-    prices = f" Prices are those of {outcome.base_year}." if outcome.base_year else ""
-    if "percent" in shown and (exposure := results.verdict.view.exposure):
-        prices += f" Percentages are of the sum over {naming.units}, each with its own {exposure}."
-    elif "percent" in shown:
-        prices += (
-            " Percentages are of the level, and so differ a little from changes in its logarithm."
-        )
-    return Table(
-        f"What the effect amounts to, in {outcome.name}",
-        data,
-        ["", *(textwrap.fill(heading, 24) for heading, _ in shown.values())],
-        rows,
-        ["left", *("right" for _ in shown)],
-        f"Brackets hold {words.level(1 - results.level)} intervals. Each {naming.unit} is taken at "
-        f"its mean level{' and population' if has_total else ''} over the study"
-        f"{'' if has_total else ', and counts equally'}.{prices}",
-    )
+        note += f" A slope in proportion is stated where {typical}."
+    return Table.of("The evidence in every view", data, columns, note)
 
 
 def regression(results: Results) -> Table:
@@ -148,7 +100,7 @@ def regression(results: Results) -> Table:
         note += f" The models include {words.several(len(hidden), 'more control')}."
     header = ["", *(f"({i}){' †' if name == 'main' else ''}" for i, name in enumerate(models, 1))]
     return Table(
-        f"Regressions of {results.modelled}",
+        f"The published procedure’s regressions of {results.modelled}",
         data,
         header,
         rows + [row for row in foot if set(row[1:]) != {"No"}],

@@ -27,15 +27,18 @@ MAPS = (
 )
 """These exhibits need no estimate."""
 CHARTS = (
+    _exhibit("figure", "response_curves", "effect_charts", "answer"),
     _exhibit("figure", "verdict", "effect_charts", "answer", always=True),
+    _exhibit("table", "coefficients", "estimate_tables", "answer", always=True),
+    _exhibit("figure", "dynamic_response", "effect_charts", "answer"),
     _exhibit("table", "views", "effect_tables", "answer", always=True),
-    _exhibit("table", "how_much", "effect_tables", "how_much"),
+    _exhibit("table", "how_much", "estimate_tables", "how_much"),
     _exhibit("table", "definitions", "data_tables", "data", always=True),
     _exhibit("table", "heat", "data_tables", "data", always=True),
     _exhibit("table", "growth", "data_tables", "data", always=True),
+    _exhibit("table", "forms", "estimate_tables", "results"),
     _exhibit("table", "regression", "effect_tables", "results", always=True),
     _exhibit("figure", "every_definition", "effect_charts", "results"),
-    _exhibit("figure", "response_curves", "effect_charts", "results"),
     _exhibit("figure", "hot_days", "data_charts", "weather_appendix"),
     _exhibit("figure", "correlations", "data_charts", "weather_appendix"),
     _exhibit("table", "attrition", "data_tables", "sample_appendix", always=True),

@@ -1,17 +1,19 @@
 """Gather the study's vocabulary and its answer, which is all that the terminal needs."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from heatwave_econ.config.load import defaults
+from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.features import Feature
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.amounts import is_heat
 from heatwave_econ.report.results import Results
 
 Facts = dict[str, object]
-"""Facts are text, numbers, and lists and mappings of them, through which no template can act."""
+"""Facts are plain values and typed results, through which no template can act."""
 Numbers = dict[str, str]
 """These are results as they are printed. Each is a macro in numbers.tex."""
 
@@ -19,7 +21,7 @@ Numbers = dict[str, str]
 def answer_facts(results: Results) -> tuple[Facts, Numbers]:
     summary, fit = results.summary, results.summary.regression
     facts = _vocabulary(results) | {
-        "summary": summary.model_dump(),
+        "summary": summary,
         "settings": results.spec.model_dump(mode="json"),
         "chosen": about(results.feature(fit.feature)),
         "has_verdict": results.has("inference"),
@@ -36,19 +38,23 @@ def answer_facts(results: Results) -> tuple[Facts, Numbers]:
     }
     if not results.has("inference"):
         return facts, numbers
-    found = results.verdict
-    facts |= {"verdict": found.model_dump(), "leading": about(results.feature(found.feature))}
-    facts["is_bounded"] = words.is_bounded(found.interval)
-    facts["is_detectable"] = not words.is_missing(found.detectable)
+    found, size = results.verdict, results.estimate.headline
+    facts |= {
+        "verdict": found,
+        "estimate": results.estimate,
+        "leading": about(results.feature(size.feature)),
+        "is_bounded": words.is_bounded(size.interval),
+        "is_detectable": not words.is_missing(found.detectable),
+    }
     return facts, numbers | {
         "p": words.p_value(found.p),
         "p_is": words.p_is(found.p),
-        "effect": words.number(found.effect),
-        "effect_size": words.number(abs(found.effect)),
-        "interval": words.interval(found.interval),
-        "size_interval": words.interval(sorted(e * np.sign(found.effect) for e in found.interval)),
-        "interval_low": words.number(found.interval[0]),
-        "interval_high": words.number(found.interval[1]),
+        "effect": words.number(size.estimate),
+        "effect_size": words.number(abs(size.estimate)),
+        "interval": words.interval(size.interval),
+        "size_interval": words.interval(sorted(e * np.sign(size.estimate) for e in size.interval)),
+        "interval_low": words.number(size.interval[0]),
+        "interval_high": words.number(size.interval[1]),
         "detectable": words.number(found.detectable),
         "remaining": words.number(found.remaining),
         "remaining_interval": words.interval(found.remaining_interval),
@@ -74,11 +80,31 @@ def about(feature: Feature) -> dict[str, str]:
     }
 
 
+def controls_in_words(results: Results, but: Collection[str] = ()) -> list[str]:
+    """Name the covariates and the forced features. A whole group goes by its own name."""
+    named = results.catalogue.only(set(results.roles.controls) - set(but))
+    phrases = list(results.roles.covariates.values())
+    for name, group in named.groups.items():
+        members = named.members(name)
+        if group.kind in labels.SPELLS:
+            phrases.append(f"{labels.SPELLS[group.kind]}s of {group.words}")
+        elif len(members) == len(results.catalogue.members(name)):
+            highest = max(feature.power for feature in members)
+            phrases.append(
+                group.words + {1: "", 2: " (with its square)"}.get(highest, " (with its powers)")
+            )
+        else:
+            phrases += [about(feature)["measure"] for feature in members]
+    return phrases
+
+
 def _vocabulary(results: Results) -> Facts:
     naming, outcome, candidates = results.naming, results.outcome, results.candidates
     kinds = {group.kind for group in candidates.groups.values()}
     spells = [noun for kind, noun in labels.SPELLS.items() if kind in kinds]
     unless_heat = "cold" if kinds == {"cold_spell"} else "the weather"
+    if results.spec.model.response and (basis := basis_of(candidates.features)):
+        unless_heat = "rain" if basis.group.variable == "rain" else "temperature"
     title, adjective = results.report.title, naming.adjective
     if results.synthetic:  # The regions are known to be made up only in the sample.
         adjective = "synthetic" if results.summary.planted else ""

@@ -7,7 +7,7 @@ from heatwave_econ.core.regions import YEAR
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.report import labels, published, words
 from heatwave_econ.report.amounts import amount_unit, amounts, in_money, peak_word
-from heatwave_econ.report.facts.answer import Facts, Numbers, about, answer_facts
+from heatwave_econ.report.facts.answer import Facts, Numbers, about, answer_facts, controls_in_words
 from heatwave_econ.report.results import Results
 from heatwave_econ.sources.us.income import BEA
 from heatwave_econ.study.results.assessment import BY_REGION
@@ -49,31 +49,14 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
         "excluded_parents": [] if scope.only else [p for p in scope.excluded if p in parents],
         "has_combined_areas": bool(results.regions.parts),
         "lags": len(roles.lags),
-        "forced": [*roles.covariates.values(), *_in_words(forced.names, results)],
+        "forced": controls_in_words(results),
+        "held_fixed": controls_in_words(results, but=results.estimate.names),
         "exposures": list(roles.exposures.values()),
         "unmatched": results.unmatched["lacks"].value_counts().to_dict(),
         "hot_days": _hot_days(results),
         "departures": published.departures(spec),
     }
     return facts, {"first_year": str(years.min()), "last_year": str(years.max())}
-
-
-def _in_words(features: list[str], results: Results) -> list[str]:
-    """A whole group goes by its own name."""
-    named = results.catalogue.only(features)
-    phrases = []
-    for name, group in named.groups.items():
-        members = named.members(name)
-        if group.kind in labels.SPELLS:
-            phrases.append(f"{labels.SPELLS[group.kind]}s of {group.words}")
-        elif len(members) == len(results.catalogue.members(name)):
-            highest = max(feature.power for feature in members)
-            phrases.append(
-                group.words + {1: "", 2: " (with its square)"}.get(highest, " (with its powers)")
-            )
-        else:
-            phrases += [about(feature)["measure"] for feature in members]
-    return phrases
 
 
 def _hot_days(results: Results) -> Facts:
@@ -107,7 +90,7 @@ def _size(results: Results) -> tuple[Facts, Numbers]:
                 numbers |= {f"{name}_{key}": middle, f"{name}_{key}_interval": f"{low} to {high}"}
     facts = {
         "cases": list(found.cases),
-        "peak": peak_word(results.feature(results.verdict.feature)),
+        "peak": peak_word(results.feature(results.estimate.headline.feature)),
         "has_total": "one_more_total" in numbers,
         "amount_unit": amount_unit(results),
     }
@@ -142,6 +125,7 @@ def _checks(results: Results) -> tuple[Facts, Numbers]:
         numbers["selection_share"] = words.percent(found.selection_frequency.get(group.definition))
     if results.is_comparable:
         numbers["published_coefficient"] = words.number(published.COEFFICIENT)
+        facts["published_effect"] = published.COEFFICIENT
     return facts, numbers
 
 

@@ -1,0 +1,187 @@
+"""Tabulate the estimate: its coefficients, what they amount to, and the forms that rival it."""
+
+import textwrap
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
+from heatwave_econ.core.sentences import capital
+from heatwave_econ.report import labels, words
+from heatwave_econ.report.amounts import amount_heading, amounts, in_money
+from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.facts.answer import controls_in_words
+from heatwave_econ.report.results import Results
+from heatwave_econ.study.results.estimate import Curve, Size
+
+_MOST_TERMS, _MOST_FORMS = 22, 16  # So many rows leave the rest of the table room on its page.
+
+
+def coefficients(results: Results) -> Table:
+    """List this year's terms, and then what was estimated. The CSV has every term."""
+    found = results.estimate
+    plain = [capital(feature.measure_words) for feature in found.features]
+    names = [*plain, *(f"{label} × {name}" for name in found.exposures for label in plain)]
+    data = pd.DataFrame(
+        {"term": term, "label": label, **size}
+        for (term, size), label in zip(found.terms.items(), names, strict=True)
+    )
+    columns: dict[str, Column] = {
+        "label": ("", str),
+        "estimate": ("Estimate", words.number),
+        "std_error": ("Standard\nerror", words.number),
+        "std_error_by_year": ("Error\nby year", words.number),
+        "interval": (f"{words.level(1 - found.level)} interval", words.interval),
+    }
+    terms = Table.of("", data, columns, shown=data[:_MOST_TERMS])
+    foot = [[capital(name), value, "", "", ""] for name, value in _specification(results).items()]
+    return Table(
+        f"The estimate: a regression of {results.modelled}",
+        data,
+        terms.header,
+        terms.rows + foot,
+        terms.align,
+        _note_on_coefficients(results),
+        rules=(len(terms.rows),),
+    )
+
+
+def _specification(results: Results) -> dict[str, str]:
+    found, naming = results.estimate, results.naming
+    by_year = "year" if found.model.time_effects == "year" else f"{naming.parent}-by-year"
+    rows = {f"{naming.unit} and {by_year} effects": "Yes"}
+    if found.model.trends != "none":
+        rows[f"{naming.unit if found.model.trends == 'region' else naming.parent} trends"] = "Yes"
+    rows |= {
+        "weights": capital(found.model.weights),
+        "lags of the outcome": str(found.lags),
+        "lags of the weather": str(found.weather_lags),
+        results.rows: words.count(found.n_obs),
+        naming.units: words.count(found.n_regions),
+        "years": f"{found.years[0]}–{found.years[-1]}" if found.years else words.NONE,
+        "within R²": words.number(found.within_r_squared),
+    }
+    if len(found.terms) > 1:
+        rows["joint test, p"] = words.p_value(found.joint_p)
+    return rows
+
+
+def _note_on_coefficients(results: Results) -> str:
+    found, group = results.estimate, results.estimate.group
+    notes = [f"Effects are in {results.effect_unit}, in the same year. No row is trimmed."]
+    if group.kind in labels.SPELLS:
+        notes.append(f"A {labels.SPELLS[group.kind]} is {group.words}.")
+    if group.kind == "bins" and found.curve:
+        notes.append(f"Each bin is against days {reference_in_words(found.curve)}.")
+    if found.exposures:
+        notes.append(
+            "An exposure is less its mean and has year effects of its own, so a term without it "
+            f"is the effect in the average {results.naming.unit}."
+        )
+    if controls := controls_in_words(results, but=found.names):
+        notes.append(f"The regression controls for {words.listed(controls)}.")
+    notes.append(
+        "The standard error allows for any dependence within a year and for errors that persist. "
+        "The error by year is the usual clustered one, which no interval uses."
+    )
+    if found.searched:
+        what = "Intervals and the joint test" if len(found.terms) > 1 else "Intervals"
+        notes.append(f"{what} allow for the search.")
+    if data_lacks := sum(words.is_missing(term.estimate) for term in found.terms.values()):
+        notes.append(f"The data do not identify {words.spelt(words.several(data_lacks, 'term'))}.")
+    if len(found.terms) > _MOST_TERMS:
+        notes.append(f"These are the first {_MOST_TERMS} of {len(found.terms):,} terms.")
+    return " ".join(notes)
+
+
+def reference_in_words(curve: Curve) -> str:
+    """Say where a curve is zero, as in “at 10 °C” or “from 24 to 27 °C”."""
+    if not curve.is_stepped:
+        return f"at {words.plain(curve.reference)} {curve.unit}"
+    below = [words.plain(edge) for edge in curve.breaks if edge <= curve.reference]
+    above = [words.plain(edge) for edge in curve.breaks if edge > curve.reference]
+    if below and above:
+        return f"from {below[-1]} to {above[0]} {curve.unit}"
+    return f"over {below[-1]} {curve.unit}" if below else f"under {above[0]} {curve.unit}"
+
+
+def how_much(results: Results) -> Table | None:
+    if (found := amounts(results)) is None:
+        return None
+    outcome, naming, cases = results.outcome, results.naming, found.cases
+    money, unit = partial(in_money, results), amount_heading(results)
+    has_total = cases["one_more"].total is not None
+    shown: dict[str, tuple[str, Callable[[float], str]]] = {
+        "percent": ("Percent", words.number),
+        "mean": (f"{unit} a person" if has_total else unit, money),
+        "total": (f"All {naming.units}", money),
+    }
+    shown = {key: column for key, column in shown.items() if getattr(cases["one_more"], key)}
+
+    def cell(value: Size, write: Callable[[float], str]) -> str:
+        return f"{write(value.estimate)}\n[{', '.join(map(write, value.interval))}]"
+
+    rows = [
+        [case.label, *(cell(getattr(case, key), write) for key, (_, write) in shown.items())]
+        for case in cases.values()
+    ]
+    data = pd.DataFrame({"case": list(cases), "weather": [c.weather for c in cases.values()]})
+    for key in shown:
+        data[key] = [getattr(case, key).estimate for case in cases.values()]
+        data[f"{key}_interval"] = [getattr(case, key).interval for case in cases.values()]
+    note = (
+        f"Brackets hold {words.level(1 - results.level)} intervals. Each {naming.unit} is taken at "
+        f"its mean level{' and population' if has_total else ''} over the study"
+        f"{'' if has_total else ', and counts equally'}."
+    )
+    if outcome.base_year:
+        note += f" Prices are those of {outcome.base_year}."
+    if "percent" in shown:
+        note += (
+            f" A percentage is the mean over {naming.units} of the change in the level, which "
+            "differs a little from that in its logarithm."
+        )
+    return Table(
+        f"What the effect amounts to, in {outcome.name}",
+        data,
+        ["", *(textwrap.fill(heading, 24) for heading, _ in shown.values())],
+        rows,
+        ["left", *("right" for _ in shown)],
+        note,
+    )
+
+
+def forms(results: Results) -> Table | None:
+    if (found := results.estimate.forms) is None:
+        return None
+    data = pd.DataFrame(map(dict, found.forms)).drop(columns="chosen")
+    is_shown = (data.index < _MOST_FORMS) | (data["kind"] == "none")
+    marks = [" ‡" if form.n_candidates > 1 else "" for form in found.forms]
+    shown = data.assign(
+        label=data["label"] + marks,
+        behind=[
+            f"{words.number(form.excess, 2)} ({words.number(form.std_error, 2)})"
+            if form.excess
+            else words.NONE
+            for form in found.forms
+        ],
+    )
+    columns: dict[str, Column] = {
+        "label": ("Form", str),
+        "n_features": ("Terms", words.count),
+        "rmse": ("Error", partial(words.number, digits=4)),
+        "reduction_pct": ("Percent below\nthe baseline", lambda value: words.number(value, 2)),
+        "behind": ("Behind the best\n(standard error)", "{}".format),
+    }
+    note = (
+        f"Each of {found.n_years} years is held out in turn, and predicted with the slopes that "
+        f"the others give. The error is the root mean square over {found.n_obs:,} {results.rows}, "
+        f"in {results.effect_unit} and net of the year’s own effects. Every form has the "
+        "estimate’s effects, weights and controls, and the baseline has only those."
+    )
+    if any(marks):
+        note += " ‡ The best of its kind is chosen anew without each held-out year."
+    if not is_shown.all():
+        note += f" These are the best {_MOST_FORMS} of {len(data):,}."
+    caption = "Forms of the weather, ranked by their error on held-out years"
+    return Table.of(caption, data, columns, note, shown=shown[is_shown])
