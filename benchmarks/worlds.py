@@ -163,12 +163,12 @@ class World:
         return slopes, real[:, LAGS:] - lags @ slopes
 
     @cached_property
-    def _km(self):
+    def km(self):
         points = unit_vectors(self.panel.regions.latitude, self.panel.regions.longitude)
         return distances_km(points, points) * (1 - np.eye(len(points)))
 
     def _by_distance(self, pairs):
-        bins = np.digitize(self._km, _EDGES_KM).ravel()
+        bins = np.digitize(self.km, _EDGES_KM).ravel()
         return np.bincount(bins, pairs.ravel()) / np.bincount(bins).clip(1)
 
     @cached_property
@@ -179,12 +179,12 @@ class World:
         # Year effects lower every correlation by the same amount, which the last term absorbs.
         *fitted, _ = curve_fit(
             lambda km, *p: decay(km, *p[:4]) - p[4],
-            self._by_distance(self._km)[1:],
+            self._by_distance(self.km)[1:],
             self.correlogram(self.residuals)[1:],
             [0.2, 100, 0.2, 500, 0.05],
             bounds=(0, [0.5, 300, 0.5, 3000, 0.5]),
         )[0]
-        correlation = decay(self._km, *fitted)
+        correlation = decay(self.km, *fitted)
         np.fill_diagonal(correlation, 1)
         return np.linalg.cholesky(correlation)
 
