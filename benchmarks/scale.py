@@ -1,17 +1,21 @@
-"""Measure the verdict's time and memory as the regions grow, with one real effect."""
+"""Measure the verdict's time and memory as the regions grow, and the estimate's time."""
 
 import time
 import tracemalloc
 
 import numpy as np
 import pandas as pd
-from common import header, row
+import pyfixest
+from common import header, row, timed
 
 import heatwave_econ as he
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.config.load import with_defaults
 from heatwave_econ.core.features import Catalogue, Feature
 from heatwave_econ.core.levels import Levels
+from heatwave_econ.study.estimate.declared import estimate
+from heatwave_econ.study.estimate.specification import specify
+from heatwave_econ.study.estimation_sample import respecified
 from heatwave_econ.study.verdict.decide import verdict
 
 GROUPS, MEASURES, YEARS = 32, 9, np.arange(2000, 2020)
@@ -46,3 +50,13 @@ def time_and_memory():
         seconds, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         row(n_regions, seconds, peak // 10**6, 4 * np.prod(panel.levels.values.shape) // 10**6)
+
+
+def against_pyfixest(panel):
+    """Time the estimate of `bins` with its bands, beside one fit of the same regression."""
+    header("The estimate's time", "Rows", "CPU seconds", "One pyfixest fit", "Ratio")
+    panel = respecified(panel, panel.model.changed(response="bins"), panel.catalogue)
+    rows, inference = specify(panel, panel.candidates), with_defaults(Inference, {})
+    ours = timed(lambda: estimate(panel, None, inference), 5)
+    plain = timed(lambda: pyfixest.feols(rows.formula, rows.data, {"CRV1": "year"}), 5)
+    row(ours.result.n_obs, ours.cpu, plain.cpu, ours.cpu / plain.cpu)

@@ -47,6 +47,8 @@ def test_the_response_equals_a_distributed_lag_by_feasible_gls_on_dummies():
     assert tuple(table.loc[0, ["effect", "low", "high"]]) == (found.effect, *found.interval)
     assert (table["band_low"] < table["low"]).all() and (table["high"] < table["band_high"]).all()
     assert found.remaining == table.loc[2, "effect"] and found.dynamics.n_obs == 25 * 15
+    drawn = [line.get_ydata() for line in found.dynamics.plot().axes[0].lines]
+    assert any(np.array_equal(values, table["effect"]) for values in drawn)
 
 
 @pytest.mark.parametrize("transform", ["change", "level"])

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.signal import lfilter
 from support.simulate import INFERENCE
 
 import heatwave_econ as he
+from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.sphere import distances_km, unit_vectors
 from heatwave_econ.stats.neighbours import spatial_whitener
 from heatwave_econ.stats.resampling import critical_value, p_value, sums_by
@@ -381,3 +383,30 @@ def test_growth_that_drifts_with_each_regions_warming_is_no_effect(power):
         world.heat = {"hot": world.heat["hot"] + 3 * warming}
         p.append(p_of(world.panel(world.outcome() + 2 * warming.cumsum(axis=1))))
     assert np.sum(np.less_equal(p, 0.05)) <= 1
+
+
+def as_one_group(panel, name="day"):
+    group = panel.catalogue.features[0].group.changed(name=name)
+    features = [feature.changed(group=group) for feature in panel.catalogue.features]
+    return replace(panel, catalogue=Catalogue(features=features))
+
+
+def test_a_named_group_shows_an_effect_that_none_of_its_members_does():
+    world = Lattice(14, years=14)
+    gap = world.field() / 30
+    world.heat = {f"other{k}": world.field() for k in range(14)} | {"hot": world.heat["hot"]}
+    world.heat |= {"twin": world.heat["hot"] + gap, "repeat": 2 * world.heat["hot"]}
+    panel = as_one_group(world.panel(world.outcome() + 30 * gap))
+    found = judged(panel, response="day")
+    assert found.p <= 0.01 and (found.response, found.features, found.years) == ("day", 17, 13)
+    assert min(found.max_t_p.values()) > 0.05 and p_of(panel) > 0.05
+    assert "all of day together" in repr(found)
+
+
+def test_the_verdicts_sizes_are_the_estimates():
+    world = Lattice(15, side=5)
+    panel = world.panel(world.outcome(-1), lags=2, trim_percentiles=(5, 95))
+    found, headline = judged(panel), he.estimate(panel, sign_flips=199).headline
+    assert (found.effect, found.interval) == (headline.estimate, headline.interval)
+    reach = found.interval[1] - found.effect
+    assert reach == pytest.approx(found.interval_critical * headline.std_error)

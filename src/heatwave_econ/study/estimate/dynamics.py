@@ -66,6 +66,7 @@ def dynamics(panel: Panel, found: MainEstimate, rng: np.random.Generator) -> Dyn
         persistence=persistence,
         judged_at=judged_at,
         n_obs=fitted.n_obs,
+        level=found.level,
     )
 
 

@@ -1,10 +1,13 @@
 """The dynamic response says whether weather moves the outcome's level for a time, or for good."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
 from heatwave_econ.core.records import Interval, Number, Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Persistence = Literal["passes", "fades", "lasts", "unclear"]
 
@@ -23,11 +26,11 @@ class Step(Record):
 
 
 class Dynamics(Record):
-    """This is the cumulative response to one more unit of a feature, in one year only."""
+    """This is the cumulative response to the headline's change in the weather, in one year only."""
 
     feature: str
     steps: list[Step]
-    """They run from the same year to `horizon`."""
+    """They run from the same year, which is the headline, to `horizon`."""
     horizon_asked: int
     """This is `model.horizon`. A short study supports fewer years."""
     persistence: Persistence
@@ -35,6 +38,7 @@ class Dynamics(Record):
     judged_at: int
     """`persistence` describes the effect this many years later."""
     n_obs: int
+    level: float = 0.05
 
     @property
     def horizon(self) -> int:
@@ -46,3 +50,12 @@ class Dynamics(Record):
         table[["low", "high"]] = table.pop("interval").tolist()
         table[["band_low", "band_high"]] = table.pop("band").tolist()
         return table
+
+    def plot(self, unit: str | None = None) -> "Figure":
+        """Draw the response with its pointwise and simultaneous bands. `unit` labels the axis."""
+        from heatwave_econ.plots.response import Response, dynamic_plot
+
+        table = self.tidy().dropna(subset="effect")
+        bands = table[["low", "high"]], table[["band_low", "band_high"]]
+        response = Response(table["years_later"], table["effect"], *bands)
+        return dynamic_plot(response, unit or "Effect on the level", level=self.level)
