@@ -184,5 +184,5 @@ def main(study):
     for table in [*TABLES, *calibration_estimate.TABLES]:
         table(worlds)
     time_and_memory()
-    against_pyfixest(load(study.crop).panel)
+    against_pyfixest(load(study.curve).panel)
     print(f"\nAll of this took {(time.process_time() - started) / 60:.0f} CPU minutes.")

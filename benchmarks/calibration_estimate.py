@@ -15,6 +15,7 @@ from heatwave_econ.sections.warming.estimate import warming_amounts
 from heatwave_econ.study.estimate.valuation import Valuation
 
 SPELL, HARM, CROP_EFFECT = "tmax_p90_w15_d3_fixed_days_growing", "dd_over_29", -1.3
+LEADING_SPELL = "tmax_p90_w15_d3_moving_days_q3"
 ERROR_SHARE, ERROR_KM = 0.1, 500
 DAILY_EFFECTS = {"dd": [0.03, -0.43], "bins": [-0.3, -0.3, -0.1, -0.1, 0.25, -0.2, -0.7, -1.0]}
 """These are about the sizes that corn has."""
@@ -28,24 +29,34 @@ def in_level(outcome, effect):
 
 
 def kinds_of_weather(worlds):
+    """The effect is about the real one of the heatwave feature that leads for corn."""
+    five_kinds(worlds.yields, LEADING_SPELL)
+
+
+def kinds_with_a_large_effect(worlds):
+    """This feature varies half as much again, so a bias of a tenth is more standard errors."""
+    five_kinds(worlds.crop.thinned(2), SPELL)
+
+
+def five_kinds(world, spell):
     """The weather that we see is exact, or has errors, or is only a proxy of what does the harm."""
-    world = worlds.crop.thinned(2).within(years=20, features=[SPELL, HARM])
-    heat, harm = (anomalies(world.panel.levels.map(name)) for name in (SPELL, HARM))
+    world = world.within(years=20, features=[spell, HARM])
+    heat, harm = (anomalies(world.panel.levels.map(name)) for name in (spell, HARM))
     smoothing = np.linalg.cholesky(np.exp(-world.km / ERROR_KM) + 1e-9 * np.eye(len(heat)))
     volatility = world.residuals.std(axis=1, keepdims=True)
     rng = np.random.default_rng(0)
 
-    def harmed(of=SPELL, scale=1.0, mixing=None):
+    def harmed(of=spell, scale=1.0, mixing=None):
         def change(outcome, levels):
             outcome = in_level(outcome, CROP_EFFECT * scale * levels.map(of))
             if mixing is not None:  # Each draw has its own copy of the weather.
                 error = anomalies(mixing @ rng.normal(size=heat.shape))
-                levels.map(SPELL)[:] += error * np.sqrt(ERROR_SHARE * heat.var() / error.var())
+                levels.map(spell)[:] += error * np.sqrt(ERROR_SHARE * heat.var() / error.var())
             return outcome
 
         return change
 
-    header("Kinds of weather", "Weather", "Regions", "Draws", "Mean ÷ truth", "Covered")
+    header(f"Kinds of weather, {spell}", "Weather", "Regions", "Draws", "Mean ÷ truth", "Covered")
     for label, change in {
         "Exact": harmed(),
         "With independent errors": harmed(mixing=np.eye(len(heat))),
@@ -53,7 +64,7 @@ def kinds_of_weather(worlds):
         "A proxy for degree days": harmed(HARM, (heat**2).sum() / (heat * harm).sum()),
         "An effect that grows with volatility": harmed(scale=volatility / volatility.mean()),
     }.items():
-        drawn = draws(label, world, REAL, 300, change, model={"feature": SPELL})
+        drawn = draws(label, world, REAL, 300, change, model={"feature": spell})
         found = [d.estimate.headline for d in drawn]
         ratios = np.array([size.estimate for size in found]) / CROP_EFFECT
         mean = f"{ratios.mean():.3f} ± {ratios.std() / np.sqrt(len(found)):.3f}"
@@ -207,6 +218,7 @@ def tests_of_equality(worlds):
 
 TABLES = [
     kinds_of_weather,
+    kinds_with_a_large_effect,
     curves_and_warming,
     dynamic_responses,
     labels_at_low_power,

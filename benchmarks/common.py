@@ -19,8 +19,8 @@ ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "NUMBA"
 
 
 class Study:
-    def __init__(self, folder, long=None, crop=None, other=None):
-        self.long, self.crop, self.other = long, crop, other
+    def __init__(self, folder, long=None, crop=None, curve=None, other=None):
+        self.long, self.crop, self.curve, self.other = long, crop, curve, other
         self.folder = Path(folder).resolve()
         self.config = layered(self.folder / "config.yaml", {})
         self.run = Runs(self.config).chosen

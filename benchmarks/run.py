@@ -18,11 +18,12 @@ parser.add_argument(
     choices=[*SPEED, "calibration", "channel_rates", "differences", "extremes", "recovery"],
 )
 parser.add_argument("--long", help="for calibration: the results of examples/long_study.yaml")
-parser.add_argument("--crop", help="for calibration: the results of examples/corn_curve.yaml")
+parser.add_argument("--crop", help="for calibration: the results of examples/corn.yaml")
+parser.add_argument("--curve", help="for calibration: the results of examples/corn_curve.yaml")
 parser.add_argument("--other", help="for calibration: the results of a study elsewhere")
 arguments = parser.parse_args()
 os.environ.update(ONE_THREAD)
-study = Study(arguments.folder, arguments.long, arguments.crop, arguments.other)
+study = Study(arguments.folder, arguments.long, arguments.crop, arguments.curve, arguments.other)
 parts = [importlib.import_module(name) for name in arguments.parts]
 print(f"# Benchmarks on the dataset {study.name}")
 with threadpool_limits(1):

@@ -76,6 +76,9 @@ class World:
     def thinned(self, step):
         return self.within(self.ids[::step])
 
+    def mostly_known(self):
+        return self.within(self.ids[self.record.notna().mean(axis=1) >= 0.7])
+
     def only(self, *groups):
         return self.within(features=[n for g in groups for n in self.panel.catalogue.named(g)])
 
@@ -196,22 +199,24 @@ class Worlds:
     short: World
     """It has the chosen study's weather, and the long study's outcome and exposure."""
     long: World
+    yields: World
+    """It has corn's yields in logs, with heatwaves by quarter."""
     crop: World
-    """It has yields in logs, and the regions that have them in most years."""
+    """It has them with every form of a curve."""
     crop_weather_on_growth: World
     """It has the crop's indices and heatwaves, and the long study's outcome."""
     other: World | None
 
     @classmethod
     def of(cls, study):
-        if not (study.long and study.crop):
-            raise SystemExit("The calibration needs --long and --crop.")
-        long, crop = load(study.long), load(study.crop)
-        yields = World.of(crop)
+        if not (study.long and study.crop and study.curve):
+            raise SystemExit("The calibration needs --long, --crop and --curve.")
+        long, crop = load(study.long), load(study.curve)
         return cls(
             short=World.of(study.results, long),
             long=World.of(long),
-            crop=yields.within(yields.ids[yields.record.notna().mean(axis=1) >= 0.7]),
+            yields=World.of(load(study.crop)).mostly_known(),
+            crop=World.of(crop).mostly_known(),
             crop_weather_on_growth=World.of(crop, long),
             other=study.other and World.of(load(study.other)),
         )
