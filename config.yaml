@@ -73,7 +73,7 @@ panel:
   exclude_parents: []
 
 model:
-  feature: null # name one to study it alone, with no search
+  feature: null # name one in advance, to skip the search
   response: null # or name a whole index, such as its bins: no search, and one joint test
   time_effects: year # or parent_year; region effects are always in
   trends: none # or linear trends by region or by parent

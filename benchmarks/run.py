@@ -7,7 +7,7 @@ import os
 from common import ONE_THREAD, Study
 from threadpoolctl import threadpool_limits
 
-SPEED = ["engine", "against_aggfly", "selection", "pipeline"]
+SPEED = ["engine", "against_aggfly", "selection", "estimate", "pipeline"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", nargs="?", default=".", help="where `snakemake methods` has run")

@@ -104,7 +104,7 @@ def terms_of(effects: list[Effect], rows: Mapping[str, np.ndarray] | pd.DataFram
 
     @cache  # `FixedEffects` knows a unit's terms by their sharing one array.
     def groups(by: tuple[str, ...]) -> np.ndarray:
-        last = codes(np.asarray(rows[by[-1]]))
+        last = codes(rows[by[-1]])
         if len(by) == 1:
             return last
         return codes(groups(by[:-1]).astype(np.int64) * (int(last.max(initial=0)) + 1) + last)

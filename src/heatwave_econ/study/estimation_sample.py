@@ -121,7 +121,8 @@ def _reasons_to_drop(
     noun = "growth" if transform is Transform.GROWTH else "the outcome"
     is_outside = is_excluded(rows["parent"], scope)
     # An excluded parent's values were set aside, so they are not counted as missing.
-    is_set_aside = is_outside & ~rows["parent"].isin(rows["parent"][rows["level"].notna()])
+    with_values = rows["parent"][rows["level"].notna()].unique()
+    is_set_aside = is_outside & ~rows["parent"].isin(with_values)
     reasons: dict[str, np.ndarray | pd.Series] = {
         f"{noun} missing": rows[transform.column].isna() & ~is_set_aside,
         f"a lag of {noun} missing": rows[history.lags].isna().any(axis=1) & ~is_set_aside,

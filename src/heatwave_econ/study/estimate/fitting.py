@@ -52,7 +52,7 @@ class Fit:
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's region, as a code, and its calendar year."""
-        return codes(self.rows[REGION].to_numpy()), self.rows[YEAR].to_numpy()
+        return codes(self.rows[REGION]), self.rows[YEAR].to_numpy()
 
     def influence(self, names: list[str]) -> np.ndarray:
         """Return `[row, name]`, whose sum times the errors is each coefficient's own error.
@@ -79,7 +79,7 @@ class Fit:
         """Return the covariance as fixest clusters it by this column, with its correction."""
         if not (known := self._identified(names)):
             return _among(names, [], np.zeros((0, 0)))
-        cluster = codes(self.rows[by].to_numpy())
+        cluster = codes(self.rows[by])
         sums = sums_by(cluster, self.residual, self.influence(known))
         parameters = self.columns.shape[1] + _parameters(self.effects, cluster)
         factor = small_sample_factor(self.n_obs, len(sums), parameters)
@@ -117,7 +117,7 @@ def fit(specification: Specification) -> Fit:
     """
     data, names = specification.data, [*specification.controls, *specification.terms]
     used, attrition = _usable_rows(specification)
-    rows = data[used]
+    rows = data if used.all() else data[used]
     coefficients = pd.Series(np.nan, [*specification.terms, *specification.controls])
     if rows.empty:
         nothing = pd.DataFrame(), np.zeros(0), np.nan
@@ -125,11 +125,12 @@ def fit(specification: Specification) -> Fit:
 
     effects = terms_of(specification.effects, rows)
     weight = rows[specification.weight].to_numpy(float) if specification.weight else None
-    raw = rows[[specification.outcome, *names]].to_numpy(float)
-    values = FixedEffects(effects, weight).project(raw)
-    varies = (values**2).sum(axis=0) > _VANISHED * (raw**2).sum(axis=0)
-    outcome, regressors = values[:, 0], values[:, 1:][:, varies[1:]]
-    columns = pd.DataFrame(regressors, columns=np.array(names, object)[varies[1:]], copy=False)
+    raw = rows[[specification.outcome, *names]].to_numpy(float, copy=True)
+    sizes = np.einsum("ij,ij->j", raw, raw)
+    values = FixedEffects(effects, weight).project(raw, overwrite=True)
+    varies = np.einsum("ij,ij->j", values, values) > _VANISHED * sizes
+    outcome, columns = values[:, 0], pd.DataFrame(values[:, 1:], columns=names, copy=False)
+    columns = columns.loc[:, varies[1:]]
     residual = outcome
     if not columns.empty:
         slopes, residual = _least_squares(outcome, columns)
@@ -147,7 +148,7 @@ def _least_squares(outcome: np.ndarray, columns: pd.DataFrame) -> tuple[pd.Serie
 
     lengths = np.linalg.norm(columns, axis=0)
     plain = pd.Index([f"x{k}" for k in range(len(lengths))])
-    data = pd.DataFrame(columns.to_numpy() / lengths, columns=plain).assign(y=outcome)
+    data = pd.DataFrame(columns.to_numpy() / lengths, columns=plain, copy=False).assign(y=outcome)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The result itself shows which columns were dropped.
         model = feols(f"y ~ 0 + {' + '.join(plain)}", data, collin_tol=_COLLINEAR, copy_data=False)
