@@ -131,6 +131,14 @@ def test_a_search_chooses_only_the_group_and_widens_every_interval():
     assert weak.is_size_unclear and "holds zero" in str(weak)
 
 
+def test_the_verdict_states_the_estimates_sizes():
+    panel = built(exposures=["share"])
+    found, reached = (f(panel, sign_flips=99, horizon=2) for f in (he.estimate, he.verdict))
+    assert (reached.effect, reached.interval) == (found.headline.estimate, found.headline.interval)
+    assert found.dynamics == reached.dynamics and found.dynamics.horizon == 2
+    assert he.estimate(panel, sign_flips=99).headline == found.headline
+
+
 def test_a_spells_feature_stands_alone_unless_its_definition_is_the_response():
     panel = built(response="dd")
     assert he.estimate(panel, feature=SPELLS[0]).names == SPELLS[:1]

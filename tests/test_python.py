@@ -311,7 +311,13 @@ def result_of(function, key, is_frame):
         keywords[key] = OTHER_VALUES[key]
     if function == "build_panel":
         panel = built(**keywords | ({"lags": 1} if key == "lags" else {}))
-        return repr([verdict_of(panel), panel.roles, dict(he.regress(panel, "hot"))])
+        return repr(
+            [
+                he.verdict(panel, sign_flips=19).model_dump(),
+                panel.roles,
+                dict(he.regress(panel, "hot")),
+            ]
+        )
     spells = [f"tmax_p90_w5_d3_fixed_{measure}" for measure in ("days", "count")]
     heat = HEAT.assign(
         **{spells[0]: HEAT["hot"] + HEAT["wet"], spells[1]: HEAT["hot"] - HEAT["wet"]}

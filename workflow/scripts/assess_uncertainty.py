@@ -14,7 +14,8 @@ def main(job: Job, selection: Selection, inference: Inference) -> None:
     panel = Study(job.input).panel
     search, found = decide(panel, inference)
     write_record(assess(panel, selection, inference, search), job.output.inference)
-    write_record(found.changed(forms=rank_forms(panel)), job.output.estimate)
+    found = found.changed(dynamics=search.dynamics, forms=rank_forms(panel))
+    write_record(found, job.output.estimate)
 
 
 run(main, snakemake)  # type: ignore[name-defined]

@@ -168,7 +168,8 @@ def estimate(
         Give those that a DataFrame's columns were measured with, so that they have a curve.
     **settings
         These are as for `verdict`. `response` names a group and `feature` one of its features.
-        With neither, the verdict's search chooses, and every interval allows for that.
+        With neither, the verdict's search chooses, and every interval allows for that. `horizon`
+        adds the `dynamics` over so many years.
 
     Returns
     -------
@@ -182,6 +183,9 @@ def estimate(
     """
     inference, _ = settings_from("estimate", settings, Inference, Model)
     prepared = _in_levels(panel, features, settings, _index_features(panel, indices, seasons))
+    if "horizon" in settings:
+        reached, found = decide.decide(prepared, inference)
+        return found.changed(dynamics=reached.dynamics)
     is_named = prepared.model.response or len(prepared.candidates) == 1
     lead = None if is_named else decide.find_lead(prepared, inference)
     return declared.estimate(prepared, lead, inference)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, computed_field
 from scipy.special import stdtr, stdtrit
 
 from heatwave_econ.core.basis import basis_of
@@ -16,6 +16,7 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Loss
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.study.results.dynamics import Dynamics
 from heatwave_econ.study.results.forms import Forms
 
 if TYPE_CHECKING:
@@ -268,6 +269,8 @@ class MainEstimate(Coefficients):
     joint_p: Number
     """This is from a sign-flip test that all `terms` are zero. It allows for the search."""
     curve: Curve | None = None
+    dynamics: Dynamics | None = None
+    """This is the verdict's, which follows the headline through the later years."""
     forms: Forms | None = None
     with_forced: Coefficients | None = None
     """This adds the forced features that warming would move, if any, with the joint covariance."""
@@ -300,6 +303,7 @@ class MainEstimate(Coefficients):
     def level(self) -> float:
         return self.critical.level
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def is_size_unclear(self) -> bool:
         """Tell whether the test finds an effect although the headline's interval holds zero."""
