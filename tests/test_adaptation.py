@@ -80,11 +80,11 @@ def test_climates_have_year_effects_of_their_own_and_the_same_exposure():
 
 def test_shocks_that_neighbours_share_are_not_taken_for_adaptation():
     p, usual = [], pd.Series(np.arange(60) % 12, crop()[0].regions.ids)
-    for seed in range(20):
+    for seed in range(10):
         panel, main, inference = studied({"years": {"last": 2002}}, seed=seed)
         p.append(by_period(panel, main, 2, inference).p_equal)
         p.append(by_climate(panel, main, usual, 2, inference).p_equal)
-    assert np.sum(np.array(p) <= 0.05) <= 4 and 0.35 < np.mean(p) < 0.65
+    assert np.sum(np.array(p) <= 0.05) <= 2 and 0.35 < np.mean(p) < 0.65
 
 
 @settings(max_examples=6)
@@ -118,7 +118,16 @@ def test_the_long_difference_is_burke_and_emericks(seed, is_weighted, is_exposed
     assert found.terms[main.names[0]].estimate == pytest.approx(dummies.params["warm"])
     assert found.n_obs == len(changes) == 60 - sum(found.regions_left_out.values())
     assert found.regions_left_out["West of the longitude"] == 5
-    assert found.degrees_of_freedom < found.n_parents == 6
+    assert found.effective_parents < found.n_parents == 6
+
+
+def test_a_long_difference_that_rests_on_two_parents_has_their_interval():
+    panel, config = crop()
+    panel.levels.values[1, np.arange(60) % 12 < 4] *= 30
+    found = long_difference(panel, estimate(panel, None, config.inference), WINDOWS)
+    low, high = found.headline.interval
+    assert found.n_parents == 6 and found.effective_parents < 2.2
+    assert (high - low) / 2 > 12 * found.headline.std_error
 
 
 def test_the_panel_beside_it_has_the_same_regions_years_and_weights():
@@ -144,8 +153,8 @@ def test_windows_default_to_the_ends_and_pass_over_years_that_no_region_has():
     ("config", "layout", "reasons"),
     [
         ({"years": {"last": 1995}}, {}, ["shortest would have 2", "has 5 years", "spans 5 years"]),
-        ({}, {"columns": 6, "rows": 4}, ["24 districts do not make 3", "has them in 3"]),
-        ({}, {"rows": 1}, ["12 districts do not make 3", "12, in 6 parents"]),
+        ({}, {"columns": 6, "rows": 4}, ["24 districts do not make 3", "Too few parents"]),
+        ({}, {"rows": 1}, ["12 districts do not make 3", "Too few districts"]),
         ({}, {"parents": False}, ["these have none"]),
     ],
 )

@@ -78,11 +78,12 @@ def test_the_text_counts_only_the_variants_that_move_the_estimate(tmp_path):
         "idle": {},
         "regional_trends": {"model": {"trends": "region"}},
         "half_panel_jackknife": {"model": {"jackknife": True}},
+        "against": {"model": {"controls": ["tmin_p90_w15_d6_moving"]}},
         "shorter": {"heatwaves": {"min_days": [3]}},
     }
     attempts = {name: attempt(name, config) for name, config in variants.items()}
     found = gather_variants(attempts, {"same": SAME_SETTINGS, "with_rain": "no rain"})
-    assert found.skipped["idle"] == SAME_RESULTS and len(found.runs) == 4
+    assert found.skipped["idle"] == SAME_RESULTS and len(found.runs) == 5
     results.paths["robustness"] = tmp_path / "robustness.json"
     write_record(found, results.paths["robustness"])
     text = prose_of(results, tmp_path, "robustness")
@@ -90,6 +91,8 @@ def test_the_text_counts_only_the_variants_that_move_the_estimate(tmp_path):
         "With “county trends” it is",
         "untouched by “half-panel jackknife”",
         "“shorter” does not measure the same weather",
+        "With those held fixed, our estimate is",
+        "Against †",
         "We leave out “same” and “idle”",
         "do not allow “with rain”",
         "A high exposure is where farm share is 0.900",

@@ -43,9 +43,10 @@ def adaptation_table(results: Results) -> Table:
     if found.by_period or found.by_climate:
         note += " Each part has its own fixed effects and slopes."
     if long := found.long_difference:
+        east = "" if long.east_of is None else f" east of longitude {words.number(long.east_of)}°"
         note += (
-            f" The long difference has one row for each {naming.unit}, with effects and clusters "
-            f"by {naming.parent}. The yearly panel below it has the same {naming.units}"
+            f" The long difference has one row for each {naming.unit}{east}, with effects and "
+            f"clusters by {naming.parent}. The yearly panel below it has the same {naming.units}"
             f"{' and weights, those of the early window' if long.is_weighted else ''}."
         )
     if results.estimate.searched:

@@ -5,6 +5,7 @@ one. People have had the years between to adapt, which they have not in the year
 """
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -22,7 +23,7 @@ from heatwave_econ.study.estimate.fitting import Fit, fit
 from heatwave_econ.study.estimate.restating import is_comparable
 from heatwave_econ.study.estimate.specification import Specification, specify
 from heatwave_econ.study.estimation_sample import untrimmed
-from heatwave_econ.study.results.estimate import Critical, MainEstimate
+from heatwave_econ.study.results.estimate import Critical, MainEstimate, Size
 from heatwave_econ.study.roles import MIN_REGIONS
 
 WINDOW_YEARS, MIN_YEARS, MIN_PARENTS = 5, 12, 5
@@ -47,11 +48,9 @@ def long_difference(
     n_parents = fitted.rows[parent].nunique()
     if n_parents < MIN_PARENTS or fitted.n_obs - n_parents - fitted.columns.shape[1] < MIN_REGIONS:
         raise Unavailable(
-            f"Too few {naming.units} have every year of both windows for a long difference: "
-            f"{fitted.n_obs:,}, in {n_parents} {naming.parents}."
-            if n_parents >= MIN_PARENTS
-            else f"A long difference needs {naming.units} with every year of both windows in "
-            f"{MIN_PARENTS} or more {naming.parents}, and has them in {n_parents}."
+            f"Too few {naming.units if n_parents >= MIN_PARENTS else naming.parents} are left for "
+            f"a long difference: the {naming.units} with every year of both windows number "
+            f"{fitted.n_obs:,}, and their {naming.parents} {n_parents}."
         )
 
     headline = main.loadings(main.headline.change)
@@ -59,8 +58,8 @@ def long_difference(
     if slopes[is_needed].isna().any() or not is_comparable(main, fitted):
         raise Unavailable("The weather changed too little between the windows to give an effect.")
     covariance, used = fitted.clustered(changes.terms, parent), headline[0, is_needed]
-    freedom = _degrees_of_freedom(fitted, headline, parent)
-    size = Critical(level=main.level, degrees_of_freedom=freedom).size
+    effective = _effective_parents(fitted, headline[0], parent)
+    size = partial(_size, effective=effective, parents=n_parents, level=main.level)
     error = np.sqrt(used @ covariance[np.ix_(is_needed, is_needed)] @ used)
 
     span = int(early[0]), int(late[-1])
@@ -79,7 +78,7 @@ def long_difference(
         terms=dict(zip(slopes.index, map(size, slopes, np.diag(covariance) ** 0.5), strict=True)),
         n_obs=fitted.n_obs,
         n_parents=n_parents,
-        degrees_of_freedom=freedom,
+        effective_parents=effective,
         is_weighted=changes.weight is not None,
         regions_left_out={reason: count for reason, count in left_out.items() if count},
         panel=part_of(panel, main, years_label(*years), years, beside),
@@ -176,14 +175,22 @@ def _is_east(panel: Panel, ids: pd.Series, east_of: float | None) -> np.ndarray:
     return panel.regions.longitude[panel.regions.ids.get_indexer(ids)] > east_of
 
 
-def _degrees_of_freedom(fitted: Fit, headline: np.ndarray, parent: str) -> int:
-    """Count the parents by their shares of the headline's variance, and take one off.
-
-    This is the effective number of clusters. A few large parents can make it far below the count.
-    """
-    influence = fitted.influence(fitted.specification.terms) @ headline[0]
+def _effective_parents(fitted: Fit, headline: np.ndarray, parent: str) -> float:
+    """Count the parents by their shares of the headline's variance under independent errors."""
+    influence = fitted.influence(fitted.specification.terms) @ headline
     shares = np.bincount(codes(fitted.rows[parent].to_numpy()), influence**2)
-    return max(round(shares.sum() ** 2 / (shares @ shares)) - 1, 1)
+    return float(shares.sum() ** 2 / (shares @ shares))
+
+
+def _size(estimate: float, error: float, effective: float, parents: int, level: float) -> Size:
+    """Keep fixest's error, but give the interval that of the `effective` number of parents.
+
+    A few large parents can hold most of the information. Both the correction for few clusters and
+    the degrees of freedom are then far too mild if they count every parent.
+    """
+    critical = Critical(level=level, degrees_of_freedom=round(effective) - 1)
+    widening = np.sqrt((1 - 1 / parents) / (1 - 1 / max(effective, 1.5)))
+    return critical.size(estimate, error * widening).changed(std_error=float(error))
 
 
 def _on_the_same_rows(yearly: Specification, long: Fit, span: Span) -> Specification:

@@ -63,8 +63,8 @@ class LongDifference(Record):
     n_obs: int
     """Each observation is a region."""
     n_parents: int
-    degrees_of_freedom: int
-    """Intervals use Student's t with so many: the effective number of parents, less one."""
+    effective_parents: float
+    """The headline rests on as much as this many equal parents. The intervals allow for that."""
     is_weighted: bool
     regions_left_out: dict[str, int]
     """This counts the panel's other regions by the reason."""

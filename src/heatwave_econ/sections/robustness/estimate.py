@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from heatwave_econ.core.variables import RAIN
 from heatwave_econ.sections.side_by_side import SAME_RESULTS
 from heatwave_econ.sections.side_by_side.result import Attempt, RunSummary, SideBySide
 
@@ -28,6 +29,15 @@ def gather_variants(attempts: Mapping[str, Attempt], skipped: Mapping[str, str])
 
 def has_same_estimate(run: RunSummary, main: RunSummary) -> bool:
     return _are_equal(*([one.effect, *one.search_adjusted_interval] for one in (run, main)))
+
+
+def holds_temperature_fixed(run: RunSummary, main: RunSummary) -> bool:
+    """Tell whether a variant forces in more measures of temperature.
+
+    Its effect is then only what the weather adds to those, and no estimate of the whole.
+    """
+    added = (run.meanings[name] for name in run.controls if name not in main.controls)
+    return any(feature.group.variable != RAIN.name for feature in added)
 
 
 def _repeats(run: RunSummary, main: RunSummary) -> bool:

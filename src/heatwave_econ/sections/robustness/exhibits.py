@@ -6,7 +6,7 @@ from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.robustness.estimate import has_same_estimate
+from heatwave_econ.sections.robustness.estimate import has_same_estimate, holds_temperature_fixed
 from heatwave_econ.sections.robustness.text import VARIANTS
 from heatwave_econ.sections.side_by_side.exhibits import SIZE_COLUMNS, interval_figure, table_row
 from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
@@ -45,8 +45,11 @@ def robustness_table(results: Results) -> Table:
 
     is_other = data["verdict_feature"] != runs["main"].search.feature
     units = [run.outcome.effect_unit for run in runs.values()]
+    is_partial = [holds_temperature_fixed(run, runs["main"]) for run in runs.values()]
     shown = data.assign(
-        label=data["label"] + ["" if u == results.effect_unit else f" (in {u})" for u in units],
+        label=data["label"]
+        + ["" if unit == results.effect_unit else f" (in {unit})" for unit in units]
+        + [" †" if marked else "" for marked in is_partial],
         search_adjusted_interval=[
             words.interval(run.search_adjusted_interval) if run.estimate else words.NONE
             for run in runs.values()
@@ -66,6 +69,8 @@ def robustness_table(results: Results) -> Table:
         ". The last column keeps the feature that the published procedure takes in the main "
         f"specification, with its error by {results.naming.unit}."
     )
+    if any(is_partial):
+        note += " † Other measures of temperature are held fixed, so this is only what it adds."
     if any(run.main_feature is None or run.estimate is None for run in runs.values()):
         note += " A dash marks what a variant cannot estimate."
     return Table.of("The answer under each variant", data, columns, note, shown=shown)

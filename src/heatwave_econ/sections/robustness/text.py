@@ -2,7 +2,7 @@
 
 from heatwave_econ.report.facts.answer import Facts, Numbers
 from heatwave_econ.report.results import Results
-from heatwave_econ.sections.robustness.estimate import has_same_estimate
+from heatwave_econ.sections.robustness.estimate import has_same_estimate, holds_temperature_fixed
 from heatwave_econ.sections.side_by_side.exhibits import in_words
 from heatwave_econ.sections.side_by_side.result import SideBySide
 
@@ -22,10 +22,14 @@ def template_names(results: Results) -> tuple[Facts, Numbers]:
     main, facts = found.runs["main"], in_words(found, results, VARIANTS)
     variants = {name: run for name, run in found.runs.items() if name != "main"}
     repeats = [name for name, run in variants.items() if has_same_estimate(run, main)]
+    partial = [name for name, run in variants.items() if holds_temperature_fixed(run, main)]
     moved = [
         name
         for name, run in variants.items()
-        if run.estimate and name not in repeats and run.outcome.effect_unit == results.effect_unit
+        if run.estimate
+        and name not in (*repeats, *partial)
+        and run.outcome.effect_unit == results.effect_unit
     ]
     retested = [name for name, run in variants.items() if run.search.t != main.search.t]
-    return {"robustness": facts | {"repeats": repeats, "moved": moved, "retested": retested}}, {}
+    kinds = {"repeats": repeats, "partial": partial, "moved": moved, "retested": retested}
+    return {"robustness": facts | kinds}, {}

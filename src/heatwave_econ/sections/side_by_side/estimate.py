@@ -10,7 +10,6 @@ from heatwave_econ.core.scope import Scope
 from heatwave_econ.sections.side_by_side.result import Attempt, RunSummary
 from heatwave_econ.study.candidates import find_candidates, strongest
 from heatwave_econ.study.design import build_design
-from heatwave_econ.study.estimate.declared import estimate
 from heatwave_econ.study.estimate.fitting import fit
 from heatwave_econ.study.estimate.restating import restated
 from heatwave_econ.study.estimate.specification import specify
@@ -19,7 +18,7 @@ from heatwave_econ.study.load import Study
 from heatwave_econ.study.reported import regression_if_possible, reported_regression
 from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.restated import Restated
-from heatwave_econ.study.verdict.decide import verdict
+from heatwave_econ.study.verdict.decide import decide
 
 
 def estimate_run(
@@ -60,10 +59,10 @@ def summarise_run(
         panel.feature(candidates.features[strongest(candidates.first_entry(alpha)[1])])
         for alpha in (0.0, selection.alpha)
     )
-    published, search = reported_regression(panel, feature.name), verdict(panel, inference)
+    published = reported_regression(panel, feature.name)
+    search, own = decide(panel, inference)
     size: Restated | None
     if main is None:
-        own = estimate(panel, search.lead, inference)
         size, reason = Restated(**{key: own[key] for key in Restated.model_fields}), ""
     else:
         size, reason = _same_estimate(panel, main)
