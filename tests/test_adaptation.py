@@ -82,8 +82,9 @@ def test_shocks_that_neighbours_share_are_not_taken_for_adaptation():
     p, usual = [], pd.Series(np.arange(60) % 12, crop()[0].regions.ids)
     for seed in range(10):
         panel, main, inference = studied({"years": {"last": 2002}}, seed=seed)
-        p.append(by_period(panel, main, 2, inference).p_equal)
-        p.append(by_climate(panel, main, usual, 2, inference).p_equal)
+        splits = by_period(panel, main, 2, inference), by_climate(panel, main, usual, 2, inference)
+        assert all(split.p_equal >= split.difference.p for split in splits)
+        p += [split.p_equal for split in splits]
     assert np.sum(np.array(p) <= 0.05) <= 2 and 0.35 < np.mean(p) < 0.65
 
 

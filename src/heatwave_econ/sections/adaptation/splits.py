@@ -120,10 +120,13 @@ def _compared(
     scores = np.bincount(codes(year), influence[:, -1] * residual)
     by_year = np.sqrt(scores @ scores * len(scores) / (len(scores) - 1))
     is_shared = np.isfinite([[term.estimate for term in p.terms.values()] for p in parts]).all(0)
+    p = p_equal(headline)
+    if len(parts) == 2:  # Flips of a short period's years reject a little too often.
+        p = max(p, difference.p)
     return Split(
         parts=parts,
         difference=Term(**difference, std_error_by_year=by_year),
-        p_equal=p_equal(headline),
+        p_equal=p,
         p_equal_terms=p_equal(np.eye(len(is_shared))[is_shared]),
         rows_left_out=main.n_obs - len(residual),
     )
