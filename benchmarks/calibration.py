@@ -36,18 +36,17 @@ EXPOSED = {"exposures": {"exposure": "exposure"}}
 SELECTION = with_defaults(Selection, {})
 
 
-def false_rejections(label, world, noise, count, change=None, **settings):
-    found = [d.lead.significant for d in draws(label, world, noise, count, change, **settings)]
-    row(label, noise, len(world.ids), len(world.years), count, rate(found))
-
-
 def size(worlds):
+    def measure(label, world, noise, count, change=None, **settings):
+        found = [d.lead.significant for d in draws(label, world, noise, count, change, **settings)]
+        row(label, noise, len(world.ids), len(world.years), count, rate(found))
+
     def persisting(slope):
         change = lambda outcome, _: lfilter([1], [1, -slope], outcome)  # noqa: E731
         return {"change": change, "transform": Transform.LOG}
 
     header("False rejections", "Design", "Noise", "Regions", "Years", "Draws", "Rejects at 5%")
-    short, few, measure = worlds.short, worlds.short.thinned(8), false_rejections
+    short, few = worlds.short, worlds.short.thinned(8)
     measure("Defaults, all counties", short, REAL, 100)
     for noise in (REAL, "field", "mixture"):
         measure(f"Defaults, {noise}", few, noise, 300)
@@ -68,19 +67,24 @@ def size(worlds):
 
 def drift(worlds):
     """Growth drifts in step with each region's warming, and no year's weather moves it."""
-    header("Drifting growth", "Design", "Noise", "Regions", "Years", "Draws", "Rejects at 5%")
+
+    def measure(label, world, noise, group, is_smooth, **settings):
+        change = with_drift(world.drift(group, is_smooth=is_smooth))
+        found = [
+            (d.lead.significant, d.estimate.headline.excludes_zero, d.estimate.joint_p <= LEVEL)
+            for d in draws(label, world, noise, 200, change, **settings)
+        ]
+        row(label, noise, len(world.ids), len(world.years), 200, *map(rate, np.transpose(found)))
+
+    columns = ["Design", "Noise", "Regions", "Years", "Draws", "Rejects", "Interval excludes zero"]
+    header("Drifting growth", *columns, "`joint_p`")
     long, world = worlds.long.thinned(8), worlds.crop_weather_on_growth.thinned(7)
-    straight = with_drift(long.drift("tmax_p90_w15_d3_fixed", is_smooth=False))
-    false_rejections("A straight drift, heatwaves", long, "mixture", 250, straight)
-    straight, smooth = (with_drift(world.drift("dd", is_smooth=s)) for s in (False, True))
-    false_rejections("A straight drift, heatwaves and indices", world, "mixture", 250, straight)
-    false_rejections("A smooth drift, heatwaves and indices", world, "mixture", 250, smooth)
-    forced = {"controls": world.panel.catalogue.named("dd")}
-    bins = world.only("bins", "dd")
-    false_rejections("A smooth drift, degree days forced", bins, "field", 250, smooth, **forced)
-    recent = world.only("bins", "dd").within(years=19)
-    change = with_drift(recent.drift("dd", is_smooth=False))
-    false_rejections("A straight drift, a short study of bins", recent, "mixture", 300, change)
+    measure("Straight, heatwaves", long, "mixture", "tmax_p90_w15_d3_fixed", False)
+    measure("Straight, heatwaves and indices", world, "mixture", "dd", False)
+    measure("Smooth, heatwaves and indices", world, "mixture", "dd", True)
+    bins, forced = world.only("bins", "dd"), world.panel.catalogue.named("dd")
+    measure("Smooth, bins beside forced degree days", bins, "field", "dd", True, controls=forced)
+    measure("Straight, bins and degree days", bins.within(years=19), "mixture", "dd", False)
 
 
 def joint_tests(worlds):

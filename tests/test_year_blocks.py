@@ -6,7 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm, t
 
-from heatwave_econ.stats.year_blocks import covariance_by_year, joint_p, simultaneous_critical
+from heatwave_econ.stats.year_blocks import (
+    covariance_by_year,
+    effective_degrees_of_freedom,
+    joint_p,
+    simultaneous_critical,
+)
 
 PLACES = 30
 
@@ -90,3 +95,12 @@ def test_the_band_runs_from_the_pointwise_value_to_sidaks():
     alike = np.outer([0, 1, -2, 3], [0, 1, -2, 3])
     assert critical(alike, 18) == pytest.approx(t.ppf(0.975, 18), rel=0.02)
     assert critical(np.eye(8), 1e6) == pytest.approx(norm.isf((1 - 0.95 ** (1 / 8)) / 2), rel=0.02)
+
+
+@pytest.mark.parametrize(("hot_years", "expected"), [(19, 18), (10, 9), (1, 6)])
+def test_years_without_weather_or_shocks_give_no_degrees_of_freedom(hot_years, expected):
+    year = np.tile(np.arange(19), PLACES)
+    always = np.random.default_rng(0).choice([-1.0, 1.0], len(year))
+    seldom = always * (year < hot_years)
+    assert effective_degrees_of_freedom(seldom[:, None], always, year) == expected
+    assert effective_degrees_of_freedom(always[:, None], seldom, year) == expected

@@ -76,6 +76,21 @@ def covariance_by_year(
     return back @ _at_least(_clustered(plain.years, 0.5), floor) @ back.T
 
 
+def effective_degrees_of_freedom(
+    influence: np.ndarray, residual: np.ndarray, year: np.ndarray
+) -> int:
+    """Count the years by their shares of the estimates' variance, and take one off.
+
+    This is the effective number of clusters. The covariance's floor is steady however few years
+    weigh most, so the count is at least a third of the plain one.
+    """
+    unit = influence @ whitening(influence.T @ influence)
+    shares = np.bincount(codes(year), (unit**2).sum(axis=1) * residual**2)
+    if not shares.any():
+        return len(shares) - 1
+    return round(max(shares.sum() ** 2 / (shares @ shares) - 1, (len(shares) - 1) / 3))
+
+
 def joint_p(
     discrepancy: np.ndarray,
     influence: np.ndarray,

@@ -29,9 +29,11 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     names = response_features(panel, leading)
     fitted = fit(specify(panel, names))
     specification = fitted.specification
-    critical = Critical(level=settings.level, degrees_of_freedom=len(fitted.years) - 1)
+    critical = Critical(level=settings.level, degrees_of_freedom=fitted.degrees_of_freedom)
+    # Flips do not pay for uneven years through their degrees of freedom, as intervals do.
+    of_flips = critical.changed(degrees_of_freedom=len(fitted.years) - 1)
     if lead and is_searched:
-        critical = critical.reaching(lead.critical)
+        critical, of_flips = critical.reaching(lead.critical), of_flips.reaching(lead.critical)
     found = coefficients(panel, names, fitted, critical)
     axis = axis_of(panel, found)
     for_test, for_band = (np.random.default_rng([settings.seed, k]) for k in (_JOINT_TEST, _BAND))
@@ -41,7 +43,7 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     return MainEstimate(
         **found,
         headline=headline(found, contrast),
-        joint_p=critical.adjusted(
+        joint_p=of_flips.adjusted(
             fitted.joint_p(specification.terms, settings.sign_flips, for_test)
         ),
         curve=response_curve(found, axis, for_band) if axis else None,

@@ -12,7 +12,11 @@ from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.stats.effects import FixedEffects, Term, codes
 from heatwave_econ.stats.resampling import sums_by
 from heatwave_econ.stats.variance import small_sample_factor
-from heatwave_econ.stats.year_blocks import covariance_by_year, joint_p
+from heatwave_econ.stats.year_blocks import (
+    covariance_by_year,
+    effective_degrees_of_freedom,
+    joint_p,
+)
 from heatwave_econ.study.design import terms_of
 from heatwave_econ.study.estimate.specification import Specification
 
@@ -74,6 +78,14 @@ class Fit:
             return _among(names, [], np.zeros((0, 0)))
         found = covariance_by_year(self.influence(known), self.residual, *self.places)
         return _among(names, known, found)
+
+    @cached_property
+    def degrees_of_freedom(self) -> int:
+        """Count those of the terms' t distribution, which are fewer if a few years weigh most."""
+        if not self.n_obs:
+            return 0
+        influence = self.influence(self.specification.terms)
+        return effective_degrees_of_freedom(influence, self.residual, self.places[1])
 
     def clustered(self, names: list[str], by: str) -> np.ndarray:
         """Return the covariance as fixest clusters it by this column, with its correction."""

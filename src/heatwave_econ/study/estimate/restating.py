@@ -14,7 +14,7 @@ def restated(main: MainEstimate, panel: Panel, fitted: Fit) -> Restated:
 
     `fitted` holds the main estimate's features. An exposure that only it has stays at its mean.
     """
-    critical = main.critical.changed(degrees_of_freedom=len(fitted.years) - 1)
+    critical = main.critical.changed(degrees_of_freedom=fitted.degrees_of_freedom)
     found = coefficients(panel, main.names, fitted, critical)
     if not is_comparable(main, fitted):
         unknown = main.headline.changed(**critical.size(math.nan, math.nan), by_exposure={})
