@@ -76,7 +76,7 @@ def test_if_no_day_falls_in_the_omitted_bin_the_commonest_is_the_reference():
     value = pd.Series(days @ [1, 0.5, -2] + rng.normal(size=len(keys)), keys)
     panel = he.build_panel(value.rename("value"), heat, indices=INDICES, transform="level", lags=0)
     found = he.estimate(panel, response="t")
-    assert found.headline.words.endswith("over 40 °C, in place of one from 30 to 40 °C")
+    assert found.headline.words.endswith("over 40 °C in place of one from 30 to 40 °C")
     assert found.headline.estimate == pytest.approx(-2.5, abs=0.1)
     assert found.curve.reference == 35 and found.plot().axes
     curve = found.curve.tidy().set_index("x")["estimate"].to_dict()

@@ -41,7 +41,7 @@ def headline_contrast(
         leading = (varying or found.names)[-1]
     words = _one_more(found, found.names.index(leading))
     if axis is not None and found.group.kind == "bins":
-        words += f", in place of one {_reference_bin(axis)}"
+        words += f" in place of one {_reference_bin(axis)}"
     return Contrast(feature=leading, words=words, change={leading: 1.0})
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SYNTHETIC = "Synthetic data"
-Values = Mapping[str, float] | pd.DataFrame
+Values: TypeAlias = Mapping[str, float] | pd.DataFrame
 """These are values by name: one of each, or a table with a row for each region or case."""
 
 
@@ -235,16 +235,16 @@ class Coefficients(Record):
                 raise InputError(
                     f"The estimate has no {some(unknown)}. It has {some(known) or 'no exposures'}."
                 )
-        amounts = [np.asarray(change.get(name, 0), float) for name in self.names]
+        amounts = [np.asarray(change.get(name, 0), np.float64) for name in self.names]
         scales = [np.asarray(exposures.get(n, e.mean)) - e.mean for n, e in self.exposures.items()]
-        products = [amount * scale for scale in [1, *scales] for amount in amounts]
+        products = [amount * scale for scale in [np.ones(1), *scales] for amount in amounts]
         return np.column_stack(np.broadcast_arrays(*products))
 
     def moments(self, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's value and standard error, or NaN if it needs an unidentified term."""
         loadings, known = np.atleast_2d(loadings), np.isfinite(self.coefficients)
         covariance = np.array(self.covariance)[np.ix_(known, known)]
-        used = np.where(loadings[:, ~known].any(axis=1)[:, None], np.nan, loadings[:, known])
+        used = np.where(loadings[:, ~known].any(axis=1, keepdims=True), np.nan, loadings[:, known])
         if not known.any():
             nothing = np.where(loadings.any(axis=1), np.nan, 0)
             return nothing, nothing
