@@ -118,8 +118,8 @@ def _compared(
     freedom = min(len(fitted.years) for fitted in fits) - 1
     difference = Critical(level=main.level, degrees_of_freedom=freedom).size(gaps[-1], error)
     scores = np.bincount(codes(year), influence[:, -1] * residual)
-    by_year = np.sqrt(scores @ scores * len(scores) / (len(scores) - 1))
-    is_shared = np.isfinite([[term.estimate for term in p.terms.values()] for p in parts]).all(0)
+    by_year = float(np.sqrt(scores @ scores * len(scores) / (len(scores) - 1)))
+    is_shared = [all(name in fitted.columns for fitted in fits) for name in main.terms]
     p = p_equal(headline)
     if len(parts) == 2:  # Flips of a short period's years reject a little too often.
         p = max(p, difference.p)

@@ -22,6 +22,7 @@ def compare_figure(results: Results) -> Chart:
 
 
 def compare_table(results: Results) -> Table:
+    runs = results.record(SideBySide, "compare").runs
     data = pd.DataFrame(
         {
             "dataset": name,
@@ -29,7 +30,7 @@ def compare_table(results: Results) -> Table:
             "modelled": f"{capital(as_modelled(run.outcome))} ({run.outcome.effect_unit})",
             **table_row(run),
         }
-        for name, run in results.record(SideBySide, "compare").runs.items()
+        for name, run in runs.items()
     )
     columns: dict[str, Column] = {
         "label": ("Dataset", str),
@@ -39,8 +40,15 @@ def compare_table(results: Results) -> Table:
         "search_adjusted_p": ("p", words.p_value),
     }
     note = "Each row has its own leading feature, and its interval and p allow for any search."
-    shown = data.assign(effect_of=data["effect_of"].map(capital))
+    shown = data.assign(effect_of=[_effect_of(run) for run in runs.values()])
     return Table.of("The answer in each dataset", data, columns, note, shown=shown)
+
+
+def _effect_of(run: RunSummary) -> str:
+    """Add a spell's definition, which the words “one more heatwave” leave out."""
+    assert run.estimate
+    change, group = capital(run.estimate.headline.words), run.estimate.group
+    return f"{change} ({group.label})" if group.choices else change
 
 
 def _label(name: str, run: RunSummary) -> str:

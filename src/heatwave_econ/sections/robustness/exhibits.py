@@ -11,17 +11,21 @@ from heatwave_econ.sections.robustness.text import VARIANTS
 from heatwave_econ.sections.side_by_side.exhibits import SIZE_COLUMNS, interval_figure, table_row
 from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
 
+_PARTIAL = " † This is only what the weather adds to other measures of temperature."
+
 
 def robustness_figure(results: Results) -> Chart:
     found = results.record(SideBySide, "robustness")
     main = found.runs["main"]
     repeats = [n for n, run in found.runs.items() if n != "main" and has_same_estimate(run, main)]
     moved = {name: run for name, run in found.runs.items() if name not in repeats}
-    names = {name: labels.named(name, results.naming, VARIANTS) for name in moved}
+    names = {name: _label(name, run, main, results) for name, run in moved.items()}
     caption = (
         f"The effect of {results.estimate.headline.words} under each variant that can move it, "
         f"with {words.level(1 - results.level)} intervals and the p of the variant’s own test."
     )
+    if any(holds_temperature_fixed(run, main) for run in moved.values()):
+        caption += _PARTIAL
     return interval_figure(found.changed(runs=moved), names, "variant", caption)
 
 
@@ -44,12 +48,8 @@ def robustness_table(results: Results) -> Table:
     note += " The p is that of the variant’s own test"
 
     is_other = data["verdict_feature"] != runs["main"].search.feature
-    units = [run.outcome.effect_unit for run in runs.values()]
-    is_partial = [holds_temperature_fixed(run, runs["main"]) for run in runs.values()]
     shown = data.assign(
-        label=data["label"]
-        + ["" if unit == results.effect_unit else f" (in {unit})" for unit in units]
-        + [" †" if marked else "" for marked in is_partial],
+        label=[_label(name, run, runs["main"], results) for name, run in runs.items()],
         search_adjusted_interval=[
             words.interval(run.search_adjusted_interval) if run.estimate else words.NONE
             for run in runs.values()
@@ -69,11 +69,19 @@ def robustness_table(results: Results) -> Table:
         ". The last column keeps the feature that the published procedure takes in the main "
         f"specification, with its error by {results.naming.unit}."
     )
-    if any(is_partial):
-        note += " † Other measures of temperature are held fixed, so this is only what it adds."
+    if any(holds_temperature_fixed(run, runs["main"]) for run in runs.values()):
+        note += _PARTIAL
     if any(run.main_feature is None or run.estimate is None for run in runs.values()):
         note += " A dash marks what a variant cannot estimate."
     return Table.of("The answer under each variant", data, columns, note, shown=shown)
+
+
+def _label(name: str, run: RunSummary, main: RunSummary, results: Results) -> str:
+    """Name a variant, and mark it if its effect is not to be compared with the main one."""
+    label = labels.named(name, results.naming, VARIANTS)
+    if run.outcome.effect_unit != main.outcome.effect_unit:
+        label += f" (in {run.outcome.effect_unit})"
+    return f"{label} †" if holds_temperature_fixed(run, main) else label
 
 
 def _at_high(run: RunSummary, exposure: str) -> float | None:
