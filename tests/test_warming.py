@@ -82,9 +82,10 @@ def stored(tmp_path_factory):
         yield store, found
 
 
-def warmer(stored, *names, level="cell"):
+def warmer(stored, *names, level="cell", observed=()):
     features = [feature for name in names for feature in MEASURES.catalogue.named(name)]
-    return WarmerWeather(stored[0], stored[1].shares, MEASURES, features, level)
+    observed = pd.DataFrame(observed, columns=["region", "year"])
+    return WarmerWeather(stored[0], stored[1].shares, MEASURES, features, observed, level)
 
 
 def alike(weather, change):
@@ -141,9 +142,17 @@ def test_every_bin_and_power_is_measured_again_and_rain_stays(stored):
     np.testing.assert_allclose(found, plain(tmean + 2) - plain(tmean), atol=1e-3)
 
 
+def test_a_regions_change_is_that_of_the_years_in_which_its_outcome_is_known(stored):
+    was = stored[1].values["tmax"][:, 0]
+    usual, warm = (np.array(list(plain_days(days, was, ABOVE))) for days in (was, was + 2))
+    found = warmer(stored, ABOVE, observed=[("a", 1997), ("a", 2000), ("a", 2001)]).even(2)[0, 0]
+    assert found[0] == (warm - usual)[[1, 4]].mean() != (warm - usual).mean()
+    assert found[1] == warmer(stored, ABOVE).even(2)[0, 0, 1]
+
+
 def test_a_year_that_was_not_measured_is_no_change_of_zero():
     usual = np.array([[[1, np.nan, 3], [np.nan] * 3]])
-    found = departure(usual + np.array([1, 1, 3]), usual)
+    found = departure(usual + np.array([1, 1, 3]), usual, True)
     np.testing.assert_array_equal(found, [[[2, np.nan]], [[0.5, np.nan]]])
 
 

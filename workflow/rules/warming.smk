@@ -11,6 +11,7 @@ rule measure_warming:
         regions="results/{dataset}/regions.parquet",
         daily=shared(rules.store_weather.output.daily),
         weights=cell_weights,
+        growth="results/{dataset}/growth.parquet",
         estimate="results/{dataset}/estimate.json",
         made=made_first(warming_roles),
         stamp=stamp("measure_warming"),

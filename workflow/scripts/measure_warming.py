@@ -13,6 +13,7 @@ from heatwave_econ.io.stored import read_overlaps
 from heatwave_econ.measures.shares import stored_shares
 from heatwave_econ.sections.warming.ensemble import open_ensemble
 from heatwave_econ.sections.warming.measure import measure_warming
+from heatwave_econ.sections.warming.warmed import observed_rows
 from heatwave_econ.sections.warming.warmer_weather import WarmerWeather
 from heatwave_econ.study.load import Study
 
@@ -32,7 +33,9 @@ def main(
     with open_store(job.input.daily) as store:
         shares = stored_shares(overlaps, store)
         shares = shares[shares[REGION].isin(scope.within(study.regions).ids)]
-        weather = WarmerWeather(store, shares, measures, features, level, job.threads)
+        weather = WarmerWeather(
+            store, shares, measures, features, observed_rows(study), level, job.threads
+        )
         ensemble = open_ensemble(files, weather.variables, variable, per_degree) if files else None
         warmed, about = measure_warming(weather, degrees, ensemble, overlaps, study.regions)
     write_table(warmed, job.output.warmed, about, study.naming.id_column)

@@ -19,7 +19,14 @@ from heatwave_econ.sections.warming.result import (
 )
 from heatwave_econ.sections.warming.settings import Warming
 from heatwave_econ.sections.warming.uncertainty import ByModel, implied_change, regional_changes
-from heatwave_econ.sections.warming.warmed import BEYOND_RECORD, CHANGE, AboutWarmed, read_warmed
+from heatwave_econ.sections.warming.warmed import (
+    BEYOND_RECORD,
+    CHANGE,
+    AboutWarmed,
+    counted_years,
+    observed_rows,
+    read_warmed,
+)
 from heatwave_econ.study.estimate.valuation import Valuation
 from heatwave_econ.study.load import Study
 
@@ -33,7 +40,7 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
             f"warming.add_up: {study.outcome.name} is per person, so its total needs every "
             f"{study.naming.unit}'s population. Give a population_column, or set add_up to false."
         )
-    warmed, about = read_warmed(study.paths["warmed"], study.levels)
+    warmed, about = read_warmed(study)
     _require_enough(study, prices, warming, about, warmed)
     names, cases = prices.estimate.names, warmed.groupby([SCENARIO, MODEL], observed=True)
 
@@ -58,11 +65,13 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
         )
         keys = {SCENARIO: climate.name, REGION: prices.ids, "feature_change": shift[feature]}
         by_region.append(pd.DataFrame(keys).join(regional_changes(prices, changes)))
+    usual = study.levels.of(feature).loc[prices.ids]
+    usual = usual.where(counted_years(observed_rows(study), prices.ids, study.levels.years))
     outlook = WarmingResult(
         feature=feature,
         features=names,
         significant=bool(estimate.test_rejects),
-        usual=study.levels.of(feature).loc[prices.ids].mean(axis=1).mean(),
+        usual=usual.mean(axis=1).mean(),
         regions=len(prices.ids),
         regions_left_out=study.attrition[-1].counties - len(prices.ids),
         scenarios=scenarios,

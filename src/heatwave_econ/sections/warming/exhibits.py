@@ -140,7 +140,7 @@ def warming_figure(results: Results) -> Chart | None:
     shifts, changes = ([of[s.name][key] for s in shown] for key in ("feature_change", "change"))
     of_outcome = Legend(f"Change in {results.outcome.name} ({results.effect_unit})", GAIN_OR_LOSS)
     of_feature = _feature_legend(feature)
-    if any((shift < 0).mean() > 0.1 for shift in shifts):  # Warming empties a cool bin.
+    if any(shift.min() < -0.1 * shift.max() for shift in shifts):  # Warming empties a cool bin.
         of_feature = of_feature._replace(colours=GAIN_OR_LOSS)
     atlas, labels = atlas_of(results), [scenario.label for scenario in shown]
 
@@ -156,7 +156,7 @@ def warming_figure(results: Results) -> Chart | None:
         sheet = MapSheet(atlas, [label for label in labels for _ in range(2)], pairs=True)
         sheet.scaled(sheet.axes[::2], shifts, of_feature)
         sheet.scaled(sheet.axes[1::2], changes, of_outcome)
-        caption = "The change in the leading feature (left) and in the outcome (right)"
+        caption = "The change in the weather (left) and in the outcome (right)"
     else:
         sheet = MapSheet(atlas, labels)
         sheet.scaled(sheet.axes, changes, of_outcome)

@@ -64,11 +64,11 @@ class ImpliedChange(Record):
 
 class Scenario(Climate):
     feature_change: float
-    """The leading feature changes by this, on average over regions, years and models."""
+    """The result's `feature` changes by this, on average over regions, years and models."""
     feature_changes: dict[str, float]
     """This gives the same for every feature that was measured again."""
     beyond_record: float
-    """In this share of region-years the leading feature leaves its region's observed range."""
+    """In this share of region-years that feature leaves its region's observed range."""
     percent: ImpliedChange | None
     """This is the change in the regions' sum. It is given if the outcome is logged."""
     region_percent: ImpliedChange | None

@@ -1,13 +1,10 @@
 """warmed.parquet holds what each scenario of warming adds to each feature in each region."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.records import Record
-from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.core.regions import KEYS, REGION, YEAR
 from heatwave_econ.io.files import require_version
 from heatwave_econ.io.parquet import read_about, read_table
 from heatwave_econ.sections.warming.result import (
@@ -17,6 +14,7 @@ from heatwave_econ.sections.warming.result import (
     SCENARIO,
     Climate,
 )
+from heatwave_econ.study.load import Study
 
 LAYOUT = 2
 CHANGE, BEYOND_RECORD = "change", "beyond_record"
@@ -41,12 +39,25 @@ class _AboutOneFeature(Record):
     degrees: dict[str, float]
 
 
-def departure(warmer: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def counted_years(observed: pd.DataFrame, ids: pd.Index, years: np.ndarray) -> np.ndarray:
+    """Mark as `[region, year]` the rows of `observed`, or all years of a region without any."""
+    keys = pd.MultiIndex.from_product([ids, years])
+    is_known = keys.isin(pd.MultiIndex.from_frame(observed[[*KEYS]])).reshape(len(ids), len(years))
+    return is_known | ~is_known.any(axis=1, keepdims=True)
+
+
+def observed_rows(study: Study) -> pd.DataFrame:
+    """Give the regions and years with a known outcome, which no setting of the model changes."""
+    return study.history.table.dropna(subset="level")[[*KEYS]]
+
+
+def departure(warmer: np.ndarray, usual: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
     """Compare two arrays of `[feature, region, year]`, and give `[2, feature, region]`.
 
     First comes the mean change, and then the share of years beyond the region's own record.
-    Both are taken over the years that were measured, and are NaN if there are none.
+    Both are over the `counted_years` that were measured, and are NaN if there are none.
     """
+    warmer = np.where(is_counted, warmer, np.nan)
     change = warmer - usual
     lowest, highest = (end.reduce(usual, axis=-1, keepdims=True) for end in (np.fmin, np.fmax))
     sums = np.nansum(change, axis=-1), ((warmer < lowest) | (warmer > highest)).sum(axis=-1)
@@ -71,15 +82,17 @@ def warmed_table(
     return pd.DataFrame({**keys, CHANGE: change, BEYOND_RECORD: beyond}, copy=False)
 
 
-def read_warmed(path: Path, levels: Levels) -> tuple[pd.DataFrame, AboutWarmed]:
+def read_warmed(study: Study) -> tuple[pd.DataFrame, AboutWarmed]:
     """Read the table, or convert one of the first layout, as older packages have it."""
+    path = study.paths["warmed"]
     if (layout := read_about(_Layout, path).layout) != 1:
         require_version(layout, path, LAYOUT)
         return read_table(path), read_about(AboutWarmed, path)
     old, table = read_about(_AboutOneFeature, path), read_table(path)
     table = table[table["thresholds"] == "held"]
-    usual = levels.of(old.feature)
+    usual = study.levels.of(old.feature)
     usual = usual[usual.index.isin(table[REGION])]
+    is_counted = counted_years(observed_rows(study), usual.index, study.levels.years)
     departures, climates = {}, []
     for name, degrees in old.degrees.items():
         rows = table[table[SCENARIO] == name]
@@ -87,6 +100,6 @@ def read_warmed(path: Path, levels: Levels) -> tuple[pd.DataFrame, AboutWarmed]:
         models = {GRID: degrees} if name == GRID else {}
         climates.append(Climate(name=name, degrees=degrees, local_degrees=models))
         [case] = climates[-1].cases
-        departures[case] = departure(warmer.to_numpy()[None], usual.to_numpy()[None])
+        departures[case] = departure(warmer.to_numpy()[None], usual.to_numpy()[None], is_counted)
     about = AboutWarmed(features=[old.feature], climates=climates)
     return warmed_table(departures, about.features, usual.index), about

@@ -19,7 +19,7 @@ from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.aggregate import measure_regions, share_matrix, weighted_mean
 from heatwave_econ.measures.families import families
 from heatwave_econ.measures.shares import places_of
-from heatwave_econ.sections.warming.warmed import departure
+from heatwave_econ.sections.warming.warmed import counted_years, departure
 
 Changes = Mapping[str, np.ndarray]
 """Each stored variable has its changes in °C as `[month, place]`, with the places of the store."""
@@ -60,6 +60,8 @@ class WarmerWeather:
     """These are as `stored_shares` gives them."""
     measures: Measures
     features: list[str]
+    observed: pd.DataFrame
+    """A region's changes are averaged over its years among these `observed_rows`."""
     level: str
     """This is `aggregation.level`."""
     threads: int | None = None
@@ -93,12 +95,12 @@ class WarmerWeather:
 
     def measured(self, changes: Changes, regions: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Measure every day again, in all regions or in those at some positions."""
-        usual = self._usual[:, regions]
+        usual, is_counted = self._usual[:, regions], self._is_counted[regions]
         if not any(change.any() for change in changes.values()):
-            return departure(usual, usual)
+            return departure(usual, usual, is_counted)
         has_baseline = any("baseline" in group.choices for group in self.catalogue.groups.values())
         warmer, reference = WarmerStore(self.store, changes), self.store if has_baseline else None
-        return departure(self._values(warmer, self.ids[regions], reference), usual)
+        return departure(self._values(warmer, self.ids[regions], reference), usual, is_counted)
 
     def even(self, degrees: float) -> np.ndarray:
         """Add the same to every day and place. Each such warming is measured only once."""
@@ -110,6 +112,11 @@ class WarmerWeather:
     @cached_property
     def _share_matrix(self) -> tuple[pd.Index, sparse.csc_array]:
         return share_matrix(self.temperature_shares, len(self.store.places))
+
+    @cached_property
+    def _is_counted(self) -> np.ndarray:
+        years = np.arange(self.measures.years.first, self.measures.years.last + 1)
+        return counted_years(self.observed, self.ids, years)
 
     @cached_property
     def _usual(self) -> np.ndarray:
