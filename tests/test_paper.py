@@ -392,6 +392,16 @@ def test_a_year_is_valued_by_every_term_of_its_group(tmp_path):
     assert abs(by_term[0]) > abs(by_term[-1])
 
 
+def test_a_year_with_no_warm_days_has_no_hotter_ones_either(tmp_path):
+    index = {"kind": "days_above", "variable": "tmax", "thresholds": [25, 30, 35]}
+    config = {"heatwaves": None, "indices": {"hot": index}, "panel": {"transform": "level"}}
+    results, _ = written_study(tmp_path, config, planted=1)
+    years, terms = results.panel_rows["year"].unique(), results.estimate.terms
+    usual = [terms[name].estimate * results.levels.of(name)[years].mean(axis=None) for name in terms]
+    assert results.estimate.headline.feature == "hot_above_30"
+    assert amounts(results).cases["usual"].mean.estimate == pytest.approx(sum(usual[1:]))
+
+
 def restated(results, folder, *, rejects, interval):
     """Give the same study another finding and another interval, as its files would hold them."""
     found, inference = results.estimate, results.inference

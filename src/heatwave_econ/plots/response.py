@@ -1,7 +1,6 @@
 """Draw a response, to one day's weather or over the years, with its confidence bands."""
 
 import textwrap
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike
 from heatwave_econ.plots.style import GREY, LEADING, VERDICT, house_style, new_figure
 
 _POINTWISE, _SIMULTANEOUS = "#94c4df", "#d9eaf3"  # These are tints of the curve's blue.
+_BAR_SHARE = 0.94  # A white outline would hide the lowest bars, so a gap parts them.
 
 
 class Response(NamedTuple):
@@ -122,8 +122,9 @@ def _draw_bands(axes: Axes, x: np.ndarray, values: np.ndarray) -> None:
 def _draw_histogram(axes: Axes, histogram: Histogram) -> None:
     edges, days = np.asarray(histogram.edges, float), np.asarray(histogram.days, float)
     has_days = days > 0
-    starts, widths = edges[:-1][has_days], np.diff(edges)[has_days]
-    axes.bar(starts, days[has_days], widths, align="edge", color=GREY, ec="white", lw=0.3)
+    starts, widths = edges[:-1][has_days], _BAR_SHARE * np.diff(edges)[has_days]
+    axes.bar(starts, days[has_days], widths, align="edge", color=GREY, linewidth=0)
+    axes.xaxis.set_major_locator(MaxNLocator(12, steps=(1, 2, 5, 10)))
     axes.set_ylabel(histogram.label)
     axes.locator_params(axis="y", nbins=3)
     axes.margins(x=0.01)
@@ -131,7 +132,7 @@ def _draw_histogram(axes: Axes, histogram: Histogram) -> None:
 
 def _explain_bands(figure: Figure, level: float) -> None:
     confidence = f"{100 * (1 - level):.6g}%"
-    key: Sequence[Line2D | Patch] = [
+    key = [
         Line2D([], [], color=VERDICT, linewidth=1.5, label="Estimate"),
         Patch(color=_POINTWISE, label=f"{confidence} pointwise band"),
         Patch(color=_SIMULTANEOUS, label=f"{confidence} simultaneous band"),

@@ -36,12 +36,17 @@ def response_curves(results: Results) -> Chart | None:
         what = f"a year at each value, against one {reference_in_words(curve)}"
     caption = f"The answer. The effect on the same year’s {results.outcome.name} of {what}"
     caption += f", at the mean {words.listed(found.exposures)}." if found.exposures else "."
+    if found.group.kind == "degree_days":
+        caption += " Under that temperature it is zero by assumption."
+    if found.headline.at is not None:
+        caption += " The filled point is the effect that we quote."
     caption += " The inner band holds at each point, and the outer one for the whole curve at once."
     caption += f" Both allow for {_allowed_for(results)}."
     if curve.days and curve.per_day:
-        caption += f" Below are the days at each value in the average {naming.unit} and year."
+        days = "is the time" if found.group.kind == "degree_days" else "are the days"
+        caption += f" Beneath {days} at each value in the average {naming.unit} and year."
     elif curve.days:
-        caption += f" Below is the share of {results.rows} at each value."
+        caption += f" Beneath is the share of {results.rows} at each value."
     unit = f"Effect{' of one day' if curve.per_day else ''} ({results.effect_unit})"
     return Chart(curve.plot(unit, found.level, found.headline.at), caption)
 
@@ -87,7 +92,8 @@ def dynamic_response(results: Results) -> Chart | None:
         level=results.level,
     )
     caption = (
-        f"The level of {outcome.name} after {results.estimate.headline.words}, in one year only. "
+        f"The effect on the level of {outcome.name} of {results.estimate.headline.words}, in one "
+        "year only. "
         "A transitory effect returns to zero, and a persistent one does not. The inner band holds "
         "in each year, and the outer one in all of them at once."
     )

@@ -87,8 +87,8 @@ def _note_on_coefficients(results: Results) -> str:
     if found.searched:
         what = "Intervals and the joint test" if len(found.terms) > 1 else "Intervals"
         notes.append(f"{what} allow for the search.")
-    if data_lacks := sum(words.is_missing(term.estimate) for term in found.terms.values()):
-        notes.append(f"The data do not identify {words.spelt(words.several(data_lacks, 'term'))}.")
+    if unknown := sum(words.is_missing(term.estimate) for term in found.terms.values()):
+        notes.append(f"The data do not identify {words.spelt(words.several(unknown, 'term'))}.")
     if len(found.terms) > _MOST_TERMS:
         notes.append(f"These are the first {_MOST_TERMS} of {len(found.terms):,} terms.")
     return " ".join(notes)
@@ -138,8 +138,8 @@ def how_much(results: Results) -> Table | None:
         note += f" Prices are those of {outcome.base_year}."
     if "percent" in shown:
         note += (
-            f" A percentage is the mean over {naming.units} of the change in the level, which "
-            "differs a little from that in its logarithm."
+            f" A percentage is the mean over {naming.units} of the change in the level, against "
+            "the year compared with. It differs a little from the change in the logarithm."
         )
     return Table(
         f"What the effect amounts to, in {outcome.name}",
@@ -181,6 +181,10 @@ def forms(results: Results) -> Table | None:
     )
     if any(marks):
         note += " ‡ The best of its kind is chosen anew without each held-out year."
+    for form in found.forms:
+        if form.n_candidates > 1 and form.chosen:
+            most = results.feature(next(iter(form.chosen)))
+            note += f" Of {form.n_candidates:,}, it is most often “{most.label}”."
     if not is_shown.all():
         note += f" These are the best {_MOST_FORMS} of {len(data):,}."
     caption = "Forms of the weather, ranked by their error on held-out years"

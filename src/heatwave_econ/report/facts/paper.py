@@ -29,6 +29,8 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
     forced = results.catalogue.only(roles.controls)
     parents = set() if results.regions.parents is None else set(results.regions.parents)
     kinds = {group.kind for group in results.candidates.groups.values()}
+    ranked = results.estimate.forms.forms if results.estimate.forms else []
+    kinds |= {form.kind for form in ranked}
     facts = {
         "features": {feature.name: about(feature) for feature in results.catalogue.features},
         "weather": results.weather,
