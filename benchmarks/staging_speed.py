@@ -66,7 +66,7 @@ def main(grid):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             for i, (_, part) in enumerate(grid.resample(time=period)):
-                sizes = tuple(map(min, chunks, part[next(iter(part))].shape))
+                sizes = tuple(map(min, chunks, part[next(iter(part))].shape, strict=True))
                 packing = {"zlib": True, "complevel": 1, "chunksizes": sizes}
                 part.to_netcdf(folder / f"in{i:05}.nc", encoding=dict.fromkeys(part, packing))
             paths = sorted(folder.iterdir())

@@ -7,7 +7,7 @@ uv=${UV:-.venv/bin/uv}
 venv=${LOWEST:-.venv/lowest}
 
 # Without the slurm extra, which would raise NumPy above its bound.
-"$uv" venv --quiet --clear --python "${PYTHON:-python3}" "$venv"
+"$uv" venv --quiet --clear --python "${PYTHON:-$(cat .python-version)}" "$venv"
 "$uv" pip install --quiet --python "$venv" --resolution lowest-direct \
     --editable '.[era5,era5-open,methods]'
 
@@ -15,6 +15,4 @@ venv=${LOWEST:-.venv/lowest}
 "$uv" pip freeze --quiet --python "$venv" --exclude-editable >"$venv/lowest.txt"
 "$uv" pip install --quiet --python "$venv" --constraint "$venv/lowest.txt" --editable '.[test]'
 
-# Google's library may warn of Python's age whenever Snakemake starts, which is not ours to quieten.
-export PYTHONWARNINGS="ignore:You are using a Python version:FutureWarning"
 "$venv/bin/pytest" --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"

@@ -1,7 +1,6 @@
 """The unmodified Icechunk client reads a store of Earthmover's layout over HTTP."""
 
 import shutil
-import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -229,13 +228,6 @@ def test_an_hour_that_was_never_written_spoils_its_day(fetch, patches, tmp_path,
     with Bucket(tmp_path / "holed") as bucket, pytest.raises(InputError, match=message):
         fetch(url=bucket.address)
     assert not list(Path("data").rglob("*.nc"))
-
-
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="Icechunk 2 reads it")
-def test_a_store_of_format_2_says_which_python_it_needs(bucket, fetch):
-    (bucket.folder / "repo").write_bytes(b"the file that only format 2 has")
-    with pytest.raises(InputError, match=r"needs Python 3\.12"):
-        fetch()
 
 
 @given(st.floats(-180, 179), st.floats(-90, 89), st.floats(0.01, 30), st.sampled_from([7, 12]))

@@ -397,7 +397,9 @@ def test_a_year_with_no_warm_days_has_no_hotter_ones_either(tmp_path):
     config = {"heatwaves": None, "indices": {"hot": index}, "panel": {"transform": "level"}}
     results, _ = written_study(tmp_path, config, planted=1)
     years, terms = results.panel_rows["year"].unique(), results.estimate.terms
-    usual = [terms[name].estimate * results.levels.of(name)[years].mean(axis=None) for name in terms]
+    usual = [
+        terms[name].estimate * results.levels.of(name)[years].mean(axis=None) for name in terms
+    ]
     assert results.estimate.headline.feature == "hot_above_30"
     assert amounts(results).cases["usual"].mean.estimate == pytest.approx(sum(usual[1:]))
 

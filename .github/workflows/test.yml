@@ -10,12 +10,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - {os: ubuntu-latest, python: "3.11", target: test}
-          - {os: ubuntu-latest, python: "3.12", target: test}
-          - {os: ubuntu-latest, python: "3.13", target: test}
-          - {os: ubuntu-latest, python: "3.14", target: test}
-          - {os: ubuntu-latest, python: "3.11", target: lowest}
-          - {os: macos-latest, python: "3.13", target: test}
+          - {os: ubuntu-latest, target: test}
+          - {os: ubuntu-latest, target: lowest}
+          - {os: macos-latest, target: test}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -23,7 +20,7 @@ jobs:
           fetch-depth: 0 # A test runs each released commit.
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended
       - if: runner.os == 'macOS'
@@ -44,7 +41,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python -m pip install --constraint constraints.txt .
       - run: heatwave-econ init study
       - run: heatwave-econ run

@@ -33,11 +33,11 @@ class Terminal:
     docstring: Callable[[str], str | None]
     """This gives a rule's docstring from its name."""
     has_succeeded: bool = False
-    current: ClassVar["Terminal | None"] = None
+    current: ClassVar[Terminal | None] = None
     has_logger: ClassVar[bool] = False
 
     @classmethod
-    def register(cls, **callbacks: Any) -> "Terminal":
+    def register(cls, **callbacks: Any) -> Terminal:
         cls.current = cls(**callbacks)
         return cls.current
 

@@ -98,7 +98,7 @@ def _listed_numbers(frame: pd.DataFrame, key: str, what: str) -> list[float] | N
         return None
     try:
         return [float(number) for number in np.ravel(given)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{what}: {key} must list numbers, as [-999], not {given!r}.") from None
 
 

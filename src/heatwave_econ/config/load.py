@@ -6,7 +6,7 @@ from copy import deepcopy
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import ValidationError
@@ -36,7 +36,6 @@ _ALTERNATIVES = {
 _PATH_OR_MAPPING = (*_ALTERNATIVES, "channel", "covariates", "warming")
 
 Mapped = dict[str, Any]
-GroupType = TypeVar("GroupType", bound=SettingsGroup)
 
 
 def layered(own_file: Path, overrides: Mapping[str, Any]) -> Mapped:
@@ -62,7 +61,9 @@ def parse_settings(
     return parse(schema, config, where)
 
 
-def parse(section: type[GroupType], values: Any, where: str = "") -> GroupType:
+def parse[GroupType: SettingsGroup](
+    section: type[GroupType], values: Any, where: str = ""
+) -> GroupType:
     try:
         return section.model_validate(values)
     except ValidationError as error:
@@ -71,7 +72,9 @@ def parse(section: type[GroupType], values: Any, where: str = "") -> GroupType:
         raise InputError(_explain(fault, section, where)) from None
 
 
-def with_defaults(section: type[GroupType], changes: Mapping[str, Any]) -> GroupType:
+def with_defaults[GroupType: SettingsGroup](
+    section: type[GroupType], changes: Mapping[str, Any]
+) -> GroupType:
     """Parse one section of config.yaml, such as `Heatwaves`, with some values changed."""
     name = section.__name__.lower().removesuffix("settings")
     return parse(section, {**defaults().get(name, {}), **changes}, name)

@@ -25,7 +25,7 @@ from heatwave_econ.config.measures import Aggregation, Measures
 from heatwave_econ.config.weather import Downloads, Weather
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.settings_group import LIST, Part, SettingsGroup
+from heatwave_econ.core.settings_group import LIST, SettingsGroup
 
 
 def _folder_name(value: str) -> str:
@@ -110,7 +110,9 @@ class Settings(Specification):
         return self
 
 
-def with_sections(base: type[Part], sections: Iterable[OptionalSection], module: str) -> type[Part]:
+def with_sections[Part: SettingsGroup](
+    base: type[Part], sections: Iterable[OptionalSection], module: str
+) -> type[Part]:
     """Add a key for each section that has settings. `module` keeps the class as `Full<base>`."""
     fields: dict[str, Any] = {
         section.name: (section.settings, Field(default_factory=section.settings))

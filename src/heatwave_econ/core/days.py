@@ -92,7 +92,7 @@ def runs_of(marks: np.ndarray) -> list[slice]:
     [slice(0, 2, None), slice(3, 4, None)]
     """
     ends = np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist()
-    return list(map(slice, ends[::2], ends[1::2]))
+    return list(map(slice, ends[::2], ends[1::2], strict=True))
 
 
 def longest_run(marks: np.ndarray) -> tuple[int, int]:

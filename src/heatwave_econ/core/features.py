@@ -61,7 +61,7 @@ class Feature(Record):
         return self.name if is_own else capital(self.measure_words)
 
     @classmethod
-    def own(cls, name: str) -> "Feature":
+    def own(cls, name: str) -> Feature:
         """Describe a user's column, of which only the name is known, as a group by itself."""
         group = Group(name=name, kind="own", label=name, words=name)
         return cls(name=name, group=group, measure="", measure_words=name, unit=f"unit of {name}")
@@ -93,6 +93,6 @@ class Catalogue(Record):
             return [feature.name for feature in members]
         return [name] if name in self.by_name else []
 
-    def only(self, names: Iterable[str]) -> "Catalogue":
+    def only(self, names: Iterable[str]) -> Catalogue:
         wanted = set(names)
         return Catalogue(features=[f for f in self.features if f.name in wanted])

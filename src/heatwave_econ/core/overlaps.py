@@ -42,7 +42,7 @@ class Grid:
     def size(self) -> int:
         return len(self.latitude) * len(self.longitude)
 
-    def matches(self, other: "Grid") -> bool:
+    def matches(self, other: Grid) -> bool:
         """Tell whether both have the same cells in the same order, but for rounding."""
         pairs = (self.latitude, other.latitude), (self.longitude, other.longitude)
         return all(len(a) == len(b) and np.abs(a - b).max() <= 1e-4 for a, b in pairs)
@@ -80,7 +80,7 @@ class Overlaps:
     """For a table, this gives the id that each place's number stands for."""
     on_area_weights: tuple[str, ...] = ()
     """A population file places nobody in these regions."""
-    rain: "Overlaps | None" = None
+    rain: Overlaps | None = None
     """These are the overlaps of rain, if it comes on other places than the temperatures."""
 
     @cached_property

@@ -5,16 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Sliceable = TypeVar("Sliceable", bound=Sequence | np.ndarray)
 
-
-def in_batches(items: Sliceable, size: int) -> list[Sliceable]:
+def in_batches[Sliceable: Sequence | np.ndarray](items: Sliceable, size: int) -> list[Sliceable]:
     """Cut a list, a range or an array into slices of `size` items. The last may be shorter.
 
     >>> in_batches([1, 2, 3, 4, 5], 2)
@@ -23,7 +19,7 @@ def in_batches(items: Sliceable, size: int) -> list[Sliceable]:
     return [cast(Sliceable, items[start : start + size]) for start in range(0, len(items), size)]
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     threads: int | None = None,

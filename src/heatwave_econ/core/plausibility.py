@@ -268,8 +268,8 @@ def _no_rain(spans: Spans, remedies: Remedies) -> Iterator[Fault]:
     year = 365 // _SPAN - 1
     for place in np.flatnonzero(is_dry.sum(axis=0) >= year):
         start, length = longest_run(is_dry[:, place])
-        wet = is_wet[:, place].sum()
-        if length >= year and wet > max(year / 2, 4 * (is_dry[:, place].sum() - length)):
+        wet, dry = int(is_wet[:, place].sum()), int(is_dry[:, place].sum())
+        if length >= year and wet > max(year / 2, 4 * (dry - length)):
             problem = (
                 f"and for about {length * _SPAN:,} days stays below 1 mm, at a place where it "
                 "often rains. Give all in one unit, and make gaps empty or NaN."

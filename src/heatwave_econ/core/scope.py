@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self
 
 from heatwave_econ.core.records import Record
 
@@ -14,12 +14,9 @@ if TYPE_CHECKING:
 
 class _HasParents(Protocol):
     @property
-    def parents(self) -> "np.ndarray | None": ...
+    def parents(self) -> np.ndarray | None: ...
 
-    def take(self, which: "np.ndarray") -> Self: ...
-
-
-_Regions = TypeVar("_Regions", bound=_HasParents)
+    def take(self, which: np.ndarray) -> Self: ...
 
 
 class Scope(Record):
@@ -29,7 +26,7 @@ class Scope(Record):
     if_present: list[str] = []
     """A study need not have these of the `excluded` parents."""
 
-    def keeps(self, parents: Iterable[object]) -> "np.ndarray":
+    def keeps(self, parents: Iterable[object]) -> np.ndarray:
         import numpy as np
 
         only, excluded = (set(map(loosely, listed)) for listed in (self.only, self.excluded))
@@ -40,7 +37,7 @@ class Scope(Record):
 
         return np.fromiter((is_kept(str(parent)) for parent in parents), bool)
 
-    def within(self, regions: _Regions) -> _Regions:
+    def within[Regions: _HasParents](self, regions: Regions) -> Regions:
         return regions if regions.parents is None else regions.take(self.keeps(regions.parents))
 
 

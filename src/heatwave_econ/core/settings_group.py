@@ -1,6 +1,6 @@
 """Define what all settings share. Default values stand in defaults.yaml alone."""
 
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -36,12 +36,9 @@ class SettingsGroup(BaseModel):
         defer_build=True,
     )
 
-    def part(self, section: type["Part"]) -> "Part":
+    def part[Part: SettingsGroup](self, section: type[Part]) -> Part:
         """Return only the settings of a section that this one inherits from."""
         return section.model_construct(**{key: getattr(self, key) for key in section.model_fields})
 
     def changed(self, **values: Any) -> Self:
         return self.model_copy(update=values)
-
-
-Part = TypeVar("Part", bound=SettingsGroup)

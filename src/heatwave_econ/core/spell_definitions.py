@@ -35,7 +35,7 @@ class SpellMeasure(NamedTuple):
     """This is true for the year or a quarter, and false for a season that the user named."""
 
     @classmethod
-    def named(cls, name: str, seasons: Mapping[str, Season]) -> "SpellMeasure":
+    def named(cls, name: str, seasons: Mapping[str, Season]) -> SpellMeasure:
         statistic, _, period = name.partition("_")
         return cls(name, statistic, {**seasons, **BUILT_IN}[period], period in BUILT_IN)
 

@@ -4,7 +4,6 @@ import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TypeVar
 
 import requests
 from filelock import FileLock
@@ -21,7 +20,8 @@ from heatwave_econ.config.locations import without_secrets
 from heatwave_econ.config.weather import Downloads
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.parallel import in_parallel
-from heatwave_econ.io.files import RecordType, atomically, read_record
+from heatwave_econ.core.records import Record
+from heatwave_econ.io.files import atomically, read_record
 
 MAX_DOWNLOAD_BYTES = 5_000_000_000
 GIVE_UP_SECONDS = 60
@@ -29,8 +29,6 @@ GIVE_UP_SECONDS = 60
 _CONNECT_SECONDS = 10  # Each of a host's addresses gets this long.
 _LONGEST_WAIT_SECONDS = 300
 _BLOCKED = "The site may block this network, as some do to cloud servers. Run on another network"
-
-Item = TypeVar("Item")
 
 
 class NotData(Exception):
@@ -60,7 +58,7 @@ def sole_writer(folder: Path) -> AbstractContextManager[object]:
     return FileLock(folder / ".lock")
 
 
-def fetch_all(
+def fetch_all[Item](
     fetch: Callable[[Item], object], items: Sequence[Item], at_once: int, doing: str
 ) -> None:
     """Fetch the items, `at_once` at a time, behind a progress bar."""
@@ -68,13 +66,13 @@ def fetch_all(
     list(tqdm(fetched, doing, len(items), delay=2, leave=False))
 
 
-def read_kept(kind: type[RecordType], path: Path) -> RecordType | None:
+def read_kept[RecordType: Record](kind: type[RecordType], path: Path) -> RecordType | None:
     """Read a record that lies among the downloads, or return None if it is absent."""
     try:
         return read_record(kind, path) if path.exists() else None
     except InputError:
         raise
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise InputError(f"{path} is damaged. Delete it, and it will be made again.") from None
 
 

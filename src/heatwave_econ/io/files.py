@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.records import Record
@@ -15,7 +14,6 @@ FORMAT_VERSION = 1
 """Downloads have this version, as does all else that has none of its own."""
 
 AnyPath = str | Path
-RecordType = TypeVar("RecordType", bound=Record)
 
 
 @contextmanager
@@ -54,7 +52,7 @@ def write_record(record: Record, path: AnyPath) -> None:
     write_text(json.dumps(values, indent=2) + "\n", path)
 
 
-def read_record(kind: type[RecordType], path: AnyPath) -> RecordType:
+def read_record[RecordType: Record](kind: type[RecordType], path: AnyPath) -> RecordType:
     values = json.loads(Path(path).read_bytes())
     require_version(values.pop("format_version", None), path)
     return kind.model_validate(values)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION
-from heatwave_econ.io.files import AnyPath, RecordType, atomically, require_version, write_text
+from heatwave_econ.io.files import AnyPath, atomically, require_version, write_text
 
 TABLE_VERSION = 2
 _KEY = b"heatwave_econ"
@@ -62,12 +62,12 @@ def column_reader(path: AnyPath) -> Callable[[str], np.ndarray]:
     return lambda name: file.reader.read_column(position[name]).to_numpy()
 
 
-def read_about(kind: type[RecordType], path: AnyPath) -> RecordType:
+def read_about[RecordType: Record](kind: type[RecordType], path: AnyPath) -> RecordType:
     """Read the record that a table was written with."""
     return kind.model_validate_json(_label(path)["about"])
 
 
-def read_attachments(kind: type[RecordType], path: AnyPath) -> list[RecordType]:
+def read_attachments[RecordType: Record](kind: type[RecordType], path: AnyPath) -> list[RecordType]:
     stored = sorted(pq.read_metadata(path).metadata.items())
     return [kind.model_validate_json(text) for key, text in stored if key.startswith(_ATTACHED)]
 

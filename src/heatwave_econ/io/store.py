@@ -51,7 +51,7 @@ class Store:
         self.variables = [name for name in file.variables if name in VARIABLES]
         self.rain = Store(file.groups[_RAIN_GROUP]) if _RAIN_GROUP in file.groups else None
 
-    def add_rain(self, variables: list[str], days: Days, places: np.ndarray) -> "Store":
+    def add_rain(self, variables: list[str], days: Days, places: np.ndarray) -> Store:
         """Make room for rain on places of its own."""
         _require_room(Path(self._file.filepath()), variables, days, places)
         self.rain = _lay_out(self._file.createGroup(_RAIN_GROUP), variables, days, places)

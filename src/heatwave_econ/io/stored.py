@@ -68,7 +68,7 @@ class AboutOverlaps(Record):
     longitude: list[float] | None
     place_ids: tuple[str, ...]
     on_area_weights: tuple[str, ...]
-    rain: "AboutOverlaps | None" = None
+    rain: AboutOverlaps | None = None
 
 
 _OVERLAP_COLUMNS = (REGION, "place", "area", "cover", "weight")

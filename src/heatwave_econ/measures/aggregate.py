@@ -12,7 +12,7 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.histograms import N_BINS, Histogram
 from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.parallel import Result, in_parallel
+from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.variables import RAIN, TMAX
@@ -228,7 +228,7 @@ def _variables(found: list[Family], store: Store) -> list[str]:
     return stored_for((name for family in found for name in family.quantities), store.variables)
 
 
-def by_block(
+def by_block[Result](
     work: Callable[[Read, sparse.csr_array], Result],
     days: Days,
     matrix: sparse.csc_array,

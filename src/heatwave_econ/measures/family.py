@@ -18,7 +18,7 @@ class Block:
 
     stored: Mapping[str, np.ndarray]
     """Each variable is laid out as `[day, place]`."""
-    reference: "Block | None" = None
+    reference: Block | None = None
     """Baselines come from this other weather for the same places and days, if there is any."""
     _made: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
@@ -40,7 +40,7 @@ class Measured(NamedTuple):
     """Only `DayCounts` has one, as `[1, bin, place]`."""
 
     @classmethod
-    def without_rules(cls, features: np.ndarray) -> "Measured":
+    def without_rules(cls, features: np.ndarray) -> Measured:
         return cls(features, np.empty((0, 12, 2, features.shape[-1]), np.int32))
 
 

@@ -48,7 +48,7 @@ class Atlas:
         self.shapes = shapely.transform(metres[fits], self._in_pixels)
 
     @classmethod
-    def globe(cls) -> "Atlas":
+    def globe(cls) -> Atlas:
         """Make an atlas of one region that covers the Earth."""
         earth = np.array([shapely.box(-180, -90, 180, 90)])
         return cls(Regions(pd.Index(["Earth"]), np.array(["Earth"]), outlines=earth), ["Earth"])

@@ -81,7 +81,7 @@ class Tabular:
     kind: ClassVar = "table"
     key: str
     label: str
-    table: "Table"
+    table: Table
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Layer:
 
     source: str
     options: OutlinesFile | None
-    table: "GeoDataFrame"
+    table: GeoDataFrame
     lacks_encoding: bool = False
     """A shapefile that states no encoding is read as Latin-1, which may be wrong."""
 

@@ -17,7 +17,7 @@ _SLIVER_DEGREES = 1e-4
 _NEARLY_ALL = 0.9
 
 
-def in_degrees(geometry: "GeoSeries", source: str) -> np.ndarray:
+def in_degrees(geometry: GeoSeries, source: str) -> np.ndarray:
     """Return flat shapes in longitude and latitude. A missing one is empty."""
     crs = geometry.crs
     if crs is not None and (

@@ -27,7 +27,7 @@ class Problem:
         """Return the group of each column."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
-    def only(self, is_kept: np.ndarray) -> "Problem":
+    def only(self, is_kept: np.ndarray) -> Problem:
         """Return the same problem with only some of its groups."""
         columns = is_kept[self.groups]
         starts = np.append(0, np.diff(self.starts)[is_kept].cumsum())

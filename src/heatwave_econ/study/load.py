@@ -15,9 +15,10 @@ from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.origin import AboutDay, AboutHotDays, Sources, WeatherOrigin
 from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.panel import Loss, Panel, Roles
+from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import Naming, Regions
 from heatwave_econ.io import stored
-from heatwave_econ.io.files import RecordType, read_record
+from heatwave_econ.io.files import read_record
 from heatwave_econ.io.parquet import read_about, read_table
 from heatwave_econ.io.stored import AboutPanel, read_panel
 from heatwave_econ.study.results.assessment import Assessment
@@ -47,7 +48,7 @@ class Study:
     def has(self, stem: str) -> bool:
         return stem in self.paths
 
-    def record(self, kind: type[RecordType], stem: str) -> RecordType:
+    def record[RecordType: Record](self, kind: type[RecordType], stem: str) -> RecordType:
         """Read the JSON result of this stem, such as an optional section's."""
         if stem not in self._records:
             self._records[stem] = read_record(kind, self.paths[stem])

@@ -114,7 +114,7 @@ def attrition(
     for reason, applies in reasons.items():
         lost = kept & np.asarray(applies)
         kept &= ~lost
-        losses.append(Loss.of(reason, lost.sum(), region[kept]))
+        losses.append(Loss.of(reason, int(lost.sum()), region[kept]))
     if losses[-1].counties < MIN_REGIONS:
         worst = max(losses, key=lambda loss: loss.rows_lost)
         cause = f" Most rows ({worst.rows_lost:,}) were lost at: {worst.step}."

@@ -75,7 +75,7 @@ def refuse_edited_package(folder: Path, made: JobRecord | None) -> None:
     try:
         with ZipFile(folder.with_suffix(".zip")) as archive:
             packed = {folder.parent / item.filename: item.CRC for item in archive.infolist()}
-    except (OSError, BadZipFile):
+    except OSError, BadZipFile:
         packed = {}
 
     def is_ours(file: Path) -> bool:

@@ -109,5 +109,5 @@ def _rows(table: Path) -> int:
 
     try:
         return int(parquet.read_metadata(table).num_rows)
-    except (ArrowInvalid, OSError):
+    except ArrowInvalid, OSError:
         return 0  # It is yet to be made, or made again.

@@ -130,7 +130,7 @@ def record_path(log: Path) -> Path:
 def read_job_record(path: Path) -> JobRecord | None:
     try:
         return JobRecord.model_validate_json(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -23,7 +23,7 @@ class Run:
     dataset_name: str
     variant: str | None
     settings: Settings
-    family: "Runs" = field(repr=False)
+    family: Runs = field(repr=False)
 
     @property
     def name(self) -> str:
@@ -31,7 +31,7 @@ class Run:
         return self.dataset_name + (f"/robustness/{self.variant}" if self.variant else "")
 
     @property
-    def main(self) -> "Run":
+    def main(self) -> Run:
         return self.family[self.dataset_name]
 
     @property
@@ -64,11 +64,11 @@ class Run:
         return main if is_covered and same_gaps and {*own.variables} <= {*main.variables} else own
 
     @property
-    def variants(self) -> list["Run"]:
+    def variants(self) -> list[Run]:
         return [run for run in self.family.values() if run.variant and run.main is self]
 
     @property
-    def compared(self) -> list["Run"]:
+    def compared(self) -> list[Run]:
         """List this dataset, then those to set beside it."""
         return [self.family[name] for name in dict.fromkeys([self.name, *self.settings.compare])]
 

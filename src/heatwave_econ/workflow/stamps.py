@@ -96,5 +96,5 @@ class Stamps:
 def _code_in(stamp: Path) -> str | None:
     try:
         return str(json.loads(stamp.read_bytes())["code"])
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return None

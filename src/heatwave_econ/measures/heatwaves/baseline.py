@@ -45,7 +45,7 @@ class BaselineChange(NamedTuple):
     held: np.ndarray
 
     @classmethod
-    def between(cls, old: set[int], new: set[int], rows: np.ndarray) -> "BaselineChange":
+    def between(cls, old: set[int], new: set[int], rows: np.ndarray) -> BaselineChange:
         leaving, entering = [*old - new], [*new - old]
         if not len(leaving) == len(entering) <= 1:
             leaving, entering = [], [*new]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Chart(NamedTuple):
     """A figure carries its caption, so that the code which draws a mark is what mentions it."""
 
-    figure: "Figure"
+    figure: Figure
     caption: str
 
 

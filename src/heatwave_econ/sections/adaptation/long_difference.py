@@ -75,7 +75,13 @@ def long_difference(
         windows=[(early[0], early[-1]), (late[0], late[-1])],
         east_of=east_of,
         headline=size(used @ slopes[is_needed], error),
-        terms=dict(zip(slopes.index, map(size, slopes, np.diag(covariance) ** 0.5), strict=True)),
+        terms=dict(
+            zip(
+                slopes.index,
+                map(size, slopes, np.diag(covariance) ** 0.5, strict=True),
+                strict=True,
+            )
+        ),
         n_obs=fitted.n_obs,
         n_parents=n_parents,
         effective_parents=effective,

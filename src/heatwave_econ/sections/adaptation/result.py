@@ -100,7 +100,7 @@ class AdaptationResult(Record):
             rows.append(_row("long_difference", f"Yearly panel, {long.panel.label}", long.panel))
         return pd.DataFrame(rows, columns=[*rows[0], "p_equal"])
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw every estimate on one axis."""
         from heatwave_econ.sections.adaptation.plot import adaptation_plot
 

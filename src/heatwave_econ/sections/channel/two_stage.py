@@ -35,7 +35,7 @@ class ProjectedRows:
     """This is the raw instrument. Its product with any of the others has the same sum,
     and each year's part of that holds no other year's weather."""
 
-    def where(self, is_kept: np.ndarray) -> "ProjectedRows":
+    def where(self, is_kept: np.ndarray) -> ProjectedRows:
         return ProjectedRows(**{name: values[is_kept] for name, values in vars(self).items()})
 
     def scores(self, values: np.ndarray) -> np.ndarray:

@@ -84,7 +84,7 @@ class SideBySide(Record):
                 names.setdefault((run.outcome.name, unit), []).append(name)
         return names
 
-    def plot(self, labels: dict[str, str] | None = None) -> "Figure":
+    def plot(self, labels: dict[str, str] | None = None) -> Figure:
         """Plot each run's estimate and p, with an axis for each unit. `labels` rename runs."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
 

@@ -201,7 +201,7 @@ def _model_names(container: Container, arrays: list[Array]) -> list[str]:
         raise InputError(f"{container.path} has {size:,} models. Give 1 to {MAX_MODELS}.")
     labels = container.arrays[dim].raw() if dim in container.arrays else np.arange(1, size + 1)
     if labels.ndim == 2:  # Classic NetCDF keeps text as rows of characters.
-        labels = netCDF4.chartostring(labels)
+        labels = netCDF4.chartostring(labels.astype("S1"))
     return [
         (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
         for label in labels.tolist()

@@ -1,6 +1,9 @@
 """Carry the estimate over to warmer years."""
 
+import operator
 from dataclasses import replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,14 +56,15 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
     for climate in about.climates:
         changes = {model: wide((name, model), CHANGE) for name, model in climate.cases}
         beyond = [wide(case, BEYOND_RECORD)[feature].mean() for case in climate.cases]
-        shift = sum(changes.values()) / len(changes)
+        shift = reduce(operator.add, changes.values()) / len(changes)
+        amounts: dict[str, Any] = warming_amounts(prices, changes, add_up=warming.add_up)
         scenarios.append(
             Scenario(
                 **climate,
                 feature_change=shift[feature].mean(),
                 feature_changes=shift.mean().to_dict(),
                 beyond_record=np.mean(beyond),
-                **warming_amounts(prices, changes, add_up=warming.add_up),
+                **amounts,
             )
         )
         keys = {SCENARIO: climate.name, REGION: prices.ids, "feature_change": shift[feature]}

@@ -24,9 +24,10 @@ def implied_change(prices: Valuation, changes: ByModel, weights: np.ndarray) -> 
     level = prices.estimate.critical.level
     between = values.var()
     within = np.mean(((highs - lows) / (2 * ndtri(1 - level / 2))) ** 2)
+    low, high = mixture_interval(values, lows, highs, level)
     return ImpliedChange(
         estimate=values.mean(),
-        interval=mixture_interval(values, lows, highs, level),
+        interval=(float(low), float(high)),
         estimate_interval=(lows.mean(), highs.mean()),
         climate_range=(values.min(), values.max()) if np.isfinite(values).all() else _UNBOUNDED,
         climate_share=between / (between + within) if between else 0,

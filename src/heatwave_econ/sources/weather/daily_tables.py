@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,8 +22,6 @@ from heatwave_econ.sources.weather.stamps import DAY, read_stamps
 from heatwave_econ.sources.weather.table_layout import date_columns, find_column, sheets_of
 from heatwave_econ.sources.weather.timeline import unknown_statistic
 from heatwave_econ.sources.weather.weather_files import Coverage, WeatherFiles, is_gridded
-
-_Cells = TypeVar("_Cells", pd.Series, pd.DataFrame)
 
 
 @dataclass
@@ -293,5 +290,5 @@ def _distinct(sheet: Sheet, columns: list[str]) -> tuple[np.ndarray, Sheet]:
     return index, replace(sheet, rows=sheet.rows.iloc[firsts])
 
 
-def _text(cells: _Cells) -> _Cells:
+def _text[Cells: (pd.Series, pd.DataFrame)](cells: Cells) -> Cells:
     return cells.astype(str).fillna("")

@@ -116,7 +116,7 @@ def _download(
     return pieces_in(folder, variables, years)
 
 
-def _require_years(bucket: "Bucket", cache: ChunkCache, fields: list[str], years: range) -> None:
+def _require_years(bucket: Bucket, cache: ChunkCache, fields: list[str], years: range) -> None:
     layout = bucket.layout
     start, end = layout.stamp(0), layout.stamp(layout.hours - 1)
     for field in fields:

@@ -72,7 +72,7 @@ class Window:
     def sides(self) -> list[range]:
         """Return its columns on each side of the date line."""
         crossings = (np.flatnonzero(np.diff(self.longitude) < 0) + 1).tolist()
-        return list(map(range, [0, *crossings], [*crossings, self.width]))
+        return list(map(range, [0, *crossings], [*crossings, self.width], strict=True))
 
     def part(self, rows: range, columns: range) -> Self:
         west = self.west + columns[0] * self.step

@@ -91,6 +91,6 @@ def _scale(units: str, calendar: str) -> tuple[float, float] | None:
     try:
         epoch = cftime.datetime(1970, 1, 1, calendar=calendar)
         elapsed = cftime.date2num(epoch, f"minutes since {_ZONE.sub('', match[2])}", calendar)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return -float(elapsed), _MINUTES_IN[match[1].lower()]

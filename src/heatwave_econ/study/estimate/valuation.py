@@ -45,7 +45,7 @@ class Valuation:
     is_logged: bool
 
     @classmethod
-    def of(cls, study: Study) -> "Valuation":
+    def of(cls, study: Study) -> Valuation:
         columns = study.roles.exposures
         rows = read_table(study.paths["panel"], [*KEYS, *columns])
         exposures = rows.groupby(REGION, sort=False).first()[[*columns]].dropna()

@@ -139,7 +139,7 @@ class Assessment(Errors):
         """Tabulate the published procedure's coefficient under each kind of standard error."""
         return estimates_table(dict(self.tests), "errors")
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw that coefficient's interval under each kind of standard error."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
         from heatwave_econ.plots.style import PUBLISHED

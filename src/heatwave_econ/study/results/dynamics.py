@@ -51,7 +51,7 @@ class Dynamics(Record):
         table[["band_low", "band_high"]] = table.pop("band").tolist()
         return table
 
-    def plot(self, unit: str | None = None) -> "Figure":
+    def plot(self, unit: str | None = None) -> Figure:
         """Draw the response with its pointwise and simultaneous bands. `unit` labels the axis."""
         from heatwave_econ.plots.response import Response, dynamic_plot
 

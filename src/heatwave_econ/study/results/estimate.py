@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SYNTHETIC = "Synthetic data"
-Values: TypeAlias = Mapping[str, float] | pd.DataFrame
+type Values = Mapping[str, float] | pd.DataFrame
 """These are values by name: one of each, or a table with a row for each region or case."""
 
 
@@ -68,7 +68,7 @@ class Critical(Record):
             return math.inf
         return float(-stdtrit(self.degrees_of_freedom, self.tail / 2))
 
-    def reaching(self, value: float) -> "Critical":
+    def reaching(self, value: float) -> Critical:
         """Count the search as so many tests that an interval reaches at least `value` errors."""
         tail = min(2 * float(stdtr(max(self.degrees_of_freedom, 1), -value)), self.level)
         return self.changed(tests=math.log1p(-self.level) / math.log1p(-tail) if tail else math.inf)
@@ -170,7 +170,7 @@ class Curve(Record):
         names = ["x", "estimate", "std_error", "low", "high", "band_low", "band_high"]
         return pd.DataFrame(rows, columns=names)
 
-    def plot(self, unit: str, level: float, marked: float | None = None) -> "Figure":
+    def plot(self, unit: str, level: float, marked: float | None = None) -> Figure:
         """Draw the curve and its bands above the days. `unit` labels the effect's axis."""
         from heatwave_econ.plots.response import Histogram, Response, response_plot
 
@@ -253,7 +253,7 @@ class Coefficients(Record):
 
     def sizes(self, loadings: np.ndarray) -> list[Size]:
         """Return the size of each row of `loadings`. Every size that is stated comes from here."""
-        return list(map(self.critical.size, *self.moments(loadings)))
+        return list(map(self.critical.size, *self.moments(loadings), strict=True))
 
     def size(
         self, change: Mapping[str, float], exposures: Mapping[str, float] | None = None
@@ -343,7 +343,7 @@ class MainEstimate(Coefficients):
         table = _table(self.sizes(self.loadings(change, exposures)))
         return table.set_axis(index) if index is not None and len(index) == len(table) else table
 
-    def plot(self, unit: str | None = None) -> "Figure":
+    def plot(self, unit: str | None = None) -> Figure:
         """Draw the curve or, without one, the terms. `unit` labels the effect's axis."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
         from heatwave_econ.plots.style import stamp

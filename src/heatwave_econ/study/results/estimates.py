@@ -50,7 +50,7 @@ class Regression(Estimate):
         """Return one row for each regressor, with the feature first."""
         return estimates_table({self.feature: self, **self.controls}, "term")
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the feature's coefficient and, on a scale of their own, the controls'."""
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
         from heatwave_econ.plots.style import PUBLISHED

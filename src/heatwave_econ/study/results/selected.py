@@ -68,7 +68,7 @@ class Selected:
         entries = pd.DataFrame({method: fit.entries for method, fit in fits.items()})
         return entries.drop(LAGS, errors="ignore").rename_axis("definition").reset_index()
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the size of every definition's coefficients along each method's path."""
         from heatwave_econ.plots.paths import PenaltyPath, path_plot
 

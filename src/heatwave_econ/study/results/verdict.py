@@ -129,7 +129,7 @@ class Verdict(Record):
         table[["low", "high"]] = table.pop("interval").tolist()
         return table.assign(leads=[view == self.view for view in self.views])
 
-    def plot(self, unit: str | None = None, beside: Estimate | None = None) -> "Figure":
+    def plot(self, unit: str | None = None, beside: Estimate | None = None) -> Figure:
         """Draw the effect that year and later, and each view's statistic.
 
         `unit` labels the axis. `beside` is the published procedure's estimate, in the same unit.

@@ -136,7 +136,7 @@ def _view(
         exposure_at=gls.exposure_at,
         exposure_mean=gls.exposure_mean,
         exposure_changes_sign=gls.exposure_changes_sign,
-        regions=gls.weight.any(axis=1).sum(),
+        regions=int(gls.weight.any(axis=1).sum()),
         feature=feature,
         contrast=CONTRASTS[test.statistic[view].argmax()],
         t=t,

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import ee
@@ -33,8 +33,6 @@ _RESTRICTED = (
     "The project has used its month's Earth Engine quota and is in Restricted Mode. "
     "Going on, one request at a time."
 )
-
-Answer = TypeVar("Answer")
 
 
 class TooHeavy(Exception):
@@ -62,7 +60,7 @@ class Connection:
         ee.data.setMaxRetries(0)  # `ask` retries, by one policy for every kind of fault.
         self.ask("sign in", self._sign_in)
 
-    def ask(
+    def ask[Answer](
         self,
         what: str,
         request: Callable[[], Answer],
@@ -105,7 +103,7 @@ class Connection:
         response.reason = reply.reason
         return response, reply.content
 
-    def _in_turn(
+    def _in_turn[Answer](
         self, request: Callable[[], Answer], wants_split: Callable[[BaseException], bool]
     ) -> Answer:
         """Wait for a slot. Being told to send fewer costs no retry while fewer can be sent."""
@@ -200,7 +198,7 @@ def _find_credentials(key_file: str | None) -> Any:
         return Credentials(None, **stored | {"quota_project_id": project})
     except TransportError:
         raise
-    except (ee.EEException, GoogleAuthError, OSError, ValueError, AttributeError, TypeError):
+    except ee.EEException, GoogleAuthError, OSError, ValueError, AttributeError, TypeError:
         # The cause is left out because it can quote the key.
         fault = "weather.key_file is not a readable JSON key" if key_file else "Not signed in"
         raise InputError(f"Earth Engine: {fault}. {_SIGN_IN}") from None

@@ -31,7 +31,7 @@ def download_years(
         return
     service = Service(options)
     survey = survey_grid(service, box, regions, {variable for variable, _ in absent})
-    window = Window(**(earlier or survey).window)  # type: ignore[arg-type]
+    window = Window(**(earlier or survey).window)
     days = {key: pieces.days_of(key[1], key[1]) for key in absent}
     daily = _plan(service, [(variable, span) for (variable, _), span in days.items()])
     if not earlier:

@@ -183,7 +183,7 @@ class Service(Connection):
                 with _parsing:
                     # NumPy's default limit on the header is less than a year of band names.
                     return np.load(reply, max_header_size=2**20)
-            except (ValueError, EOFError):
+            except ValueError, EOFError:
                 raise NotData("the reply is not a whole array") from None
 
         # Each stall costs a whole timeout, so stalls split no further than one day.

@@ -4,7 +4,7 @@ import asyncio
 import re
 import warnings
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import icechunk
@@ -25,8 +25,6 @@ _UNITS = {"t2m": "K", "d2m": "K", "tp": "m"}
 _LEAST_CHUNK_HOURS, _MOST_CHUNK_CELLS = 24 * 7, 10_000
 _LASTING = re.compile(r"AccessDenied|NoSuch|Redirect|doesn't exist|not found|v2 format")
 _HOUR = np.timedelta64(1, "h")
-
-Answer = TypeVar("Answer")
 
 
 class Bucket:
@@ -88,7 +86,7 @@ class Bucket:
         )
         return await icechunk.Repository.open_async(storage, config)
 
-    def _ask(self, what: str, request: Callable[[], Awaitable[Answer]]) -> Answer:
+    def _ask[Answer](self, what: str, request: Callable[[], Awaitable[Answer]]) -> Answer:
         async def in_time() -> Answer:
             return await asyncio.wait_for(request(), self._options.timeout_seconds)
 
@@ -106,8 +104,6 @@ class Bucket:
                     f"If {self._snapshot} has expired, set weather.snapshot to the newest, "
                     f"{self.newest}; all years are then fetched again."
                 )
-            elif "v2 format" in reason:
-                remedy = "That needs Python 3.12 or later: install heatwave-econ again with one."
             else:
                 remedy = "Check weather.url and weather.region."
             raise InputError(f"Could not {what} {self._address} ({reason}). {remedy}") from None

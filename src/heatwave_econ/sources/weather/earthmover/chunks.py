@@ -124,7 +124,7 @@ class ChunkCache:
             path = self._path((field, chunk, tile))
             try:
                 daily = np.load(path)[FIELDS[field].index(variable)]
-            except (ValueError, EOFError):
+            except ValueError, EOFError:
                 raise InputError(f"{path} is damaged. Delete it, to fetch it again.") from None
             first = (self._days(field, chunk)[0] - new_year).days
             inside = values[max(first, 0) : first + len(daily)]
