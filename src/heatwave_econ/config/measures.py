@@ -20,7 +20,7 @@ from heatwave_econ.core.spell_definitions import (
     spell_features,
 )
 
-__all__ = ["Aggregation", "Heatwaves", "Measures", "Years"]
+__all__ = ["Heatwaves", "Measures", "Years"]
 
 MAX_FEATURES = 5000
 _OTHER_COLUMNS = re.compile(
@@ -200,8 +200,3 @@ class Measures(SettingsGroup):
     @property
     def _spells(self) -> list[Spell]:
         return self.heatwaves.definitions if self.heatwaves else []
-
-
-class Aggregation(SettingsGroup):
-    level: Literal["cell", "region", "county"]
-    weights: Literal["area", "population"]

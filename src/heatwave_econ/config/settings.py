@@ -21,8 +21,8 @@ from heatwave_econ.config.inputs import (
     RegionsFile,
     WarmingFiles,
 )
-from heatwave_econ.config.measures import Aggregation, Measures
-from heatwave_econ.config.weather import Downloads, Weather
+from heatwave_econ.config.measures import Measures
+from heatwave_econ.config.weather import Aggregation, Downloads, Weather
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.settings_group import LIST, SettingsGroup

@@ -20,6 +20,11 @@ MEAN_BESIDE_EXTREMES = (
 )
 
 
+class Aggregation(SettingsGroup):
+    level: Literal["cell", "region", "county"]
+    weights: Literal["area", "population"]
+
+
 class Downloads(SettingsGroup):
     timeout_seconds: Annotated[float, Field(gt=0)]
     retries: Annotated[int, Field(ge=0, le=20)]
