@@ -15,7 +15,7 @@ from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.origin import WeatherOrigin
-from heatwave_econ.io.stored import AboutLevels
+from heatwave_econ.io.stored_levels import AboutLevels
 from heatwave_econ.study.curve_axis import TAIL, curve_axis
 
 DATES, YEARS, SEASONS = pd.date_range("2000", "2007-12-31"), (2000, 2007), {"warm": (4, 9)}

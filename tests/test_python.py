@@ -21,6 +21,7 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.io import stored
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.stored import write_panel
+from heatwave_econ.io.stored_levels import write_levels
 from heatwave_econ.study.checks.other_models import leads_and_lags
 from heatwave_econ.study.estimation_sample import build_panel
 from heatwave_econ.study.load import Study
@@ -113,7 +114,7 @@ def saved(panel, folder):
     """Store a panel as the workflow does."""
     stems = ("heatwaves", "growth", "covariates", "panel")
     paths = {stem: folder / f"{stem}.parquet" for stem in stems}
-    stored.write_levels(panel.levels, paths["heatwaves"], "fips")
+    write_levels(panel.levels, paths["heatwaves"], "fips")
     stored.write_history(panel.history, paths["growth"], "fips")
     write_table(panel.covariates, paths["covariates"], id_column="fips")
     write_panel(panel, paths["panel"])

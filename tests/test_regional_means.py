@@ -10,7 +10,7 @@ from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.origin import WeatherOrigin
 from heatwave_econ.io.store import Store, create_store, open_store
-from heatwave_econ.io.stored import read_levels, write_levels
+from heatwave_econ.io.stored_levels import read_levels, write_levels
 from heatwave_econ.measures.aggregate import measure_regions, monthly_normals
 from heatwave_econ.measures.shares import join_levels, mean_rates, tile_of
 

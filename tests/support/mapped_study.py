@@ -15,6 +15,7 @@ from heatwave_econ.core.regions import Naming, Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.io import stored
 from heatwave_econ.io.parquet import write_table
+from heatwave_econ.io.stored_levels import write_levels
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.published_procedure import Summary
@@ -68,7 +69,7 @@ def study(folder, regions, features, values, *, outcome=RICE, level=None, scope=
     )
     paths = {n: folder / f"{n}.parquet" for n in ("regions", "heatwaves", "growth", "day_map")}
     stored.write_regions(regions, paths["regions"])
-    stored.write_levels(levels, paths["heatwaves"])
+    write_levels(levels, paths["heatwaves"])
     stored.write_history(history, paths["growth"], "region")
     write_table(day[0], paths["day_map"], about)
 

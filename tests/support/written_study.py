@@ -16,6 +16,7 @@ from heatwave_econ.io import stored
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.stored import write_panel
+from heatwave_econ.io.stored_levels import write_levels
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.registry import SECTIONS, FullSettings
 from heatwave_econ.study.assess import assess
@@ -91,7 +92,7 @@ def written_study(
     paths |= {stem: folder / f"{stem}.json" for stem in ("summary", "inference", "estimate")}
     paths["unmatched"] = folder / "unmatched.csv"
     stored.write_regions(regions, paths["regions"])
-    stored.write_levels(levels, paths["heatwaves"], naming.id_column)
+    write_levels(levels, paths["heatwaves"], naming.id_column)
     stored.write_history(history, paths["growth"], naming.id_column)
     write_panel(panel, paths["panel"])
     unmatched(history, levels, regions, Scope()).to_csv(paths["unmatched"], index=False)

@@ -8,7 +8,8 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.origin import AboutHotDays
 from heatwave_econ.io.files import atomically
 from heatwave_econ.io.parquet import read_table, write_table
-from heatwave_econ.io.stored import read_levels, read_naming, write_levels
+from heatwave_econ.io.stored import read_naming
+from heatwave_econ.io.stored_levels import read_levels, write_levels
 from heatwave_econ.measures.shares import join_levels, mean_rates
 
 

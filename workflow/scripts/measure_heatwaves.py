@@ -8,7 +8,8 @@ from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.origin import Planted
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
-from heatwave_econ.io.stored import read_naming, read_overlaps, write_levels
+from heatwave_econ.io.stored import read_naming, read_overlaps
+from heatwave_econ.io.stored_levels import write_levels
 from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.measures.shares import stored_shares, tile_of
 

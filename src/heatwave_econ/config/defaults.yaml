@@ -32,6 +32,7 @@ datasets:
   #   counties: cb_2018_us_county_5m.zip
 
 years: {first: 2000, last: 2019}
+time: year # or quarter or month: what a row is. Whole years stay the blocks of every test.
 
 heatwaves: # every combination of the first five lists is one definition; null measures none
   variables: [tmax, tmin]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
@@ -19,6 +19,7 @@ from heatwave_econ.core.spell_definitions import (
     SpellMeasure,
     spell_features,
 )
+from heatwave_econ.core.time import Time
 
 __all__ = ["Heatwaves", "Measures", "Years"]
 
@@ -79,6 +80,7 @@ class Years(SettingsGroup):
 
 class Measures(SettingsGroup):
     years: Years
+    time: Time = Time.YEAR
     heatwaves: Annotated[Heatwaves | None, NULLABLE]
     seasons: Seasons = {}
     indices: Indices = {}

@@ -1,4 +1,4 @@
-"""Hold every feature in every region and year as measured, neither differenced nor lagged."""
+"""Hold every feature in every region and period as measured, neither differenced nor lagged."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,8 @@ from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.histograms import Histogram, PackedHistogram
 from heatwave_econ.core.origin import Planted, WeatherOrigin
 from heatwave_econ.core.records import Record
-from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.core.regions import REGION
+from heatwave_econ.core.time import Time
 
 _HELD_VALUES = 20_000_000
 _ATTRS_KEY = "heatwave_econ"
@@ -24,7 +25,7 @@ class TableNotes(Record):
     groups: dict[str, list[str]] = {}
     """Each group lists its features."""
     differenced: bool = False
-    """The outcome and these features are changes from the year before."""
+    """The outcome and these features are changes from the period before."""
     histograms: list[PackedHistogram] = []
 
     @classmethod
@@ -61,42 +62,49 @@ class Levels:
     ids: pd.Index
     """The regions' ids ascend."""
     years: np.ndarray
-    """The years are consecutive."""
+    """The years are consecutive, and each has all its periods."""
     values: np.ndarray | OnDemand
-    """It is `[feature, region, year]`, with NaN where missing. Read it by `map` or `take`."""
+    """It is `[feature, region, period]`, with NaN where missing. Read it by `map` or `take`."""
     weather: WeatherOrigin = field(default_factory=WeatherOrigin)
     planted: Planted | None = None
     histograms: Mapping[str, Histogram] = field(default_factory=dict)
     """These give the days beneath each group's curve, where they were counted."""
+    time: Time = Time.YEAR
 
     def __repr__(self) -> str:
         n_features, n_regions, _ = self.values.shape
         years = f"{self.years[0]}-{self.years[-1]}"
+        if self.time is not Time.YEAR:
+            years += f" by {self.time}"
         return f"<Levels: {n_features:,} features in {n_regions:,} regions, {years}>"
 
+    @property
+    def periods(self) -> np.ndarray:
+        return self.time.periods(self.years[0], self.years[-1])
+
     def map(self, feature: str) -> np.ndarray:
-        """Return one feature as `[region, year]`. Do not write to it."""
+        """Return one feature as `[region, period]`. Do not write to it."""
         return self.values[self._positions[feature]]
 
     def take(self, features: list[str]) -> np.ndarray:
-        """Copy some features into a new `[feature, region, year]`."""
+        """Copy some features into a new `[feature, region, period]`."""
         taken = np.empty((len(features), *self.values.shape[1:]))
         for maps, name in zip(taken, features, strict=True):
             maps[:] = self.map(name)
         return taken
 
     def of(self, feature: str) -> pd.DataFrame:
-        """Return one feature, with a row a region and a column a year."""
-        return pd.DataFrame(self.map(feature), self.ids, self.years)
+        """Return one feature, with a row a region and a column a period."""
+        return pd.DataFrame(self.map(feature), self.ids, self.periods)
 
     def tidy(self, id_column: str = REGION) -> pd.DataFrame:
-        """Return a table with a row for each region and year, and a column for each feature."""
-        keys = pd.MultiIndex.from_product([self.ids, self.years], names=[id_column, YEAR])
+        """Return a table with a row for each region and period, and a column for each feature."""
+        keys = self.time.key_table(self.ids, self.periods).rename(columns={REGION: id_column})
         is_held = isinstance(self.values, np.ndarray)
         values = np.asarray(self.values) if is_held else self.take(self.catalogue.names)
         columns = values.reshape(len(values), len(keys)).T
         body = pd.DataFrame(columns, columns=self.catalogue.names, copy=False)
-        table = pd.concat([keys.to_frame(index=False), body], axis=1)
+        table = pd.concat([keys, body], axis=1)
         return TableNotes.of(self.catalogue).attach(table)
 
     @cached_property

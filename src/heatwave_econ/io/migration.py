@@ -13,7 +13,7 @@ from heatwave_econ.core.origin import AboutDay, AboutHotDays
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.io.parquet import write_table
-from heatwave_econ.io.stored import AboutLevels
+from heatwave_econ.io.stored_levels import AboutLevels
 
 _ID_COLUMN = "fips"
 

@@ -1,29 +1,19 @@
 """Store the model's types as tables, and read them back."""
 
-from itertools import product
-from typing import Annotated
-
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator
 
-from heatwave_econ.core.features import Catalogue, Feature
-from heatwave_econ.core.histograms import PackedHistogram, packed, unpacked
-from heatwave_econ.core.levels import Levels, OnDemand
+from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.origin import Planted, WeatherOrigin
 from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.overlaps import Grid, Overlaps
 from heatwave_econ.core.panel import Loss, Panel, Roles
 from heatwave_econ.core.records import Record
-from heatwave_econ.core.regions import KEYS, REGION, YEAR, Naming, Regions
+from heatwave_econ.core.regions import KEYS, REGION, Naming, Regions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.core.seasons import Season
 from heatwave_econ.io.files import AnyPath
 from heatwave_econ.io.parquet import (
-    column_reader,
     read_about,
-    read_attachments,
     read_table,
     write_table,
 )
@@ -33,29 +23,6 @@ class AboutRegions(Record):
     naming: Naming
     parts: dict[str, dict[str, float]]
     aliases: dict[str, str]
-
-
-def _brought_up_to_date(catalogue: Catalogue) -> Catalogue:
-    """Earlier releases stored an index's season only in its words, and a threshold as a measure."""
-
-    def completed(feature: Feature) -> Feature:
-        group = feature.group
-        if group.season or group.choices or group.kind == "own":
-            return feature
-        seasons = (Season(*months) for months in product(range(1, 13), repeat=2))
-        season = max((s for s in seasons if group.words.endswith(s.suffix)), key=lambda s: s.suffix)
-        if group.kind in ("days_above", "days_below"):
-            threshold = float(feature.measure.partition("_")[2].replace("minus", "-"))
-            feature = feature.changed(threshold=threshold)
-        return feature.changed(group=group.changed(season=season))
-
-    return Catalogue(features=[completed(feature) for feature in catalogue.features])
-
-
-class AboutLevels(Record):
-    catalogue: Annotated[Catalogue, AfterValidator(_brought_up_to_date)]
-    weather: WeatherOrigin
-    planted: Planted | None
 
 
 class AboutHistory(Record):
@@ -135,21 +102,6 @@ def read_regions(path: AnyPath) -> Regions:
 
 def read_naming(path: AnyPath) -> Naming:
     return read_about(AboutRegions, path).naming
-
-
-def write_levels(levels: Levels, path: AnyPath, id_column: str = REGION) -> None:
-    about = AboutLevels(catalogue=levels.catalogue, weather=levels.weather, planted=levels.planted)
-    write_table(levels.tidy(), path, about, id_column, packed(levels.histograms))
-
-
-def read_levels(path: AnyPath) -> Levels:
-    """Read a table that has a row for every one of its regions and years, sorted by both."""
-    about, keys, read = read_about(AboutLevels, path), read_table(path, KEYS), column_reader(path)
-    ids, years = pd.Index(keys[REGION].unique()), np.unique(keys[YEAR])
-    shape = (len(about.catalogue.features), len(ids), len(years))
-    values = OnDemand(shape, lambda k: read(about.catalogue.features[k].name).reshape(shape[1:]))
-    histograms = unpacked(read_attachments(PackedHistogram, path))
-    return Levels(about.catalogue, ids, years, values, about.weather, about.planted, histograms)
 
 
 def write_history(history: History, path: AnyPath, id_column: str) -> None:

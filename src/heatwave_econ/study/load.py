@@ -21,6 +21,7 @@ from heatwave_econ.io import stored
 from heatwave_econ.io.files import read_record
 from heatwave_econ.io.parquet import read_about, read_table
 from heatwave_econ.io.stored import AboutPanel, read_panel
+from heatwave_econ.io.stored_levels import AboutLevels, read_levels
 from heatwave_econ.study.results.assessment import Assessment
 from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.published_procedure import Summary
@@ -70,7 +71,7 @@ class Study:
 
     @cached_property
     def levels(self) -> Levels:
-        return stored.read_levels(self.paths["heatwaves"])
+        return read_levels(self.paths["heatwaves"])
 
     @property
     def catalogue(self) -> Catalogue:
@@ -159,8 +160,8 @@ class Study:
         return read_table(self.paths["day_map"]), read_about(AboutDay, self.paths["day_map"])
 
     @cached_property
-    def _about_levels(self) -> stored.AboutLevels:
-        return read_about(stored.AboutLevels, self.paths["heatwaves"])
+    def _about_levels(self) -> AboutLevels:
+        return read_about(AboutLevels, self.paths["heatwaves"])
 
     @cached_property
     def _about_panel(self) -> AboutPanel:
