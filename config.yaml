@@ -76,9 +76,15 @@ panel:
 model:
   feature: null # name one in advance, to skip the search
   response: null # or name a whole index, such as its bins: no search, and one joint test
-  time_effects: year # or parent_year; region effects are always in
-  trends: none # or linear trends by region or by parent
-  weights: equal # or population
+  effects: auto # or a list such as [region*month, parent*year]; covariates may be named too
+  time_effects: year # parent_year adds an effect for each parent in each year
+  trends: none # or trends by region or by parent
+  trend_degree: 1 # 2 makes them quadratic
+  weather_lags: auto # or the number of earlier periods whose weather enters the estimate
+  weights: equal # or population, or a column of the covariates table
+  cluster: [] # such as [region]: an error of your choice, shown beside the default one
+  by: null # a column of the covariates table: a slope for each value, and a test of equality
+  family: linear # or poisson, for counts, with the population as exposure
   covariates: [] # columns of the dataset's covariates table to force into the model, as they are
   controls: [] # features, indices or covariates to force in, transformed as the candidates are
   exposures: [] # columns of the covariates table that the effect may be in proportion to

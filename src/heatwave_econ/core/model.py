@@ -1,11 +1,17 @@
 """How the outcome is transformed, and what enters the regression beside the weather."""
 
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from heatwave_econ.core.settings_group import NULLABLE, Names, SettingsGroup
+from heatwave_econ.core.time import Time
+
+BUILT_IN = ("region", "parent", "year", "quarter", "month")
+"""Effects and clusters may go by these. Any other name is a column of the covariates."""
+_MOST_LAGS = 36
+_IMPLIED = {"region": "parent", "month": "quarter"}
 
 
 class Transform(StrEnum):
@@ -42,15 +48,131 @@ def _in_general_terms(value: Any) -> Any:
 GENERAL = BeforeValidator(_in_general_terms)
 
 
+class FixedEffect(NamedTuple):
+    """Each combination of the labels `by` has an intercept, or a slope on a power of time."""
+
+    by: tuple[str, ...]
+    power: int = 0
+
+    def __str__(self) -> str:
+        crossed = "*".join(self.by)
+        if self.power == 0:
+            return crossed
+        return f"{crossed} trends" + (f" of degree {self.power}" if self.power > 1 else "")
+
+    def spans(self, labels: tuple[str, ...]) -> bool:
+        """Tell whether its groups divide those of these labels, as regions divide parents."""
+        return set(labels) <= {*self.by, *(_IMPLIED.get(label) for label in self.by)}
+
+
+def labels_of(crossed: str) -> tuple[str, ...]:
+    """Split an effect or a cluster into the labels that it crosses.
+
+    >>> labels_of("Region * month")
+    ('region', 'month')
+    """
+    parts = (part.strip() for part in crossed.split("*"))
+    return tuple(part.lower() if part.lower() in BUILT_IN else part for part in parts)
+
+
+def _crossings(listed: Any) -> list[str]:
+    listed = [listed] if isinstance(listed, str) else listed
+    if not isinstance(listed, list | tuple) or not all(isinstance(item, str) for item in listed):
+        raise ValueError("give a list of names, such as [region*month, year]")
+    crossed = [labels_of(item) for item in listed]
+    for item, labels in zip(listed, crossed, strict=True):
+        if "" in labels or len(set(labels)) < len(labels):
+            raise ValueError(f"cannot read {item!r}. Cross different names, as in region*month")
+    if len(set(map(frozenset, crossed))) < len(crossed):
+        raise ValueError("a value is listed twice. List each once")
+    return ["*".join(labels) for labels in crossed]
+
+
 class Model(SettingsGroup):
+    """The settings after `jackknife` have defaults here too, as a stored model may lack them."""
+
     feature: Annotated[str | None, NULLABLE]
-    response: Annotated[str | None, NULLABLE] = None
     controls: Names
     exposures: Names
     time_effects: Annotated[Literal["year", "parent_year"], GENERAL]
     trends: Annotated[Literal["none", "region", "parent"], GENERAL]
-    weights: Literal["equal", "population"]
+    weights: Annotated[str, Field(min_length=1)]
+    """This is `equal`, `population` or a column of the covariates."""
     covariates: Names
     jackknife: bool
+    response: Annotated[str | None, NULLABLE] = None
     horizon: Annotated[int, Field(ge=0, le=30)] = 5
-    """This and `response` have defaults here too, since a stored panel's model may lack them."""
+    effects: Literal["auto"] | list[str] = "auto"
+    trend_degree: Annotated[int, Field(ge=1, le=4)] = 1
+    weather_lags: Literal["auto"] | int = "auto"
+    cluster: list[str] = []
+    by: Annotated[str | None, NULLABLE] = None
+    family: Literal["linear", "poisson"] = "linear"
+
+    @field_validator("effects", mode="before")
+    @classmethod
+    def _some_effects(cls, effects: Any) -> Any:
+        if effects == "auto":
+            return effects
+        if not (crossings := _crossings(effects or [])):
+            raise ValueError("name at least one, such as [region, year], or say auto")
+        return crossings
+
+    @field_validator("cluster", mode="before")
+    @classmethod
+    def _clusters(cls, cluster: Any) -> list[str]:
+        return _crossings([] if cluster is None else cluster)
+
+    @field_validator("weather_lags", mode="before")
+    @classmethod
+    def _lags(cls, lags: Any) -> Any:
+        lags = int(lags) if isinstance(lags, str) and lags.isdecimal() else lags
+        if lags != "auto" and (isinstance(lags, bool) or lags not in range(_MOST_LAGS + 1)):
+            raise ValueError(f"give auto, or a number of periods from 0 to {_MOST_LAGS}")
+        return lags
+
+    @property
+    def weight_column(self) -> str | None:
+        """Name the column of the covariates that holds the weights, if one does."""
+        return None if self.weights in ("equal", "population") else self.weights
+
+    @property
+    def labels(self) -> list[str]:
+        """List every label that the declared effects, the clusters or `by` name."""
+        crossed = [*([] if self.effects == "auto" else self.effects), *self.cluster]
+        named = [label for item in crossed for label in labels_of(item)]
+        return list(dict.fromkeys([*named, *(labels_of(self.by) if self.by else ())]))
+
+    @property
+    def label_columns(self) -> list[str]:
+        """List the covariates that serve as labels. They may hold text."""
+        return [label for label in self.labels if label not in BUILT_IN]
+
+    @property
+    def needs_parents(self) -> bool:
+        return "parent" in (*self.labels, self.trends) or self.time_effects == "parent_year"
+
+    def fixed_effects(self, time: Time = Time.YEAR) -> list[FixedEffect]:
+        """List the effects and trends for rows of this length, with those by region first.
+
+        By default each region has an effect, one for each season if rows are shorter than years,
+        and so has each date. `time_effects: parent_year` adds one for each parent in each year.
+        What another effect spans is left out.
+        """
+        season = tuple(time.columns[1:])
+        if self.effects == "auto":
+            crossed = [("region", *season), ("year", *season)]
+        else:
+            crossed = [labels_of(effect) for effect in self.effects]
+        if self.time_effects == "parent_year":
+            crossed.insert(len(crossed) - 1, ("year", "parent"))
+        if self.trends != "none":
+            crossed.append((self.trends,))
+        effects: list[FixedEffect] = []
+        for new in map(FixedEffect, crossed):
+            if not any(old.spans(new.by) for old in effects):
+                effects = [*(old for old in effects if not new.spans(old.by)), new]
+        is_spanned = any(effect.spans((self.trends, "year", *season)) for effect in effects)
+        if self.trends != "none" and not is_spanned:
+            effects += [FixedEffect((self.trends,), k) for k in range(1, self.trend_degree + 1)]
+        return sorted(effects, key=lambda effect: "region" not in effect.by)

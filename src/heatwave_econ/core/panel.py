@@ -17,6 +17,7 @@ from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 
 
 class Roles(Record):
@@ -33,6 +34,8 @@ class Roles(Record):
     """The effect may be in proportion to these. Each has its name in words, is fixed in time, and
     is NaN for a region that lacks it."""
     weight: str | None = None
+    labels: dict[str, str] = {}
+    """Each of `Model.label_columns` has its column here. These may hold text."""
 
     @property
     def columns(self) -> list[str]:
@@ -101,6 +104,7 @@ class Panel:
     history: History | None = None
     """The rows come from this and `scope`, so that another model can take them afresh."""
     scope: Scope | None = None
+    time: Time = Time.YEAR
 
     def __len__(self) -> int:
         return len(self.data)

@@ -150,11 +150,11 @@ def codes(labels: np.ndarray) -> np.ndarray:
     return pd.factorize(labels, sort=True)[0].astype(np.uint32)
 
 
-def without_singletons(unit: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """Mark the rows left once those alone in a unit or period have gone, until none is."""
-    unit, period, kept = codes(unit), codes(period), np.ones(len(unit), bool)
+def without_singletons(*labels: np.ndarray) -> np.ndarray:
+    """Mark the rows left once those alone with any of their labels have gone, until none is."""
+    groups, kept = [codes(label) for label in labels], np.ones(len(labels[0]), bool)
     while True:
-        shared = (np.bincount(unit, kept)[unit] > 1) & (np.bincount(period, kept)[period] > 1)
+        shared = np.all([np.bincount(group, kept)[group] > 1 for group in groups], axis=0)
         if not (kept & ~shared).any():
             return kept
         kept &= shared

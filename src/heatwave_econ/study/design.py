@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.panel import Panel, free_name
 from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import FixedEffects, Term, codes, without_singletons
 from heatwave_econ.stats.linear import pseudo_inverse
 from heatwave_econ.study.results.assessment import BY_PARENT, BY_REGION, BY_YEAR
 
+PARENT = "parent"
 _VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 
 
@@ -88,15 +90,43 @@ class Effect(NamedTuple):
     slope: str | None = None
 
 
-def model_effects(model: Model, parent: str = "parent", time: str = "time") -> list[Effect]:
-    """Specify the model's fixed effects and trends, given the columns of parents and of time."""
-    effects = [Effect((REGION,))]
-    if model.trends == "region":
-        effects.append(Effect((REGION,), time))
-    effects.append(Effect((YEAR,) if model.time_effects == "year" else (YEAR, parent)))
-    if model.trends == "parent" and model.time_effects == "year":
-        effects.append(Effect((parent,), time))
-    return effects
+def label_rows(panel: Panel) -> dict[str, np.ndarray]:
+    """Return each row's labels: its region, parent, year and season, and the model's covariates."""
+    rows = {REGION: panel.region, PARENT: parent_codes(panel.regions, panel.region)}
+    rows |= {key: panel.data[key].to_numpy(np.int64) for key in panel.time.columns}
+    named = {name: panel.data[panel.roles.labels[name]] for name in panel.model.label_columns}
+    return rows | {name: column.to_numpy() for name, column in named.items()}
+
+
+def effect_columns(
+    model: Model, time: Time, rows: Mapping[str, np.ndarray]
+) -> tuple[list[Effect], dict[str, np.ndarray]]:
+    """Lay out the model's effects and trends for rows with the labels of `label_rows`.
+
+    The columns are those labels, and the powers of time, in years from the middle of the rows.
+    """
+    columns = dict(rows)
+    if time is Time.MONTH:
+        columns["quarter"] = (rows["month"] + 2) // 3
+    if absent := [label for label in model.labels if label not in columns]:
+        raise Unavailable(
+            f"model: the rows are {time.plural}, so nothing can go by {absent[0]}. Drop it, or set "
+            f"time: {absent[0]}."
+        )
+    date = rows[YEAR] + (0 if time is Time.YEAR else (rows[time] - 1) / time.per_year)
+    effects = []
+    for by, power in model.fixed_effects(time):
+        slope = free_name("time" if power == 1 else f"time_{power}", columns) if power else None
+        if slope:
+            columns[slope] = (date - date.mean()) ** power
+        effects.append(Effect(by, slope))
+    return effects, columns
+
+
+def model_terms(model: Model, time: Time, rows: Mapping[str, np.ndarray]) -> list[Term]:
+    """Return the model's effects and trends, in the order of `model.fixed_effects`, for rows with
+    the labels of `label_rows`."""
+    return terms_of(*effect_columns(model, time, rows))
 
 
 def terms_of(effects: list[Effect], rows: Mapping[str, np.ndarray] | pd.DataFrame) -> list[Term]:
@@ -126,9 +156,8 @@ def effect_terms(
 
     For rows that are changes over `elapsed` years, a region's effect counts once for each of them.
     """
-    parent, time = parent_codes(regions, region), year - year.mean()
-    rows = {REGION: region, YEAR: year, "parent": parent, "time": time}
-    unit, *others = terms_of(model_effects(model), rows)
+    rows = {REGION: region, YEAR: year, PARENT: parent_codes(regions, region)}
+    unit, *others = model_terms(model, Time.YEAR, rows)
     return [Term(unit.group, elapsed), *others]
 
 
@@ -144,15 +173,15 @@ def build_design(
     forced = [*roles.covariates, *roles.controls]
     names = [roles.outcome, *roles.lags, *forced, *features]
 
-    region, period = panel.region, _periods(model, panel.regions, panel.region, panel.year)
+    labels = label_rows(panel)
     kept = np.ones(len(panel), bool) if rows is None else rows.copy()
-    kept[kept] = without_singletons(region[kept], period[kept])
-    per_region = 2 if model.trends == "region" else 1
-    n_effects = per_region * len(np.unique(region[kept])) + len(np.unique(period[kept]))
-    if kept.sum() <= n_effects + len(roles.lags) + 1:
+    terms = model_terms(model, panel.time, labels)
+    kept[kept] = without_singletons(*(term.group[kept] for term in terms if term.slope is None))
+    labels = {name: values[kept] for name, values in labels.items()}
+    terms = model_terms(model, panel.time, labels) if kept.any() else []
+    if kept.sum() <= sum(int(term.group.max()) + 1 for term in terms) + len(roles.lags) + 1:
         raise InputError("The panel has too few rows for its fixed effects. Add years or regions.")
     weight = panel.data[roles.weight].to_numpy(float)[kept] if roles.weight else None
-    terms = effect_terms(model, panel.regions, region[kept], panel.year[kept])
     effects = FixedEffects(terms, weight)
 
     raw = np.empty((len(names), kept.sum()))
@@ -207,14 +236,6 @@ def _independent(columns: dict[str, np.ndarray]) -> set[str]:
         if (size := np.linalg.norm(left)) > 1e-8:
             basis[name] = left / size
     return set(basis)
-
-
-def _periods(model: Model, regions: Regions, region: np.ndarray, year: np.ndarray) -> np.ndarray:
-    """Label each row's time effect, which is its year or its parent's year."""
-    if model.time_effects == "year":
-        return year
-    parent = parent_codes(regions, region)
-    return year * (parent.max(initial=0) + 1) + parent
 
 
 def parent_codes(regions: Regions, region: np.ndarray) -> np.ndarray:

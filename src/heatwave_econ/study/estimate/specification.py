@@ -9,7 +9,7 @@ import pandas as pd
 
 from heatwave_econ.core.panel import Panel, free_name
 from heatwave_econ.core.regions import KEYS, REGION, YEAR
-from heatwave_econ.study.design import Effect, model_effects, parent_codes
+from heatwave_econ.study.design import Effect, effect_columns, label_rows
 from heatwave_econ.study.estimation_sample import untrimmed
 from heatwave_econ.study.results.estimate import Exposure
 
@@ -94,11 +94,9 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
     weather = with_lags(features)
     forced = with_lags([name for name in roles.controls if name not in features])
     terms, earlier = weather[: len(features)], weather[len(features) :]
-    effects = model_effects(
-        panel.model,
-        parent=add("parent", parent_codes(panel.regions, panel.region)),
-        time=add("time", panel.year - panel.year.mean()),
-    )
+    effects, labels = effect_columns(panel.model, panel.time, label_rows(panel))
+    named = {n: n if n in KEYS else add(n, values) for n, values in labels.items()}
+    effects = [Effect(tuple(named[n] for n in by), slope and named[slope]) for by, slope in effects]
     if panel.levels is None and panel.outcome.transform.is_differenced:
         # Weather that is given as changes has a level that is known only within a run of years.
         run = add("run", panel.runs)
