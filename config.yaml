@@ -41,11 +41,12 @@ heatwaves: # every combination of the first five lists is one definition; null m
   min_days: [3, 6]
   baselines: [fixed, moving]
   baseline_years: 20
+  # By month or quarter, this very list stands for days, longest and count.
   measures: [days, longest, count, days_q1, days_q2, days_q3, count_q1, count_q2, count_q3]
   quantile_type: 7 # 7 is NumPy's linear rule; 8 is that of ETCCDI and xclim
   remove_seasonal_cycle: false
   cross_new_year: false # true lets a heatwave run on into January
-  max_missing_days: 0 # a place-year with more is missing
+  max_missing_days: 0 # a place's year, quarter or month with more is missing
   baseline_period: null # such as [1981, 2010]: pins the fixed baseline to those years
   cold_percentiles: [] # such as [5]: cold spells, below them
   above: {} # such as {tmax: [35]}: spells above fixed thresholds, in °C

@@ -32,6 +32,7 @@ def heatwaves(
     daily: xr.Dataset,
     *,
     years: GivenYears = None,
+    time: str = "year",
     seasons: Mapping[str, Any] | None = None,
     threads: int | None = None,
     **settings: Any,
@@ -50,6 +51,9 @@ def heatwaves(
     years
         Give the study's years as `(first, last)`, or all of them, as in a `range`. The default is
         2000-2019. `first=` and `last=` also set them.
+    time
+        Give `"month"` or `"quarter"` for a dimension of that name, numbered from 1, beside `year`.
+        The default measures are then `days`, `longest` and `count`.
     seasons
         Name first and last months, such as `{"growing": (4, 9)}` for `measures="days_growing"`.
     threads
@@ -60,7 +64,7 @@ def heatwaves(
 
     Returns
     -------
-    Each feature is a variable by `year` and the other dimensions, and NaN where weather is missing.
+    Each feature is a variable by period and the other dimensions, and NaN where weather is missing.
 
     Examples
     --------
@@ -74,7 +78,7 @@ def heatwaves(
     usual = [v for v in held if v in ("tmax", "tmin")] or [v for v in held if v == "tmean"]
     bounds = _bounds(years, settings)
     chosen = {"variables": usual or ["tmax", "tmin"], **settings}
-    measures = measures_with(years=bounds, heatwaves=chosen, seasons=seasons)
+    measures = measures_with(years=bounds, time=time, heatwaves=chosen, seasons=seasons)
     assert measures.heatwaves
     _refuse_idle_settings(measures.heatwaves, settings)
     found = _measure(daily, measures, np.float32, threads)
@@ -86,6 +90,7 @@ def indices(
     indices: Mapping[str, Any] | None = None,
     *,
     years: GivenYears = None,
+    time: str = "year",
     seasons: Mapping[str, Any] | None = None,
     threads: int | None = None,
     annual_rain_mm: float | None = None,
@@ -100,7 +105,7 @@ def indices(
 
     Parameters
     ----------
-    daily, years, seasons, threads
+    daily, years, time, seasons, threads
         These are as for `heatwaves`; `daily` may also hold `rain`.
     annual_rain_mm
         State the median place's rain in a usual year, if it is so much or so little that it would
@@ -116,7 +121,7 @@ def indices(
 
     Returns
     -------
-    Each feature is a variable by `year` and the other dimensions, and NaN where weather is missing.
+    Each feature is a variable by period and the other dimensions, and NaN where weather is missing.
 
     Examples
     --------
@@ -132,7 +137,9 @@ def indices(
         raise InputError('Name each index, as in dd={"kind": "degree_days", "edges": [10, 29]}.')
     if twice := named.keys() & (indices or {}):
         raise InputError(f"{some(sorted(twice))}: that index is given twice. Keep one.")
-    measures = measures_with(years=bounds, heatwaves=None, seasons=seasons, indices=wanted)
+    measures = measures_with(
+        years=bounds, time=time, heatwaves=None, seasons=seasons, indices=wanted
+    )
     if annual_rain_mm is not None:
         if "rain" not in measures.quantities:
             raise InputError("annual_rain_mm: no index measures rain. Drop it.")
@@ -204,8 +211,11 @@ def _measure(
         raise InputError("histograms: a mean or a total needs no count of days. Drop it.")
     counts = np.empty((len(counters), N_BINS, daily.n_places), np.float32)
     row = {name: position for position, name in enumerate(catalogue.names)}
-    years = np.arange(measures.years.first, measures.years.last + 1)
-    values: np.ndarray = np.empty((len(row), len(years), daily.n_places), dtype)
+    time, years = measures.time, np.arange(measures.years.first, measures.years.last + 1)
+    periods = dict(zip(time.columns, (years, np.arange(1, time.per_year + 1)), strict=False))
+    if taken := periods.keys() & daily.sizes:
+        raise InputError(f"daily already has a dimension {some(sorted(taken))}. Rename it.")
+    values: np.ndarray = np.empty((len(row), len(years) * time.per_year, daily.n_places), dtype)
 
     def fill(slab: dict[str, np.ndarray], first: int, offset: int) -> None:
         start = first + offset
@@ -223,12 +233,12 @@ def _measure(
     daily.intake.check_places_together()
     raise_to_powers(values, catalogue)
 
-    shape, variables = (len(years), *daily.sizes.values()), {}
+    shape, variables = (*map(len, periods.values()), *daily.sizes.values()), {}
     for feature, maps in zip(catalogue.features, values, strict=True):
         power = {"power": feature.power, "power_of": feature.group.name}
         labels = {"long_name": feature.label, "feature_group": feature.group.name}
         about = {**labels, **(power if feature.power > 1 else {})}
-        variables[feature.name] = (("year", *daily.sizes), maps.reshape(shape), about)
+        variables[feature.name] = ((*periods, *daily.sizes), maps.reshape(shape), about)
     coords = {name: coord for name, coord in dataset.coords.items() if "time" not in coord.dims}
     for counter, counted in zip(counters, counts, strict=True):
         axis = "mm" if counter.quantities == ("rain",) else "degc"
@@ -241,7 +251,7 @@ def _measure(
     attrs = {}
     if needs_units and (guessed := daily.intake.guessed_units):
         attrs["guessed_units"] = ", ".join(f"{name}: {unit}" for name, unit in guessed.items())
-    return xr.Dataset(variables, {**coords, "year": years}, attrs)
+    return xr.Dataset(variables, {**coords, **periods}, attrs)
 
 
 def _are_ranks(measures: Measures) -> bool:

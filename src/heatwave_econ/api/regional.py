@@ -1,7 +1,8 @@
-"""Turn features on a grid into a table by region and year."""
+"""Turn features on a grid into a table by region and period."""
 
 import warnings
 from collections.abc import Hashable, Iterator, Mapping
+from math import prod
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from heatwave_econ.core.histograms import Histogram, packed
 from heatwave_econ.core.levels import TableNotes
 from heatwave_econ.core.overlaps import Grid
 from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.time import Time
 from heatwave_econ.measures.aggregate import share_matrix, weighted_mean
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.sources.region_frames import as_regions
@@ -22,8 +24,8 @@ from heatwave_econ.sources.weather.matching import checked_grid, grid_overlaps
 def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame:
     """Average features on a grid over regions, weighing each cell by its area in the region.
 
-    Cells that never have data, as at sea, get no weight. A year that is missing in any other cell
-    of a region is missing for the region. A power of an index is taken after the average.
+    Cells that never have data, as at sea, get no weight. A period that is missing in any other
+    cell of a region is missing for the region. A power of an index is taken after the average.
 
     Parameters
     ----------
@@ -31,15 +33,16 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
         This holds variables by `year`, `latitude` and `longitude` (or `lat` and `lon`), as
         `heatwaves` and `indices` give them. Join several with `xarray.merge`; your own variables
         may be among them. Where that joins two grids, each variable is averaged over its own cells.
+        All may also be by `month`, or all by `quarter`.
     regions
         Give a GeoDataFrame of outlines; or points, which take the cell that they lie in, as a
         GeoDataFrame or as `latitude` and `longitude` columns. The id column is `fips` or `region`.
 
     Returns
     -------
-    The table has the id, `year` and the features in levels, as `build_panel` takes them, with a
-    row for every region and year. A region with no weather has NaN, and a warning names it.
-    Its `attrs` carry any histograms of days.
+    The table has the id, `year`, any `month` or `quarter`, and the features in levels, as
+    `build_panel` takes them, with a row for every region and period. A region with no weather has
+    NaN, and a warning names it. Its `attrs` carry any histograms of days.
 
     Examples
     --------
@@ -54,8 +57,9 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
         raise InputError("heat must be an xarray Dataset with a `year` dimension.")
     rows, columns = _axis(heat, "latitude", "lat"), _axis(heat, "longitude", "lon")
     grid = checked_grid(rows.to_numpy(), columns.to_numpy(), "heat")
-    dims = (YEAR, *rows.dims, *columns.dims)
-    if len(set(dims)) < 3:
+    when, cells = _time_of(heat).columns, (*rows.dims, *columns.dims)
+    dims, periods = (*when, *cells), [heat.indexes[dim] for dim in when]
+    if len(set(dims)) < len(dims):
         raise InputError("heat is at stations, not on a grid. Use heat.to_dataframe() instead.")
     names = [name for name, data in heat.items() if YEAR in data.dims]
     if odd := [name for name in names if set(heat[name].dims) != set(dims)]:
@@ -65,15 +69,15 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
         raise InputError("heat has no variable by year.")
 
     known = as_regions(regions)
-    means = np.full((len(names), len(known), heat.sizes[YEAR]), np.nan)
+    means = np.full((len(names), len(known), prod(map(len, periods))), np.nan)
     lacking: set[str] = set()
     histograms: dict[str, Histogram] = {}
-    filled = {name: _has_values(heat[name], dims) for name in names}
+    filled = {name: _has_values(heat[name], cells) for name in names}
     for own_names, kept_rows, kept_columns in _by_own_grid(filled, grid):
         own = checked_grid(grid.latitude[kept_rows], grid.longitude[kept_columns], "heat")
         part = heat
         if own.size < grid.size:
-            part = heat.isel({dims[1]: kept_rows, dims[2]: kept_columns})
+            part = heat.isel({cells[0]: kept_rows, cells[1]: kept_columns})
         has_data = np.ones(own.size, bool)
         for name in own_names:
             if (at_times := filled[name][np.ix_(kept_rows, kept_columns)].ravel()).any():
@@ -92,12 +96,12 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
         own_groups = {heat[name].attrs.get("feature_group") for name in own_names}
         for days in part.values():
             if (group := days.attrs.get("histogram_of")) and group in own_groups:
-                histograms[group] = _histogram(days, dims[1:], ids, by_region)
+                histograms[group] = _histogram(days, cells, ids, by_region)
     if lacking:
         absent = some(sorted(lacking))
         warnings.warn(f"heat has no weather for {absent}; their rows are NaN.", stacklevel=2)
     id_column = known.naming.id_column
-    keys = pd.MultiIndex.from_product([known.ids, heat.indexes[YEAR]], names=[id_column, YEAR])
+    keys = pd.MultiIndex.from_product([known.ids, *periods], names=[id_column, *when])
     body = pd.DataFrame(means.reshape(len(names), -1).T, columns=names, copy=False)
     groups: dict[str, list[str]] = {}
     for name in names:
@@ -105,6 +109,23 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
             groups.setdefault(group, []).append(str(name))
     notes = TableNotes(groups=groups, histograms=packed(histograms))
     return notes.attach(pd.concat([keys.to_frame(index=False), body], axis=1))
+
+
+def _time_of(heat: xr.Dataset) -> Time:
+    """Tell what a period is by the dimensions that the variables have beside `year`."""
+    dims = {dim for data in heat.values() if YEAR in data.dims for dim in data.dims}
+    time = next((time for time in (Time.MONTH, Time.QUARTER) if time in dims), Time.YEAR)
+    if time is Time.YEAR:
+        return time
+    for name, data in heat.items():
+        if YEAR in data.dims and time not in data.dims:
+            raise InputError(f"heat: {name} is not by {time}, as others are. Aggregate it apart.")
+    numbers = heat.indexes.get(time.value)
+    if numbers is None or not numbers.isin(range(1, time.per_year + 1)).all():
+        raise InputError(
+            f"heat: the coordinate `{time}` must run from 1 to {time.per_year}. Set it."
+        )
+    return time
 
 
 def _histogram(
@@ -119,8 +140,9 @@ def _histogram(
     return Histogram(edges, ids, weighted_mean(maps, shares).T)
 
 
-def _has_values(data: xr.DataArray, dims: tuple[Hashable, ...]) -> np.ndarray:
-    return np.asarray(~np.isnan(data.variable.transpose(*dims).to_numpy()).all(axis=0))
+def _has_values(data: xr.DataArray, cells: tuple[Hashable, ...]) -> np.ndarray:
+    maps = data.variable.transpose(..., *cells).to_numpy()
+    return np.asarray(~np.isnan(maps).all(axis=tuple(range(maps.ndim - 2))))
 
 
 def _by_own_grid(

@@ -9,10 +9,11 @@ from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Catalogue, Feature
 from heatwave_econ.core.seasons import Season
 from heatwave_econ.core.spell_definitions import feature_named
+from heatwave_econ.core.time import Time
 
 
 def measures_with(**changes: Any) -> Measures:
-    """Return the defaults, with some of `years`, `heatwaves`, `seasons` and `indices` changed."""
+    """Return the defaults, with some of the settings of `Measures` changed."""
     usual = {key: defaults()[key] for key in Measures.model_fields}
     return parse(Measures, merged(usual, _plain(changes)))
 
@@ -22,6 +23,7 @@ def catalogue_of(
     indices: Mapping[str, Any] | None = None,
     seasons: Mapping[str, Any] | None = None,
     groups: Mapping[str, list[str]] | None = None,
+    time: Time = Time.YEAR,
 ) -> Catalogue:
     """Describe a user's columns, with each group's together.
 
@@ -33,7 +35,7 @@ def catalogue_of(
     ['dd', 'wet', 'wet_2']
     """
     columns = list(columns)
-    measures = measures_with(indices=indices, seasons=seasons)
+    measures = measures_with(indices=indices, seasons=seasons, time=time)
     months = {name: Season(*ends) for name, ends in measures.seasons.items()}
     known = measures.catalogue.by_name
     expected = [name for name, feature in known.items() if feature.group.name in (indices or {})]
@@ -42,7 +44,7 @@ def catalogue_of(
             f"indices: heat has none of their columns, such as {some(expected, 3)}. Give the "
             "indices that it was measured with."
         )
-    described = {name: feature_named(name, months) or known.get(name) for name in columns}
+    described = {name: feature_named(name, months, time) or known.get(name) for name in columns}
     return grouped(described, groups or {})
 
 

@@ -14,6 +14,7 @@ from heatwave_econ.core.quantities import QUANTITIES, Quantity, QuantityName, in
 from heatwave_econ.core.seasons import Season
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.settings_group import NULLABLE, SOME, SettingsGroup
+from heatwave_econ.core.time import Time
 
 Values = Annotated[list[float], *SOME, Field(max_length=200)]
 MILD_DEGC = 18.0
@@ -50,7 +51,7 @@ class Index(SettingsGroup):
     def parts(self) -> Iterator[Part]:
         raise NotImplementedError
 
-    def group(self, name: str, season: Season) -> Group:
+    def group(self, name: str, season: Season, time: Time) -> Group:
         words = self.words + season.suffix
         return Group(
             name=name,
@@ -61,14 +62,14 @@ class Index(SettingsGroup):
             season=season,
         )
 
-    def features(self, name: str, season: Season) -> list[Feature]:
-        group = self.group(name, season)
+    def features(self, name: str, season: Season, time: Time = Time.YEAR) -> list[Feature]:
+        group = self.group(name, season, time)
         return [
             Feature(
                 name=f"{name}_{part.suffix}" if part.suffix else name,
                 group=group,
                 measure=part.suffix,
-                measure_words=part.words + season.suffix,
+                measure_words=part.words + time.suffix(season),
                 unit=part.unit + season.suffix,
                 span=part.span,
                 threshold=part.threshold,
@@ -189,8 +190,8 @@ class Polynomial(OfOneQuantity):
     def words(self) -> str:
         return f"a polynomial of degree {self.degree} in daily {self.quantity.words}"
 
-    def group(self, name: str, season: Season) -> Group:
-        return _labelled_without_article(super().group(name, season))
+    def group(self, name: str, season: Season, time: Time) -> Group:
+        return _labelled_without_article(super().group(name, season, time))
 
     def parts(self) -> Iterator[Part]:
         yield _sum_of_values(self.quantity)
@@ -217,8 +218,8 @@ class Spline(OfOneQuantity):
     def words(self) -> str:
         return f"a restricted cubic spline in daily {self.quantity.words}"
 
-    def group(self, name: str, season: Season) -> Group:
-        group = super().group(name, season).changed(knots=tuple(self.knots))
+    def group(self, name: str, season: Season, time: Time) -> Group:
+        group = super().group(name, season, time).changed(knots=tuple(self.knots))
         return _labelled_without_article(group)
 
     def parts(self) -> Iterator[Part]:
@@ -231,6 +232,10 @@ class Spline(OfOneQuantity):
 
 class MeanOrTotal(OfOneQuantity):
     degree: Annotated[int, Field(ge=1, le=6)] = 1
+
+    def group(self, name: str, season: Season, time: Time) -> Group:
+        words = self.words + time.suffix(season)
+        return super().group(name, season, time).changed(words=words, label=capital(words))
 
     def parts(self) -> Iterator[Part]:
         yield Part("", self.words, f"{self.quantity.unit} of {self.words}")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from heatwave_econ.config.index_kinds import KINDS, AnyIndex, Index
-from heatwave_econ.config.spell_settings import Heatwaves
+from heatwave_econ.config.spell_settings import MAX_MISSING_DAYS, Heatwaves
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.origin import HotDayRule
 from heatwave_econ.core.quantities import QUANTITIES, stored_for
@@ -59,6 +59,10 @@ def _without_nulls(entries: Any) -> Any:
     return {} if entries is None else entries
 
 
+def _cuts_a_quarter(months: tuple[int, int], time: Time) -> bool:
+    return time is Time.QUARTER and (months[0] % 3, months[1] % 3) != (1, 0)
+
+
 Name = Annotated[str, AfterValidator(_name)]
 Months = Annotated[tuple[int, int], BeforeValidator(_months)]
 Seasons = Annotated[dict[Name, Months], BeforeValidator(_without_nulls)]
@@ -98,6 +102,17 @@ class Measures(SettingsGroup):
                     f"{key}: the season {season!r} is unknown. Use q1-q4, or give its first and "
                     f"last month, as in seasons: {{{season}: [4, 9]}}"
                 )
+            if season in self.seasons and _cuts_a_quarter(self.seasons[season], self.time):
+                raise ValueError(
+                    f"seasons.{season} begins or ends inside a quarter. Give whole quarters, such "
+                    "as [4, 9], or use time: month"
+                )
+        for name, index in self.indices.items():
+            if self.time is not Time.YEAR and index.kind == "mean" and index.season:
+                raise ValueError(
+                    f"indices.{name}.season: a {self.time} outside the season would have no mean. "
+                    "Drop season"
+                )
         heat = self.heatwaves
         needs_two = heat and heat.has_percentiles and "fixed" in heat.baselines and self.lead_years
         if needs_two and self.fixed_baseline[0] == self.fixed_baseline[1]:
@@ -106,7 +121,7 @@ class Measures(SettingsGroup):
 
     @model_validator(mode="after")
     def _features_can_be_columns(self) -> Self:
-        count = self.heatwaves.n_features if self.heatwaves else 0
+        count = self.heatwaves.n_definitions * len(self.spell_measures) if self.heatwaves else 0
         count += sum(len(list(index.parts())) for index in self.indices.values())
         if not count:
             raise ValueError("heatwaves is null and indices is empty. Give something to measure")
@@ -120,16 +135,16 @@ class Measures(SettingsGroup):
             uses = Counter([*(spell.name for spell in self._spells), *self.indices])
             uses.update(f.name for f in self.catalogue.features if f.name != f.group.name)
             for name, times in uses.items():
-                if times > 1 or _OTHER_COLUMNS.fullmatch(name):
+                if times > 1 or name == self.time or _OTHER_COLUMNS.fullmatch(name):
                     raise ValueError(f"indices: {name} would name two columns. Rename that index")
         return self
 
     @property
     def catalogue(self) -> Catalogue:
         measures = self.spell_measures
-        features = [f for spell in self._spells for f in spell_features(spell, measures)]
+        features = [f for spell in self._spells for f in spell_features(spell, measures, self.time)]
         for name, index in self.indices.items():
-            features += index.features(name, self.season_of(index))
+            features += index.features(name, self.season_of(index), self.time)
         return Catalogue(features=features)
 
     @property
@@ -149,7 +164,8 @@ class Measures(SettingsGroup):
         """Return the first and last year of weather that is needed."""
         first, heat = self.years.first, self.heatwaves
         years = [first - self.lead_years, self.years.last]
-        years += [first - self.season_of(i).crosses_new_year for i in self.indices.values()]
+        if self.time is Time.YEAR:
+            years += [first - self.season_of(i).crosses_new_year for i in self.indices.values()]
         years += self.fixed_baseline
         if heat and heat.has_percentiles and "moving" in heat.baselines:
             years.append(first - self.lead_years - heat.baseline_years)
@@ -166,7 +182,7 @@ class Measures(SettingsGroup):
     @property
     def spell_measures(self) -> list[SpellMeasure]:
         seasons = {name: Season(*months) for name, months in self.seasons.items()}
-        names = self.heatwaves.measures if self.heatwaves else []
+        names = self.heatwaves.measures_by(self.time) if self.heatwaves else []
         return [SpellMeasure.named(name, seasons) for name in names]
 
     @property
@@ -198,6 +214,10 @@ class Measures(SettingsGroup):
         if index.max_missing_days is None:
             return self.heatwaves.max_missing_days if self.heatwaves else 0
         return index.max_missing_days
+
+    def gaps_allowed(self, max_missing_days: int) -> int:
+        """Count the days that one period may lack, which is about half of them at most."""
+        return min(max_missing_days, MAX_MISSING_DAYS // self.time.per_year)
 
     @property
     def _spells(self) -> list[Spell]:

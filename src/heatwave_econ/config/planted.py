@@ -39,7 +39,7 @@ def planted_measures(measures: Measures) -> Measures:
         if "fixed" not in heat.baselines:
             heat = heat.changed(baseline_period=None)
         indices = {}
-    return Measures(years=measures.years, heatwaves=heat, seasons=measures.seasons, indices=indices)
+    return measures.part(Measures).changed(heatwaves=heat, indices=indices)
 
 
 def planted_feature(measures: Measures) -> str:

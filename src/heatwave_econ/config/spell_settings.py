@@ -13,8 +13,14 @@ from heatwave_econ.core.spell_definitions import (
     Spell,
     ThresholdSpell,
 )
+from heatwave_econ.core.time import Time
 
 MAX_BASELINE_YEARS = 100
+MAX_MISSING_DAYS = 180
+_PUBLISHED_MEASURES = {
+    *("days", "longest", "count"),
+    *("days_q1", "days_q2", "days_q3", "count_q1", "count_q2", "count_q3"),
+}
 
 
 def _in_percent(value: float) -> float:
@@ -68,7 +74,7 @@ def in_celsius(value: float) -> float:
 
 
 Thresholds = dict[Temperature, Annotated[list[Annotated[float, AfterValidator(in_celsius)]], *LIST]]
-MissingDays = Annotated[int, Field(ge=0, le=180)]
+MissingDays = Annotated[int, Field(ge=0, le=MAX_MISSING_DAYS)]
 
 
 class Heatwaves(SettingsGroup):
@@ -92,7 +98,7 @@ class Heatwaves(SettingsGroup):
 
     @model_validator(mode="after")
     def _defines_something(self) -> Self:
-        if not self.n_features:
+        if not self.n_definitions:
             raise ValueError("no spell is defined. List percentiles, or set heatwaves to null")
         if self.baseline_period and "fixed" not in self.baselines:
             raise ValueError("baseline_period pins the fixed baseline. Add fixed to baselines")
@@ -105,12 +111,18 @@ class Heatwaves(SettingsGroup):
         return bool(self.percentiles or self.cold_percentiles)
 
     @property
-    def n_features(self) -> int:
-        """Count the features without listing them, so that too many are refused at once."""
+    def n_definitions(self) -> int:
+        """Count the definitions without listing them, so that too many are refused at once."""
         ranks = len(self.percentiles) + len(self.cold_percentiles)
         rules = len(self.variables) * ranks * len(self.window_days) * len(self.baselines)
         rules += sum(map(len, [*self.above.values(), *self.below.values()]))
-        return rules * len(self.min_days) * len(self.measures)
+        return rules * len(self.min_days)
+
+    def measures_by(self, time: Time) -> list[str]:
+        """List what is measured. Shorter rows take the place of the published list's quarters."""
+        if time is not Time.YEAR and set(self.measures) == _PUBLISHED_MEASURES:
+            return [name for name in self.measures if name in STATISTICS]
+        return self.measures
 
     @property
     def definitions(self) -> list[Spell]:

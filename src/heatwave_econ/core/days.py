@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from heatwave_econ.core.seasons import Season
+from heatwave_econ.core.time import Time
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ class Days:
         start, stop = (12 * (year - self.first_year) for year in (first, last + 1))
         return slice(int(self.month_starts[start]), int(self.month_starts[stop]))
 
-    def spans(self, season: Season, first: int, last: int) -> np.ndarray:
-        """Return the season's first day and the day after its last, for each of the years."""
-        starts = 12 * (np.arange(first, last + 1) - self.first_year) + season.offset
-        return self.month_starts[np.column_stack([starts, starts + season.n_months])]
+    def spans(self, season: Season, first: int, last: int, time: Time = Time.YEAR) -> np.ndarray:
+        """Return the first day that each period of the years measures, and the day after those."""
+        months = time.month_spans(season, last - first + 1)
+        return self.month_starts[12 * (first - self.first_year) + months]
 
     def __len__(self) -> int:
         return len(self.dates)

@@ -40,6 +40,10 @@ class Season(NamedTuple):
         return self.last - self.n_months
 
     @property
+    def months(self) -> list[int]:
+        return [month % 12 + 1 for month in range(self.offset, self.last)]
+
+    @property
     def suffix(self) -> str:
         """Give the words with which a phrase ends to say when.
 

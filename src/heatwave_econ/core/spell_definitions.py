@@ -8,6 +8,7 @@ from heatwave_econ.core.features import Choice, Feature, Group
 from heatwave_econ.core.quantities import QUANTITIES, in_name
 from heatwave_econ.core.seasons import BUILT_IN, Season
 from heatwave_econ.core.sentences import ordinal
+from heatwave_econ.core.time import Time
 
 # Each statistic has its words, and the thing of which there is one more when it rises by one.
 STATISTICS = {
@@ -102,24 +103,28 @@ class ThresholdSpell(NamedTuple):
 Spell = PercentileSpell | ThresholdSpell
 
 
-def spell_features(spell: Spell, measures: Iterable[SpellMeasure]) -> list[Feature]:
+def spell_features(spell: Spell, measures: Iterable[SpellMeasure], time: Time) -> list[Feature]:
     group, noun = spell.group, "cold spell" if spell.is_cold else "heatwave"
     features = []
     for name, statistic, season, _ in measures:
-        words, unit = (text.format(noun) + season.suffix for text in STATISTICS[statistic])
+        words, unit = (text.format(noun) for text in STATISTICS[statistic])
+        if time is not Time.YEAR and statistic in ("count", "longest"):
+            words += " begun"
         features.append(
             Feature(
                 name=f"{group.name}_{name}",
                 group=group,
                 measure=name,
-                measure_words=words,
-                unit=unit,
+                measure_words=words + time.suffix(season),
+                unit=unit + season.suffix,
             )
         )
     return features
 
 
-def feature_named(name: object, seasons: Mapping[str, Season] | None = None) -> Feature | None:
+def feature_named(
+    name: object, seasons: Mapping[str, Season] | None = None, time: Time = Time.YEAR
+) -> Feature | None:
     """Find the spell's feature that has this name, if there is one.
 
     >>> feature_named("tmin_p92.5_w5_d3_fixed_days_q1").label
@@ -139,7 +144,7 @@ def feature_named(name: object, seasons: Mapping[str, Season] | None = None) -> 
     else:
         rule = float(parts["percentile"]), int(parts["window"])
         spell = PercentileSpell(variable, *rule, min_days, parts["baseline"], bool(parts["cold"]))
-    [feature] = spell_features(spell, [SpellMeasure.named(parts["measure"], seasons)])
+    [feature] = spell_features(spell, [SpellMeasure.named(parts["measure"], seasons)], time)
     return feature.changed(name=str(name))
 
 

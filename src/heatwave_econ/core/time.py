@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.regions import REGION, YEAR
-from heatwave_econ.core.seasons import Season
+from heatwave_econ.core.seasons import WHOLE_YEAR, Season
 
 
 class Time(StrEnum):
@@ -51,6 +51,33 @@ class Time(StrEnum):
     def seasons(self) -> list[Season]:
         """List the months of each period of the year."""
         return [Season(first, first + self.n_months - 1) for first in range(1, 13, self.n_months)]
+
+    def suffix(self, season: Season = WHOLE_YEAR) -> str:
+        """Give the words with which a phrase ends to say when something is measured.
+
+        >>> Time.YEAR.suffix(), Time.MONTH.suffix(), Time.MONTH.suffix(Season(6, 8))
+        ('', ' in the month', ' in the month, if in June–August')
+        """
+        if self is Time.YEAR:
+            return season.suffix
+        return f" in the {self}, if{season.suffix}" if season.suffix else f" in the {self}"
+
+    def month_spans(self, season: Season, n_years: int) -> np.ndarray:
+        """Return the first month that each period measures, and the month after its last.
+
+        Months count from the first January. A year measures the season that ends in it. A shorter
+        period measures itself if it lies in the season, and otherwise nothing.
+
+        >>> Time.YEAR.month_spans(Season(10, 3), 2).tolist()
+        [[-3, 3], [9, 15]]
+        >>> Time.QUARTER.month_spans(Season(10, 3), 1).tolist()
+        [[0, 3], [3, 3], [6, 6], [9, 12]]
+        """
+        starts = np.arange(0, 12 * n_years, self.n_months)
+        if self is Time.YEAR:
+            return starts[:, None] + [season.offset, season.last]
+        is_inside = (starts - season.offset) % 12 < season.n_months
+        return np.column_stack([starts, np.where(is_inside, starts + self.n_months, starts)])
 
     def periods(self, first_year: int, last_year: int) -> np.ndarray:
         """List every period of these years.

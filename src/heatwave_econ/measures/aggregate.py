@@ -51,7 +51,7 @@ def measure_regions(
     measured = {rule for *_, found, _ in on_each_grid for family in found for rule in family.rules}
     rules = [rule for rule in measures.hot_day_rules if rule in measured]
 
-    values = np.zeros((len(catalogue.features), len(ids), len(years)))
+    values = np.zeros((len(catalogue.features), len(ids), len(years) * measures.time.per_year))
     hot_days = np.zeros((len(rules), len(ids), 12 * 2))
     names, rule_names = pd.Index(catalogue.names), pd.Index(rules)
     measure = _measure_then_average if level == "cell" else _average_in_bands
@@ -83,7 +83,8 @@ def measure_regions(
         rates = (hot_days[..., 0::2] / hot_days[..., 1::2]).reshape(len(rules), 12 * len(ids))
     keys = pd.MultiIndex.from_product([ids, range(1, 13)], names=[REGION, "month"])
     by_month = pd.DataFrame(rates.T, keys, rules).reset_index()
-    return Levels(catalogue, ids, years, values, store.origin, None, histograms), by_month
+    levels = Levels(catalogue, ids, years, values, store.origin, None, histograms, measures.time)
+    return levels, by_month
 
 
 def monthly_normals(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.DataFrame:

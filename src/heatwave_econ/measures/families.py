@@ -32,13 +32,12 @@ def families(measures: Measures, days: Days, groups: Collection[str]) -> list[Fa
 def day_counts(measures: Measures, days: Days, groups: Collection[str]) -> list[DayCounts]:
     """Return what counts the days beneath these groups' curves, once for a variable and season."""
     found: dict[tuple, DayCounts] = {}
-    years = measures.years.first, measures.years.last
     for name, index in measures.indices.items():
         season = measures.season_of(index)
         basis = basis_of(index.features(name, season))
         if name in groups and basis and basis.is_daily:
             key = index.quantities, season
-            found.setdefault(key, DayCounts(*key, years, days)).groups.append(name)
+            found.setdefault(key, DayCounts(*key, measures, days)).groups.append(name)
     return list(found.values())
 
 

@@ -33,7 +33,7 @@ class Block:
 
 class Measured(NamedTuple):
     features: np.ndarray
-    """These are laid out as `[feature, year, place]`, and are NaN where they are missing."""
+    """These are laid out as `[feature, period, place]`, and are NaN where they are missing."""
     hot_days: np.ndarray
     """These are `[rule, month, hot or judged, place]`, summed over the study's years."""
     histograms: np.ndarray = np.empty((0, 0, 0))

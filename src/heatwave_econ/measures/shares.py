@@ -109,7 +109,7 @@ def tile_of(shares: pd.DataFrame, tile: int, tiles: int) -> pd.DataFrame:
 def join_levels(levels: list[Levels]) -> Levels:
     first, *others = tiles = [tile for tile in levels if len(tile.ids)]
     ids = first.ids.append([tile.ids for tile in others]).sort_values()
-    shape = (len(first.catalogue.features), len(ids), len(first.years))
+    shape = (len(first.catalogue.features), len(ids), len(first.periods))
     order = np.argsort(np.concatenate([ids.get_indexer(tile.ids) for tile in tiles]))
     values = OnDemand(shape, lambda k: np.vstack([tile.values[k] for tile in tiles])[order])
     joined: dict[Histogram, Histogram] = {}

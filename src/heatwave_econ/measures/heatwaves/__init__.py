@@ -1,6 +1,6 @@
 """Measure heatwaves and cold spells, which are runs of days beyond a threshold.
 
-Start with `engine`, for percentile thresholds, or `absolute`, for fixed ones. The steps are these:
+Start with `percentile_spells`, or with `threshold_spells` for fixed thresholds. The steps are:
 
 1. `baseline` keeps each calendar day's values in the baseline years sorted.
 2. `quantiles` finds which two of those order statistics a percentile lies between.

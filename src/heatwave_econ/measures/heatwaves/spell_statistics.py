@@ -1,7 +1,7 @@
 """Turn marked days into each spell's days, count, longest length and excess degrees.
 
 Marks are `[rule, day, lane]`, where a rule is one threshold. Run lengths are tallied by month, and
-months are added up into seasons. All lanes advance through time together, without a branch.
+months are added up into periods. All lanes advance through time together, without a branch.
 """
 
 import numpy as np
@@ -9,8 +9,9 @@ from numba import njit
 
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
-from heatwave_econ.core.seasons import WHOLE_YEAR, Season
+from heatwave_econ.core.seasons import WHOLE_YEAR
 from heatwave_econ.core.spell_definitions import STATISTICS
+from heatwave_econ.core.time import Time
 from heatwave_econ.measures.family import Measured
 from heatwave_econ.measures.heatwaves.exceedance import HOT, MISSING
 from heatwave_econ.measures.heatwaves.simd import LANES, full, larger, put, row, where
@@ -24,20 +25,19 @@ class SpellCounter:
         years, settings, wanted = measures.years, measures.heatwaves, measures.spell_measures
         self.days = Days(years.first - measures.lead_years, years.last, calendar)
         """These are the days that must be marked."""
-        self.n_years = years.last - years.first + 1
+        n_years, time = years.last - years.first + 1, measures.time
         self._min_days = np.array(min_days)
         self.names = [measure.name for measure in wanted]
         self.needs_excess = any(measure.statistic == "excess" for measure in wanted)
         self._lead = 12 * measures.lead_years
-        self._max_missing = settings.max_missing_days
-        # A gap anywhere in a year spoils its quarters, and a named season only if it lies inside.
-        self._watched = [WHOLE_YEAR if m.is_built_in else m.season for m in wanted]
-        rows = np.array(
-            [
-                (m, list(STATISTICS).index(statistic), self._lead + season.offset, season.n_months)
-                for m, (_, statistic, season, _) in enumerate(wanted)
-            ]
-        )
+        self._max_missing = measures.gaps_allowed(settings.max_missing_days)
+        self._spans = self._lead + np.array([time.month_spans(m.season, n_years) for m in wanted])
+        # A gap spoils all its period's measures, but a year's named season only if it lies inside.
+        self._watched = [
+            m.season if time is Time.YEAR and not m.is_built_in else WHOLE_YEAR for m in wanted
+        ]
+        self._watched_spans = {s: self._lead + time.month_spans(s, n_years) for s in self._watched}
+        rows = np.array([(i, list(STATISTICS).index(m.statistic)) for i, m in enumerate(wanted)])
 
         month = np.arange(len(self.days.month_starts) - 1)
         ordinary = np.isin(month, [0, self._lead]) if settings.cross_new_year else month % 12 == 0
@@ -58,24 +58,31 @@ class SpellCounter:
     def count(self, marks: np.ndarray, beyond: np.ndarray) -> Measured:
         """Features come by rule, then by least length, then by measure."""
         starts, n_rules = self.days.month_starts, len(marks)
-        shape = (n_rules, len(self._min_days), len(self.names), self.n_years, LANES)
+        n_periods = self._spans.shape[1]
+        shape = (n_rules, len(self._min_days), len(self.names), n_periods, LANES)
         features = np.empty(shape, np.float32)
         for is_cut, rows in self._passes:
-            measure_spells(marks, beyond, starts, is_cut, self._min_days, rows, features)
+            measure_spells(
+                marks, beyond, starts, is_cut, self._min_days, rows, self._spans, features
+            )
 
         tally = tally_marks(marks, starts)
         if (missing := tally[:, :, 1]).any():
-            spoilt = {s: self._by_year(missing, s) > self._max_missing for s in {*self._watched}}
+            spoilt = {
+                s: self._is_spoilt(missing, spans) for s, spans in self._watched_spans.items()
+            }
             is_spoilt = np.stack([spoilt[season] for season in self._watched], axis=1)
             np.copyto(features, np.nan, where=is_spoilt[:, None])
         hot_days = tally[:, self._lead :].reshape(n_rules, -1, 12, 2, LANES).sum(1, np.int32)
         month_days = np.diff(starts)[self._lead :].reshape(-1, 12).sum(axis=0)
         hot_days[:, :, 1] = month_days[:, None] - hot_days[:, :, 1]
-        return Measured(features.reshape(-1, self.n_years, LANES), hot_days)
+        return Measured(features.reshape(-1, n_periods, LANES), hot_days)
 
-    def _by_year(self, monthly: np.ndarray, season: Season) -> np.ndarray:
-        firsts = self._lead + season.offset + 12 * np.arange(self.n_years)
-        return monthly[:, firsts[:, None] + np.arange(season.n_months)].sum(axis=2)
+    def _is_spoilt(self, missing: np.ndarray, spans: np.ndarray) -> np.ndarray:
+        """Mark the periods that lack too many days, or all of them, as `[rule, period, lane]`."""
+        months = spans[:, :1] + np.arange(spans[0, 1] - spans[0, 0])
+        allowed = np.minimum(self._max_missing, np.diff(self.days.month_starts[spans]) - 1)
+        return np.asarray(missing[:, months].sum(axis=2, dtype=np.uint16) > allowed)
 
 
 @njit(nogil=True, cache=True)
@@ -104,12 +111,13 @@ def measure_spells(
     is_cut: np.ndarray,
     min_days: np.ndarray,
     measures: np.ndarray,
+    spans: np.ndarray,
     features: np.ndarray,
 ) -> None:
-    """Fill `features[rule, min_days, measure, year, lane]`. Runs end before a month that `is_cut`.
+    """Fill `features[rule, min_days, measure, period, lane]`. Runs end where a month `is_cut`.
 
-    A row of `measures` is its position, its statistic, the month in which its first season starts,
-    and how many months it has. `beyond` has the degrees over the threshold, if any needs them.
+    A row of `measures` is its position and its statistic. `spans[measure, period]` is a first month
+    and the month after the last. `beyond` has the degrees over the threshold, if any needs them.
     """
     lengths = np.empty(marks.shape[1:], np.uint16)
     monthly = np.empty((EXCESS, len(is_cut), LANES), np.uint16)
@@ -120,14 +128,15 @@ def measure_spells(
             _tally_spells(lengths, month_starts, is_cut, least, monthly)
             if beyond.size:
                 _sum_excess(lengths, beyond[rule], month_starts, least, excess)
-            for position, statistic, start, n_months in measures:
-                for year, feature in enumerate(features[rule, m, position]):
-                    first = start + 12 * year
-                    if statistic == EXCESS:
-                        _add_up(excess[first : first + n_months], False, feature)
+            for position, statistic in measures:
+                for period, feature in enumerate(features[rule, m, position]):
+                    first, stop = spans[position, period, 0], spans[position, period, 1]
+                    if first == stop:
+                        feature[:] = 0
+                    elif statistic == EXCESS:
+                        _add_up(excess[first:stop], False, feature)
                     else:
-                        months = monthly[statistic, first : first + n_months]
-                        _add_up(months, statistic == LONGEST, feature)
+                        _add_up(monthly[statistic, first:stop], statistic == LONGEST, feature)
 
 
 @njit(nogil=True, cache=True)

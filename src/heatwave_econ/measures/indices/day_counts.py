@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.histograms import N_BINS, edges_of
 from heatwave_econ.core.seasons import Season
@@ -19,7 +20,7 @@ class DayCounts:
     """
 
     def __init__(
-        self, quantities: tuple[str, ...], season: Season, years: tuple[int, int], days: Days
+        self, quantities: tuple[str, ...], season: Season, measures: Measures, days: Days
     ) -> None:
         self.quantities = quantities
         self.features: list[str] = []
@@ -27,7 +28,10 @@ class DayCounts:
         self.groups: list[str] = []
         """The days lie beneath the curves of these."""
         self.edges = edges_of(quantities[0])
-        self._spans = days.spans(season, *years)
+        first, last = measures.years.first, measures.years.last
+        spans = days.spans(season, first, last, measures.time)
+        self._spans = spans[spans[:, 0] < spans[:, 1]]
+        self._days_a_year = np.diff(spans).sum() / (last - first + 1)
         since_start = np.arange(len(days)) - self._spans[0, 0]
         self._height = (1 + np.cos(np.pi * (since_start * _GOLDEN % 1))) / 2
 
@@ -36,8 +40,8 @@ class DayCounts:
         first, width = self.edges[0], self.edges[1] - self.edges[0]
         counts = _count(high, low, self._height, self._spans, first, 1 / width).T
         # A missing day counts as an average day, as it does in the indices.
-        days = counts * (np.diff(self._spans).mean() / np.maximum(counts.sum(axis=0), 1))
-        empty = np.empty((0, len(self._spans), high.shape[1]))
+        days = counts * (self._days_a_year / np.maximum(counts.sum(axis=0), 1))
+        empty = np.empty((0, 0, high.shape[1]))
         return Measured.without_rules(empty)._replace(histograms=days[None])
 
 

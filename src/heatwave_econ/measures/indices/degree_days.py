@@ -31,13 +31,13 @@ def between_edges(
 def _above(tmax: np.ndarray, tmin: np.ndarray, spans: np.ndarray, edges: np.ndarray) -> np.ndarray:
     sums = np.zeros((len(edges), len(spans), tmax.shape[1]))
     middle, half = np.empty(tmax.shape[1]), np.empty(tmax.shape[1])
-    for year in range(len(spans)):
-        for day in range(spans[year, 0], spans[year, 1]):
+    for period in range(len(spans)):
+        for day in range(spans[period, 0], spans[period, 1]):
             for i in range(len(middle)):
                 high, low = np.float64(tmax[day, i]), np.float64(tmin[day, i])
                 middle[i], half[i] = (high + low) / 2, abs(high - low) / 2
             for e, edge in enumerate(edges):
-                total, is_crossed = sums[e, year], False
+                total, is_crossed = sums[e, period], False
                 for i in range(len(total)):
                     total[i] += middle[i] - edge if middle[i] > edge else 0.0
                     is_crossed |= abs(middle[i] - edge) < half[i]

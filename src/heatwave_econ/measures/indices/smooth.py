@@ -25,13 +25,13 @@ def spline(index: Spline, spans: np.ndarray, values: np.ndarray) -> np.ndarray:
 def _sum_powers(values: np.ndarray, spans: np.ndarray, degree: int) -> np.ndarray:
     sums = np.zeros((degree, len(spans), values.shape[1]))
     base, power = np.empty(values.shape[1]), np.empty(values.shape[1])
-    for year in range(len(spans)):
-        for day in range(spans[year, 0], spans[year, 1]):
+    for period in range(len(spans)):
+        for day in range(spans[period, 0], spans[period, 1]):
             for i in range(len(base)):
                 value = values[day, i]
                 base[i], power[i] = np.float64(value) if value == value else 0.0, 1.0
             for k in range(degree):
-                total = sums[k, year]
+                total = sums[k, period]
                 for i in range(len(total)):
                     power[i] *= base[i]
                     total[i] += power[i]
@@ -42,13 +42,13 @@ def _sum_powers(values: np.ndarray, spans: np.ndarray, degree: int) -> np.ndarra
 def _sum_values_and_cubes(values: np.ndarray, spans: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """Sum the values, and then the cubes of their excess over each knot."""
     sums = np.zeros((1 + len(knots), len(spans), values.shape[1]))
-    for year in range(len(spans)):
-        for day in range(spans[year, 0], spans[year, 1]):
-            row, total = values[day], sums[0, year]
+    for period in range(len(spans)):
+        for day in range(spans[period, 0], spans[period, 1]):
+            row, total = values[day], sums[0, period]
             for i in range(len(total)):
                 total[i] += np.float64(row[i]) if row[i] == row[i] else 0.0
             for k, knot in enumerate(knots):
-                total = sums[k + 1, year]
+                total = sums[k + 1, period]
                 for i in range(len(total)):
                     excess = np.float64(row[i]) - knot
                     total[i] += excess * excess * excess if excess > 0 else 0.0

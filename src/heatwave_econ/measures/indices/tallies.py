@@ -27,11 +27,11 @@ def mean(index: MeanOrTotal, spans: np.ndarray, values: np.ndarray) -> np.ndarra
 
 @njit(nogil=True, cache=True)
 def days_missing(daily: tuple[np.ndarray, ...], spans: np.ndarray) -> np.ndarray:
-    """Count the days that lack any of the quantities, by `[year, place]`."""
+    """Count the days that lack any of the quantities, by `[period, place]`."""
     counts = np.zeros((len(spans), daily[0].shape[1]), np.int32)
     together = np.empty_like(daily[0][0])
-    for year, count in enumerate(counts):
-        for day in range(spans[year, 0], spans[year, 1]):
+    for period, count in enumerate(counts):
+        for day in range(spans[period, 0], spans[period, 1]):
             together[:] = 0
             for values in daily:
                 row = values[day]
@@ -48,10 +48,10 @@ def _count_under(
 ) -> np.ndarray:
     counts = np.zeros((len(limits), len(spans), values.shape[1]), np.int32)
     sign = values.dtype.type(-1 if upside_down else 1)
-    for year in range(len(spans)):
+    for period in range(len(spans)):
         for k in range(len(limits)):
-            count, limit = counts[k, year], sign * limits[k]
-            for day in range(spans[year, 0], spans[year, 1]):
+            count, limit = counts[k, period], sign * limits[k]
+            for day in range(spans[period, 0], spans[period, 1]):
                 for i in range(len(count)):
                     count[i] += np.int32(sign * values[day, i] < limit)
     return counts
@@ -60,8 +60,8 @@ def _count_under(
 @njit(nogil=True, cache=True)
 def _sum(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
     sums = np.zeros((len(spans), values.shape[1]))
-    for year, total in enumerate(sums):
-        for day in range(spans[year, 0], spans[year, 1]):
+    for period, total in enumerate(sums):
+        for day in range(spans[period, 0], spans[period, 1]):
             for i in range(len(total)):
                 value = values[day, i]
                 total[i] += np.float64(value) if value == value else 0.0
