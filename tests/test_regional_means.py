@@ -55,9 +55,9 @@ def store(daily, tmp_path_factory):
         yield opened
 
 
-def by_place(daily):
-    spells = he.heatwaves(daily, years=YEARS, **SPELLS)
-    return spells.merge(he.indices(daily, INDICES, years=YEARS, seasons=SEASONS))
+def by_place(daily, time="year"):
+    spells = he.heatwaves(daily, years=YEARS, time=time, **SPELLS)
+    return spells.merge(he.indices(daily, INDICES, years=YEARS, time=time, seasons=SEASONS))
 
 
 def averaged(data):
@@ -73,6 +73,24 @@ def test_a_region_is_its_places_before_or_after_measuring(daily, store, level):
     levels, _ = measure_regions(store, SHARES, MEASURES, level=level)
     assert levels.catalogue.names == list(expected)
     np.testing.assert_allclose(levels.values, expected.to_array().transpose(..., "region", "year"))
+
+
+@pytest.mark.parametrize("level", ["cell", "region"])
+def test_months_are_measured_in_tiles_and_stored(daily, store, level, tmp_path):
+    measures = measures_with(**{**MEASURES.model_dump(), "time": "month"})
+    for tile in range(2):
+        levels, _ = measure_regions(store, tile_of(SHARES, tile, 2), measures, level=level)
+        write_levels(levels, tmp_path / str(tile))
+    levels = join_levels([read_levels(tmp_path / str(tile)) for tile in range(2)])
+
+    if level == "cell":
+        expected = averaged(by_place(daily, "month"))
+    else:
+        expected = by_place(averaged(daily).astype("f4"), "month")
+    expected["wet_2"] = expected["wet"] ** 2
+    table = levels.tidy().set_index(["region", "year", "month"])
+    pd.testing.assert_frame_equal(table, expected.to_dataframe(table.index.names).astype(float))
+    np.testing.assert_allclose(levels.histograms["poly"].days.sum(axis=1), 90.5, 1e-3)
 
 
 @pytest.mark.parametrize("level", ["cell", "region"])

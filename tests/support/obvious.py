@@ -15,6 +15,25 @@ def in_season(dates, year, first, last):
     return before | ((dates.year == year) & (dates.month <= last))
 
 
+def rows(dates, years, months, time):
+    """Yield each row's days that are measured, and those in which a gap counts."""
+    for year in years:
+        if time == "year":
+            yield (in_season(dates, year, *months),) * 2
+            continue
+        inside = in_season(dates, year, *months) | in_season(dates, year + 1, *months)
+        numbers = getattr(dates, time)
+        for number in np.unique(numbers):
+            own = (dates.year == year) & (numbers == number)
+            yield own & inside, own
+
+
+def is_spoilt(is_missing, allowed, time):
+    """Tell whether `[day, ...]` lacks too many days, or all."""
+    allowed = min(allowed, {"year": 180, "quarter": 45, "month": 15}[time])
+    return (is_missing.sum(axis=0) > allowed) | is_missing.all(axis=0)
+
+
 def thresholds(values, dates, year, spell, baseline, settings):
     """Return the temperature and threshold of each day of `year`, as `[day, place]`."""
     is_leap_day = (dates.month == 2) & (dates.day == 29)
@@ -37,13 +56,13 @@ def thresholds(values, dates, year, spell, baseline, settings):
 
 
 def features(values, dates, measures):
-    """Measure the spells of one variable, as {feature: [year, place]}."""
+    """Measure the spells of one variable, as {feature: [period, place]}."""
     settings, first, last = measures.heatwaves, measures.years.first, measures.years.last
     seasons = {**QUARTERS, **measures.seasons}
     periods = {name: name.partition("_")[2] for name in settings.measures}
     start = first - any(seasons[p][0] > seasons[p][1] for p in periods.values())
     judged = dates[(dates.year >= start) & (dates.year <= last)]
-    result, marked = {}, {}
+    result, marked, time, years = {}, {}, measures.time, range(first, last + 1)
     for spell in settings.definitions:
         rule = spell._replace(min_days=1).name
         if rule not in marked:
@@ -54,14 +73,15 @@ def features(values, dates, measures):
                 pieces = np.zeros(len(judged))
             else:
                 pieces = judged.year >= first if settings.cross_new_year else judged.year
-            table = result[f"{spell.name}_{name}"] = np.empty((last - first + 1, values.shape[1]))
+            days = list(rows(judged, years, months, time))
+            if period in QUARTERS and time == "year":
+                days = [(own, judged.year == y) for y, (own, _) in zip(years, days, strict=True)]
+            table = result[f"{spell.name}_{name}"] = np.empty((len(days), values.shape[1]))
             for place, beyond in enumerate(marked[rule].T):
                 runs = _runs(beyond > 0, pieces, spell.min_days)
-                for year in range(first, last + 1):
-                    watched = in_season(judged, year, *((1, 12) if period in QUARTERS else months))
-                    value = _measure(runs, name, in_season(judged, year, *months), beyond)
-                    too_many = np.isnan(beyond[watched]).sum() > settings.max_missing_days
-                    table[year - first, place] = np.nan if too_many else value
+                for row, (inside, watched) in enumerate(days):
+                    spoilt = is_spoilt(np.isnan(beyond[watched]), settings.max_missing_days, time)
+                    table[row, place] = np.nan if spoilt else _measure(runs, name, inside, beyond)
     return result
 
 
@@ -117,8 +137,8 @@ def restricted_cubic(x, knots):
     return terms
 
 
-def index(weather, dates, years, months, settings):
-    """Return one index's features as `[feature, year, place]`. `settings` is as in config.yaml."""
+def index(weather, dates, years, months, settings, time="year"):
+    """Return one index's features as `[feature, period, place]`. `settings` is as in a config."""
     kind = settings["kind"]
     weather = {**weather, "tmean": (weather["tmax"] + weather["tmin"]) / 2}
     x = weather[settings.get("variable", "tmean")]
@@ -140,11 +160,14 @@ def index(weather, dates, years, months, settings):
     daily = np.where(np.isnan(x), np.nan, np.array(daily, float))
 
     result = []
-    for year in years:
-        days = daily[:, in_season(dates, year, *months)]
-        with warnings.catch_warnings(action="ignore"):
-            value = np.nanmean(days, axis=1) * (1 if kind == "mean" else days.shape[1])
-        value[np.isnan(days).sum(axis=1) > settings["max_missing_days"]] = np.nan
+    for inside, watched in rows(dates, years, months, time):
+        value = np.zeros((len(daily), daily.shape[2]))
+        if inside.any():
+            with warnings.catch_warnings(action="ignore"):
+                value = np.nanmean(daily[:, inside], axis=1) * (
+                    1 if kind == "mean" else inside.sum()
+                )
+        value[:, is_spoilt(np.isnan(x[watched]), settings["max_missing_days"], time)] = np.nan
         result.append(
             value ** np.arange(1, len(value) + 1)[:, None] if kind in ("mean", "total") else value
         )

@@ -57,7 +57,8 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
         raise InputError("heat must be an xarray Dataset with a `year` dimension.")
     rows, columns = _axis(heat, "latitude", "lat"), _axis(heat, "longitude", "lon")
     grid = checked_grid(rows.to_numpy(), columns.to_numpy(), "heat")
-    when, cells = _time_of(heat).columns, (*rows.dims, *columns.dims)
+    time = _time_of(heat)
+    when, cells = time.columns, (*rows.dims, *columns.dims)
     dims, periods = (*when, *cells), [heat.indexes[dim] for dim in when]
     if len(set(dims)) < len(dims):
         raise InputError("heat is at stations, not on a grid. Use heat.to_dataframe() instead.")
@@ -107,7 +108,7 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     for name in names:
         if group := heat[name].attrs.get("feature_group"):
             groups.setdefault(group, []).append(str(name))
-    notes = TableNotes(groups=groups, histograms=packed(histograms))
+    notes = TableNotes(groups=groups, histograms=packed(histograms), time=time)
     return notes.attach(pd.concat([keys.to_frame(index=False), body], axis=1))
 
 

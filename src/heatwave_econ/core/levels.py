@@ -27,13 +27,14 @@ class TableNotes(Record):
     differenced: bool = False
     """The outcome and these features are changes from the period before."""
     histograms: list[PackedHistogram] = []
+    time: Time = Time.YEAR
 
     @classmethod
-    def of(cls, catalogue: Catalogue, differenced: bool = False) -> Self:
+    def of(cls, catalogue: Catalogue, differenced: bool = False, time: Time = Time.YEAR) -> Self:
         groups: dict[str, list[str]] = {}
         for feature in catalogue.features:
             groups.setdefault(feature.group.name, []).append(feature.name)
-        return cls(groups=groups, differenced=differenced)
+        return cls(groups=groups, differenced=differenced, time=time)
 
     @classmethod
     def read(cls, table: pd.DataFrame) -> Self:
@@ -105,7 +106,7 @@ class Levels:
         columns = values.reshape(len(values), len(keys)).T
         body = pd.DataFrame(columns, columns=self.catalogue.names, copy=False)
         table = pd.concat([keys, body], axis=1)
-        return TableNotes.of(self.catalogue).attach(table)
+        return TableNotes.of(self.catalogue, time=self.time).attach(table)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
