@@ -1,10 +1,12 @@
-"""Project fixed effects and varying slopes out of an unbalanced panel, exactly and in one step.
+"""Project fixed effects and varying slopes out of an unbalanced panel.
 
 This is the within transformation. The normal equations of the dummies are solved by block
-elimination, one term after another, so nothing iterates.
+elimination, one term after another. Only where that would take memory out of proportion to the
+rows are the later terms solved by conjugate gradients instead.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +15,13 @@ from numba import njit
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.parallel import in_batches
 
 _COLUMNS_AT_ONCE = 16  # So few columns stay in the cache between the two passes.
+_DENSE_ENTRIES, _DENSE_ENTRIES_A_ROW = 4_000_000, 16  # Elimination may store the larger of these.
+_SOLVED = 1e-13  # Conjugate gradients stop when this share of the right-hand side is left.
+_MOST_STEPS = 10_000
 
 
 class Term(NamedTuple):
@@ -34,12 +40,57 @@ class _Block(NamedTuple):
     rank: int
 
 
+class _Eliminated(NamedTuple):
+    """This solves the normal equations exactly, by their blocks."""
+
+    blocks: list[_Block]
+
+    def solve(self, sums: np.ndarray) -> np.ndarray:
+        """Turn weighted sums by effect into the effects. Both are `[effect, column]`."""
+        (inverse, multipliers, _), *later = self.blocks
+        own, others = np.split(sums, [inverse.shape[0]])
+        if not later:
+            return inverse @ own
+        rest = _Eliminated(later).solve(others - multipliers.T @ own)
+        return np.vstack([inverse @ own - multipliers @ rest, rest])
+
+    @property
+    def rank(self) -> int:
+        return sum(block.rank for block in self.blocks)
+
+
+class _Iterated(NamedTuple):
+    """This eliminates the first block, which is diagonal, and iterates on all of the others."""
+
+    inverse: np.ndarray
+    cross: sparse.csr_array
+    later: sparse.csr_array
+
+    def solve(self, sums: np.ndarray) -> np.ndarray:
+        """Turn sums into effects, by conjugate gradients with a diagonal preconditioner."""
+        inverse, scale = self.inverse[:, None], _ratio(1, self.later.diagonal())[:, None]
+        own, others = np.split(sums, [len(inverse)])
+        left = others - self.cross.T @ (inverse * own)
+        enough = _SOLVED**2 * ((inverse * own**2).sum(axis=0) + (scale * others**2).sum(axis=0))
+        rest, direction, size = np.zeros_like(left), scale * left, (scale * left**2).sum(axis=0)
+        for _ in range(_MOST_STEPS):
+            if not (is_open := size > enough).any():
+                return np.vstack([inverse * (own - self.cross @ rest), rest])
+            image = self.later @ direction - self.cross.T @ (inverse * (self.cross @ direction))
+            step = size / np.where(is_open, (direction * image).sum(axis=0), np.inf)
+            rest += step * direction
+            left -= step * image
+            before, size = size, (scale * left**2).sum(axis=0)
+            direction = scale * left + size / np.where(is_open, before, np.inf) * direction
+        raise InputError("model.effects: too few rows link these effects to solve them. Drop one.")
+
+
 class FixedEffects:
     """This projects out any number of terms, under weights that may be zero.
 
     Put the terms with the most groups first. The leading ones that share one `group` array belong
     to a unit, and are solved in closed form. Each later term takes a dense inverse of every set of
-    its groups that the earlier terms connect.
+    its groups that the earlier terms connect, unless those sets are too large.
     """
 
     def __init__(self, terms: list[Term], weight: np.ndarray | None = None) -> None:
@@ -65,7 +116,7 @@ class FixedEffects:
                 np.arange(0, self._index.size + 1, len(terms)),
             )
         )
-        self._blocks = _eliminate((dummies.T @ dummies).tocsr(), starts[n_own:])
+        self._equations = _factored((dummies.T @ dummies).tocsr(), starts[n_own:], len(unit))
 
     def project(self, values: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
         """Return the residuals of `values[row, column]`, times the root of each row's weight.
@@ -91,7 +142,7 @@ class FixedEffects:
         dropped = np.asfortranarray(projected.T[:, is_dropped].T)
         terms = rest._index[is_dropped], rest._value[is_dropped]
         sums = _add_up(dropped, self.root_weight[is_dropped], *terms, self._n_effects)
-        effects = _solve(rest._blocks, sums) / (self._weight * ~is_dropped).mean()
+        effects = rest._equations.solve(sums) / (self._weight * ~is_dropped).mean()
         products = dropped.T[leading] @ dropped + sums[:, leading].T @ effects
         return products, (dropped**2).sum(axis=0) + (sums * effects).sum(axis=0)
 
@@ -103,11 +154,11 @@ class FixedEffects:
         """
         weight = self._weight * ~is_dropped
         rest, scale, n_effects = FixedEffects(self._terms, weight), weight.mean(), self._n_effects
-        terms, blocks = (rest._index[is_dropped], rest._value[is_dropped]), rest._blocks
+        terms, equations = (rest._index[is_dropped], rest._value[is_dropped]), rest._equations
         root = self.root_weight[is_dropped]
 
         def errors(dropped: np.ndarray) -> np.ndarray:
-            effects = _solve(blocks, _add_up(dropped, root, *terms, n_effects))
+            effects = equations.solve(_add_up(dropped, root, *terms, n_effects))
             result = np.empty_like(dropped)
             _subtract(dropped, np.ones(len(root)), -root / scale, *terms, effects, result)
             return result
@@ -115,19 +166,13 @@ class FixedEffects:
         return errors
 
     def parameters(self, *clusters: np.ndarray) -> int:
-        """Count the parameters of a two-way model as fixest does.
-
-        That is one constant, the intercepts that no cluster nests, and the identified slopes.
-        """
-        unit, period = (term.group for term in self._terms if term.slope is None)
-        count = 1 + sum(
-            int(effect.max())
-            for effect in (unit, period)
-            if not any(_is_nested(effect, cluster) for cluster in clusters)
-        )
-        if len(self._terms) > 2:
-            count += sum(block.rank for block in self._blocks) - _two_way_rank(unit, period)
-        return count
+        """Count as `count_parameters` does, but only those slopes that are known to be free."""
+        intercepts = [term for term in self._terms if term.slope is None]
+        if len(intercepts) < len(self._terms) and isinstance(self._equations, _Eliminated):
+            alone = FixedEffects(intercepts, self._weight)._equations
+            if isinstance(alone, _Eliminated):
+                return count_parameters(intercepts, *clusters) + self._equations.rank - alone.rank
+        return count_parameters(self._terms, *clusters)
 
     def _residuals(
         self, values: np.ndarray, in_sums: np.ndarray, on_fit: np.ndarray, overwrite: bool
@@ -140,7 +185,7 @@ class FixedEffects:
         for batch in [every] if is_by_row else in_batches(every, _COLUMNS_AT_ONCE):
             part = np.s_[:, batch.start : batch.stop]
             sums = _add_up(values[part], in_sums, *terms, self._n_effects)
-            effects = _solve(self._blocks, sums)
+            effects = self._equations.solve(sums)
             _subtract(values[part], self.root_weight, on_fit, *terms, effects, result[part])
         return result
 
@@ -160,6 +205,32 @@ def without_singletons(*labels: np.ndarray) -> np.ndarray:
         kept &= shared
 
 
+def crossed(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """Number the distinct combinations of several labels from zero, in sorted order."""
+    group = codes(first)
+    for other in map(codes, others):
+        group = codes(group.astype(np.int64) * (int(other.max(initial=0)) + 1) + other)
+    return group
+
+
+def is_nested(effect: np.ndarray, cluster: np.ndarray) -> bool:
+    """Tell whether each of an effect's groups lies within one cluster."""
+    one_cluster = np.empty(effect.max() + 1, cluster.dtype)
+    one_cluster[effect] = cluster
+    return bool((one_cluster[effect] == cluster).all())
+
+
+def count_parameters(terms: list[Term], *clusters: np.ndarray) -> int:
+    """Count as fixest does: one constant, the intercepts that no cluster nests, and the slopes."""
+    count = 1
+    for group, slope in terms:
+        if slope is not None:
+            count += int(group.max()) + 1
+        elif not any(is_nested(group, cluster) for cluster in clusters):
+            count += int(group.max())
+    return count
+
+
 def _standardised(slope: np.ndarray) -> np.ndarray:
     return slope / (np.sqrt(np.mean(slope**2.0)) or 1)
 
@@ -169,8 +240,26 @@ def _ratio(top: np.ndarray | float, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom > 1e-20, bottom, np.inf)
 
 
+def _factored(system: sparse.csr_array, ends: np.ndarray, n_rows: int) -> _Eliminated | _Iterated:
+    """Prepare to solve normal equations whose blocks stop at `ends`. The first is diagonal."""
+    n, most = ends[0], max(_DENSE_ENTRIES, _DENSE_ENTRIES_A_ROW * n_rows)
+    if (ends[-1] - n) ** 2 <= most or _dense_entries(system, ends) <= most:
+        return _Eliminated(_eliminate(system, ends))
+    return _Iterated(_ratio(1, system.diagonal()[:n]), system[:n, n:], system[n:, n:])
+
+
+def _dense_entries(system: sparse.csr_array, ends: np.ndarray) -> int:
+    """Bound what elimination would store: each connected set of effects, by all that it meets."""
+    entries = 0
+    for start, end in pairwise(ends):
+        n_sets, component = connected_components(system[:end, :end], directed=False)
+        members = sparse.csr_array((np.ones(end), (component, np.arange(end))))
+        met = np.diff((members @ abs(system[:end, start:])).indptr)
+        entries += int(np.bincount(component[start:], minlength=n_sets) @ met)
+    return entries
+
+
 def _eliminate(system: sparse.csr_array, ends: np.ndarray) -> list[_Block]:
-    """Factor the normal equations into blocks that stop at `ends`. The first is diagonal."""
     gross, blocks = system.diagonal(), []
     for start, end in zip([0, *ends], ends, strict=False):
         n = end - start
@@ -188,46 +277,26 @@ def _eliminate(system: sparse.csr_array, ends: np.ndarray) -> list[_Block]:
     return blocks
 
 
-def _solve(blocks: list[_Block], sums: np.ndarray) -> np.ndarray:
-    """Turn weighted sums by effect into the effects. Both are `[effect, column]`."""
-    (inverse, multipliers, _), *later = blocks
-    own, others = np.split(sums, [inverse.shape[0]])
-    if not later:
-        return inverse @ own
-    rest = _solve(later, others - multipliers.T @ own)
-    return np.vstack([inverse @ own - multipliers @ rest, rest])
-
-
 def _pseudo_inverse(system: sparse.csr_array, gross: np.ndarray) -> tuple[sparse.csr_array, int]:
     """Invert each connected set of effects apart, such as one parent's years, and give the rank.
 
     `gross` is the diagonal before any elimination, against which rounding is judged.
     """
     component = connected_components(system, directed=False)[1]
-    order, ends = np.argsort(component, kind="stable"), np.bincount(component).cumsum()
-    system, gross = system[order][:, order], gross[order]
-    inverses, rank = [], 0
-    for start, end in zip([0, *ends], ends, strict=False):
-        eigenvalues, vectors = np.linalg.eigh(system[start:end, start:end].toarray())
-        spans = eigenvalues > 1e-11 * gross[start:end].max()
-        inverses.append(sparse.coo_array(vectors[:, spans] / eigenvalues[spans] @ vectors.T[spans]))
+    order, sizes = np.argsort(component, kind="stable"), np.bincount(component)
+    inverse, rank = sparse.csr_array(system.shape), 0
+    for size in np.unique(sizes):  # Sets of one size are inverted together.
+        members = order[sizes[component[order]] == size]
+        entries, sets = system[members][:, members].tocoo(), members.reshape(-1, size)
+        dense = np.zeros((len(members), size))
+        dense[entries.row, entries.col % size] = entries.data
+        eigenvalues, vectors = np.linalg.eigh(dense.reshape(-1, size, size))
+        spans = eigenvalues > 1e-11 * gross[sets].max(axis=1, keepdims=True)
+        dense = vectors / np.where(spans, eigenvalues, np.inf)[:, None] @ vectors.swapaxes(1, 2)
+        cells = members.repeat(size), sets.repeat(size, axis=0).ravel()
+        inverse += sparse.csr_array((dense.ravel(), cells), system.shape)
         rank += int(spans.sum())
-    back = np.argsort(order)
-    return sparse.block_diag(inverses, "csr")[back][:, back], rank
-
-
-def _two_way_rank(unit: np.ndarray, period: np.ndarray) -> int:
-    """Count the intercepts, less one for each connected set of units and periods."""
-    n_units = int(unit.max()) + 1
-    n = n_units + int(period.max()) + 1
-    links = sparse.coo_array((np.ones(len(unit)), (unit, period + n_units)), (n, n))
-    return n - int(connected_components(links, directed=False)[0])
-
-
-def _is_nested(effect: np.ndarray, cluster: np.ndarray) -> bool:
-    one_cluster = np.empty(effect.max() + 1, cluster.dtype)
-    one_cluster[effect] = cluster
-    return bool((one_cluster[effect] == cluster).all())
+    return inverse, rank
 
 
 @njit(nogil=True, cache=True)

@@ -13,7 +13,7 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel, free_name
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.time import Time
-from heatwave_econ.stats.effects import FixedEffects, Term, codes, without_singletons
+from heatwave_econ.stats.effects import FixedEffects, Term, codes, crossed, without_singletons
 from heatwave_econ.stats.linear import pseudo_inverse
 from heatwave_econ.study.results.assessment import BY_PARENT, BY_REGION, BY_YEAR
 
@@ -134,10 +134,7 @@ def terms_of(effects: list[Effect], rows: Mapping[str, np.ndarray] | pd.DataFram
 
     @cache  # `FixedEffects` knows a unit's terms by their sharing one array.
     def groups(by: tuple[str, ...]) -> np.ndarray:
-        last = codes(rows[by[-1]])
-        if len(by) == 1:
-            return last
-        return codes(groups(by[:-1]).astype(np.int64) * (int(last.max(initial=0)) + 1) + last)
+        return crossed(*(np.asarray(rows[label]) for label in by))
 
     return [
         Term(groups(by), None if slope is None else np.asarray(rows[slope], float))
