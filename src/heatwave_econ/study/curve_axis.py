@@ -1,6 +1,7 @@
 """Find where a group's curve can be drawn, what it is compared with, and the days beneath it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from heatwave_econ.core.basis import Basis, basis_of
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.seasons import WHOLE_YEAR
+from heatwave_econ.core.time import Time
 
 TAIL = 0.001  # A curve leaves out at most this share of the days at each end.
 _SEASON_BINS = 60  # A season's mean or total is counted in at most about so many bins.
@@ -23,7 +25,7 @@ class Axis:
     """The curve is zero at this value."""
     edges: np.ndarray | None = None
     counts: np.ndarray | None = None
-    """An average row has so many days a year between each two `edges`. On the axis of a season's
+    """An average region has so many days a year between each two `edges`. On the axis of a season's
     mean or total, these are shares of the rows. Both are None where the days are unknown."""
 
     @property
@@ -32,19 +34,31 @@ class Axis:
         return self.basis.at(self.x) - self.basis.at(self.reference)
 
 
+class _Rows(NamedTuple):
+    """These are the panel's rows that lie in a group's season and have its features."""
+
+    values: np.ndarray
+    """These are the levels, as `[row, feature]`."""
+    days: np.ndarray
+    """Each row measures about so many days."""
+    per_year: int
+    """The rows come from so many of a year's periods."""
+    cover_season: bool
+
+
 def curve_axis(panel: Panel, group: str) -> Axis | None:
     """Lay out a group's curve over the panel's rows, or return None if it has no curve."""
     basis = basis_of(panel.catalogue.members(group))
-    if basis is None or (values := _in_levels(panel, basis.names)) is None:
+    if basis is None or (rows := _rows_of(panel, basis)) is None:
         return None
     if not basis.is_daily:
-        return _of_seasons(basis, values)
-    histogram = panel.levels.histograms.get(group) if panel.levels else None
+        return _of_seasons(basis, rows.values)
+    histogram = panel.levels.histograms.get(group) if panel.levels and rows.cover_season else None
     days = histogram.over(panel.data[REGION]) if histogram else None
     if histogram is None or days is None:
-        return _of_steps(basis, values) if basis.is_stepped else _without_days(basis, values)
+        return _of_steps(basis, rows) if basis.is_stepped else _without_days(basis, rows)
     if basis.is_stepped:
-        steps = _of_steps(basis, values)
+        steps = _of_steps(basis, rows)
         edges, counts = _without_tails(histogram.edges, days, steps.x)
         return replace(steps, edges=edges, counts=counts)
     edges, counts = _without_tails(histogram.edges, days)
@@ -62,8 +76,23 @@ def _in_levels(panel: Panel, names: list[str]) -> np.ndarray | None:
         return None
     else:
         values = np.column_stack([panel.column(name) for name in names])
-    values = values[np.isfinite(values).all(axis=1)]
-    return values if len(values) else None
+    return values
+
+
+def _rows_of(panel: Panel, basis: Basis) -> _Rows | None:
+    if (values := _in_levels(panel, basis.names)) is None:
+        return None
+    time, season = panel.time, basis.group.season or WHOLE_YEAR
+    lengths = np.array([season.n_days])
+    if time is not Time.YEAR:
+        lengths = np.array([s.n_days if s.first in season.months else 0 for s in time.seasons])
+    position = time.within_year(time.periods_of(panel.data)) - 1
+    is_kept = np.isfinite(values).all(axis=1) & (lengths[position] > 0)
+    if not is_kept.any():
+        return None
+    per_year = len(np.unique(position[is_kept]))
+    covers = per_year == np.count_nonzero(lengths)
+    return _Rows(values[is_kept], lengths[position[is_kept]], per_year, bool(covers))
 
 
 def _reference(basis: Basis, usual: float) -> float:
@@ -103,7 +132,7 @@ def _of_seasons(basis: Basis, values: np.ndarray) -> Axis | None:
     return Axis(basis, edges[_has_days(edges, edges, counts)], reference, edges, counts)
 
 
-def _of_steps(basis: Basis, values: np.ndarray) -> Axis:
+def _of_steps(basis: Basis, rows: _Rows) -> Axis:
     """A step stands at its middle, and an open one as if it were as wide as its neighbour.
 
     The features themselves count each step's days, and the reference has the rest of the season.
@@ -116,19 +145,19 @@ def _of_steps(basis: Basis, values: np.ndarray) -> Axis:
     x = (edges[:-1] + edges[1:]) / 2
     added = basis.at(x)
     base = added.sum(axis=1).argmin()
-    counts = np.linalg.lstsq(added.T, values.mean(axis=0))[0].round(9)
-    counts[base] = max(_season_days(basis) - counts.sum(), 0)
+    counts = np.linalg.lstsq(added.T, rows.per_year * rows.values.mean(axis=0))[0].round(9)
+    counts[base] = max(rows.per_year * rows.days.mean() - counts.sum(), 0)
     is_drawn = (counts > 0) | (x == x[base])
     return Axis(basis, x[is_drawn], float(x[base]), edges, counts)
 
 
-def _without_days(basis: Basis, values: np.ndarray) -> Axis | None:
+def _without_days(basis: Basis, rows: _Rows) -> Axis | None:
     """Keep to the values that the features prove some day to have reached.
 
-    Some day was as far out as its season's mean. Degree days show in the same way how far some
+    Some day was as far out as its row's mean. Degree days show in the same way how far some
     hour went past an edge.
     """
-    daily = values / _season_days(basis)
+    daily = rows.values / rows.days[:, None]
     if len(basis.breaks):
         starts = [feature.span[0] for feature in basis.features if feature.span]
         reached = (starts + daily.max(axis=0))[daily.max(axis=0) > 0]
@@ -140,7 +169,3 @@ def _without_days(basis: Basis, values: np.ndarray) -> Axis | None:
     reference = _reference(basis, np.clip(np.round(usual), low, high))
     x = np.union1d(np.arange(np.ceil(low), high), [low, high, reference, *basis.breaks])
     return Axis(basis, x[x <= high], reference)
-
-
-def _season_days(basis: Basis) -> float:
-    return (basis.group.season or WHOLE_YEAR).n_days
