@@ -111,5 +111,5 @@ def write_small_inputs(folder, effect=-0.3):
     regions = read_counties(folder / "counties.zip", Counties(path="", combine_areas=True))
     planted = planted_measures(Runs(merged(defaults(), SMALL)).chosen.measures)
     heat = economy.planted_heat(folder / "weather.nc", regions, planted)
-    economy.write_income(regions, heat, effect, 1, paths["income"])
+    economy.write_income(regions, economy.invent_incomes(regions, heat, effect, 1), paths["income"])
     return {"weather": {"source": "file", "path": str(folder / "weather.nc")}, **paths}

@@ -63,6 +63,7 @@ rule invent_income:
         stamp=stamp("invent_income"),
     output:
         income="data/{dataset}/raw/" + SAMPLE_FILES["income"],
+        outcome="data/{dataset}/raw/" + SAMPLE_FILES["outcome"],
         covariates="data/{dataset}/raw/" + SAMPLE_FILES["covariates"],
     params:
         planted=of_run(lambda run: planted_measures(run.measures)),

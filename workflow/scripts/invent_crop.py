@@ -9,7 +9,7 @@ from heatwave_econ.sample.economy import planted_heat, write_crop
 
 def main(job: Job, planted: Measures, seed: int) -> None:
     heat = planted_heat(job.input.weather, read_regions(job.input.regions), planted)
-    write_crop(heat, seed, job.output.crop)
+    write_crop(heat, seed, planted.time, job.output.crop)
 
 
 run(main, snakemake)  # type: ignore[name-defined]

@@ -15,11 +15,13 @@ from pydantic_core import ErrorDetails
 from heatwave_econ.config.settings import Dataset, Settings
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.settings_group import SettingsGroup
+from heatwave_econ.core.time import Time
 from heatwave_econ.installation import DEFAULT_CONFIG
 
 MAX_CONFIG_BYTES = 1_000_000
 SAMPLE_FILES = {
     "income": "CAINC1__ALL_AREAS.csv",
+    "outcome": "income_by_period.csv",
     "cpi": "CPIAUCSL.csv",
     "counties": "counties.zip",
     "population": "tract_centres.csv",
@@ -56,7 +58,8 @@ def parse_settings(
     _check_fallbacks(fallbacks.get("weather", {}), _weather_sources(), "dataset_defaults.weather")
     if isinstance(config.get("datasets"), dict):
         config["datasets"] = {
-            name: _completed(name, entry, fallbacks) for name, entry in config["datasets"].items()
+            name: _completed(name, entry, fallbacks, config.get("time"))
+            for name, entry in config["datasets"].items()
         }
     return parse(schema, config, where)
 
@@ -172,15 +175,14 @@ def _check_fallbacks(given: Any, known: list[str], where: str) -> None:
             raise InputError(f"{where}.{key} must hold `key: value` lines, not {value!r}.")
 
 
-def _completed(name: str, entry: Any, fallbacks: Mapped) -> Any:
+def _completed(name: str, entry: Any, fallbacks: Mapped, time: Any) -> Any:
     """Expand a dataset's short forms and fill in `dataset_defaults`."""
     if not isinstance(entry, dict) or not isinstance(entry.get("weather"), dict):
         return entry
     source = str(entry["weather"].get("source"))
     weather = {**fallbacks.get("weather", {}).get(source, {}), **entry["weather"]}
     if source == "synthetic":
-        invented = {role: f"data/{name}/raw/{file}" for role, file in SAMPLE_FILES.items()}
-        entry = merged({**invented, "weather": weather}, entry)
+        entry = merged({**_sample_files(name, entry, time), "weather": weather}, entry)
     entry = {**entry, "weather": weather}
     for key in _PATH_OR_MAPPING:
         given = entry.get(key)
@@ -189,6 +191,17 @@ def _completed(name: str, entry: Any, fallbacks: Mapped) -> Any:
         if isinstance(given, dict):
             entry[key] = {**fallbacks.get(key, {}), **given}
     return entry
+
+
+def _sample_files(name: str, entry: Mapped, time: Any) -> Mapped:
+    """Name the sample's files. BEA's layout is yearly, so shorter rows take a plain table."""
+    files: Mapped = {role: f"data/{name}/raw/{file}" for role, file in SAMPLE_FILES.items()}
+    path = files.pop("outcome")
+    if time in (Time.QUARTER, Time.MONTH) and not (entry.get("income") or entry.get("outcome")):
+        del files["income"]
+        words = {"name": "personal income per capita", "unit": "dollars", "per_person": True}
+        files["outcome"] = {"path": path, "deflate": True, **words}
+    return files
 
 
 def _explain(fault: ErrorDetails, section: type[SettingsGroup], where: str) -> str:

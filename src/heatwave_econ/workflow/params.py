@@ -96,11 +96,11 @@ def shown_in_maps(run: Run) -> Shown:
 
 def memory_mb(run: Run, base_mb: int, copies: int) -> int:
     """Estimate a job's memory. Snakemake asks again as it starts, when the regions are known."""
-    years = run.measures.years.last - run.measures.years.first + 1
+    periods = len(run.measures.time.periods(run.measures.years.first, run.measures.years.last))
     each = _BYTES_A_ROW * (1 + len(run.settings.model.exposures))
     each += 8 * copies * len(run.measures.catalogue.features)
     return (
-        base_mb + _rows(Path("results", run.main.name, "regions.parquet")) * years * each // 10**6
+        base_mb + _rows(Path("results", run.main.name, "regions.parquet")) * periods * each // 10**6
     )
 
 
