@@ -1,7 +1,8 @@
 """Build a panel from an outcome and measured weather."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,19 @@ from heatwave_econ.config.catalogue import catalogue_of
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.histograms import unpacked
 from heatwave_econ.core.levels import Levels, TableNotes
-from heatwave_econ.core.outcome import Observed, Outcome
+from heatwave_econ.core.lookup import time_of
+from heatwave_econ.core.model import Model
+from heatwave_econ.core.outcome import WEIGHT, Observed, Outcome
 from heatwave_econ.core.panel import Panel
-from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
+from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
 from heatwave_econ.sources.id_schemes import scheme_of
 from heatwave_econ.sources.outcomes import refuse_changed_ids
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.sources.us.codes import are_counties
 from heatwave_econ.study import estimation_sample
+from heatwave_econ.study.roles import as_labels, column_named
 from heatwave_econ.study.transforms import outcome_years, pooled_scope, refuse_parts, transformed
 
 MAX_YEARS = 1000
@@ -31,6 +36,7 @@ def build_panel(
     heat: pd.DataFrame | Levels,
     regions: pd.DataFrame | Regions | None = None,
     *,
+    time: Literal["year", "quarter", "month"] | None = None,
     covariates: pd.DataFrame | None = None,
     name: str = "the outcome",
     indices: Mapping[str, Any] | None = None,
@@ -45,16 +51,21 @@ def build_panel(
     ----------
     outcome
         An id column (`fips` or `region`), `year` and `value`, as published: not logged or
-        differenced. NaN is missing. A `population` column allows `weights="population"`.
+        differenced. NaN is missing. A `population` column allows `weights="population"`, and is
+        the exposure of `family="poisson"`. `weights` may name any other column.
     heat
         The id, `year` and features in levels, as `aggregate` gives them. Any other column is a
         feature of your own. Its years are the study's.
     regions
         A GeoDataFrame, or the id with `latitude` and `longitude`; either may have `name` and
         `parent`. Without centres, nothing can allow for neighbours by distance.
+    time
+        What a row is. By default it is a year, unless `heat` was measured otherwise. Frames by
+        month or quarter have a column of that name beside `year`, or a `date` in place of both.
     covariates
-        The id, perhaps `year`, and your variables. Each enters only where a `model` setting names
-        it: `controls` or `exposures`, here or later, or `covariates` in the later functions.
+        The id, perhaps periods as long as the study's or longer, and your variables. Each enters
+        only where a `model` setting names it, here or later. Text serves in `effects`, `cluster`
+        and `by`.
     name
         What to call the outcome.
     indices, seasons
@@ -71,7 +82,7 @@ def build_panel(
     -------
     Panel
         `tidy()` is its table, and `attrition` counts every row lost. With `growth` or `change`
-        the features are differenced before any row is dropped, so rows start in the second year.
+        the features are differenced before any row is dropped, so rows start in the second period.
 
     Examples
     --------
@@ -87,19 +98,18 @@ def build_panel(
     if not isinstance(regions, Regions):
         regions = _regions_in(heat) if regions is None else as_regions(regions)
     chosen, model = panel_settings(settings, regions)
-    levels = heat if isinstance(heat, Levels) else _as_levels(heat, regions, indices, seasons)
-    years = outcome_years(int(levels.years[0]), int(levels.years[-1]), chosen)
-    observed = _observed(outcome, regions, pooled_scope(chosen, regions), name, years)
-    history = transformed(observed, regions, years, chosen)
+    if isinstance(heat, Levels):
+        levels = heat
+    else:
+        levels = _as_levels(heat, regions, frames.as_time(time, heat), indices, seasons)
+    if time is not None and frames.as_time(time) is not levels.time:
+        raise InputError(f"time: heat is by {levels.time}. Measure it with time={time!r}.")
+    years = outcome_years(int(levels.years[0]), int(levels.years[-1]), chosen, levels.time)
+    table = frames.keyed(outcome, "outcome", regions, levels.time)
+    observed = _observed(table, regions, pooled_scope(chosen, regions), years, levels.time, model)
+    history = transformed(replace(observed, outcome=Outcome(name=name)), regions, years, chosen)
     if covariates is not None:
-        covariates = frames.keyed(covariates, "covariates", regions, needs_year=False)
-        keys = covariates.filter(KEYS)
-        named = {name.lower() for name in [*model.covariates, *model.controls, *model.exposures]}
-        numeric = covariates.select_dtypes(["number", "bool"])
-        used = [
-            c for c in covariates if c not in keys and (c in numeric or str(c).lower() in named)
-        ]
-        covariates = keys.join(frames.numbers(covariates, used, "covariates").rename(columns=str))
+        covariates = _as_covariates(covariates, regions, levels.time, model)
     scope = chosen.scope(of_counties=are_counties(regions))
     return estimation_sample.build_panel(history, levels, regions, scope, model, covariates)
 
@@ -109,40 +119,66 @@ def _regions_in(heat: pd.DataFrame | Levels) -> Regions:
     return as_regions(table[[id_column]].dropna().drop_duplicates())
 
 
-def _as_levels(heat: pd.DataFrame, regions: Regions, indices: Any, seasons: Any) -> Levels:
-    table = frames.keyed(heat, "heat", regions).rename(columns=str)
+def _as_covariates(frame: pd.DataFrame, regions: Regions, time: Time, model: Model) -> pd.DataFrame:
+    """Keep the columns of numbers, and those of text. A named regressor must be numbers."""
+    table = frames.keyed(frame, "covariates", regions, time, may_be_coarser=True)
+    table = table.rename(columns=str)
+    keys = table.filter(time_of(table, time).keys)
+    named = {n.lower() for n in [*model.covariates, *model.controls, *model.exposures]}
+    named.add(model.weights.lower())
+    numeric = table.select_dtypes(["number", "bool"])
+    variables = table.columns.drop(keys.columns)
+    used = [name for name in variables if name in numeric or name.lower() in named]
+    text = table[variables.drop(used)].select_dtypes(["object", "string", "category"])
+    labels = pd.DataFrame({name: as_labels(column) for name, column in text.items()})
+    return pd.concat([keys, frames.numbers(table, used, "covariates"), labels], axis=1)
+
+
+def _as_levels(
+    heat: pd.DataFrame, regions: Regions, time: Time, indices: Any, seasons: Any
+) -> Levels:
+    table = frames.keyed(heat, "heat", regions, time).rename(columns=str)
     notes = TableNotes.read(heat)
-    catalogue = catalogue_of(table.columns.drop(KEYS), indices, seasons, notes.groups)
+    catalogue = catalogue_of(table.columns.drop(time.keys), indices, seasons, notes.groups, time)
     if table.empty or not catalogue.features:
-        raise InputError("heat has no rows, or no column but the id and year.")
+        raise InputError(f"heat has no rows, or no column but the id and {time}.")
     years = np.arange(table[YEAR].min(), table[YEAR].max() + 1)
     if len(years) > MAX_YEARS:
         raise InputError(f"heat runs from {years[0]} to {years[-1]}. Check its years.")
     region, ids = pd.factorize(table[REGION], sort=True)
-    values = np.full((len(catalogue.features), len(ids), len(years)), np.nan)
+    periods = time.periods(years[0], years[-1])
+    values = np.full((len(catalogue.features), len(ids), len(periods)), np.nan)
     given = frames.numbers(table, catalogue.names, "heat").to_numpy().T
-    values[:, region, table[YEAR] - years[0]] = given
-    return Levels(catalogue, ids, years, values, histograms=unpacked(notes.histograms))
+    values[:, region, time.periods_of(table) - periods[0]] = given
+    return Levels(catalogue, ids, years, values, histograms=unpacked(notes.histograms), time=time)
 
 
 def _observed(
-    outcome: pd.DataFrame, regions: Regions, scope: Scope, name: str, years: range
+    table: pd.DataFrame, regions: Regions, scope: Scope, years: range, time: Time, model: Model
 ) -> Observed:
-    table = frames.keyed(outcome, "outcome", regions)
-    others = list(table.columns.drop([*KEYS, "population"], errors="ignore"))
+    table = table.rename(columns=str)
+    weight = column_named(model.weight_column, table) if model.weight_column else None
+    others = [name for name in table if name not in (*time.keys, "population")]
+    if len(others) > 1:
+        others = [name for name in others if name != weight or name == "value"]
     if "value" not in others and len(others) != 1:
         raise InputError(f"outcome: name the outcome's column `value`. It has {some(others)}.")
-    table = table.rename(columns={} if "value" in others else {others[0]: "value"})
-    columns = ["value", "population"]
+    sources = {"value": "value" if "value" in others else others[0], "population": "population"}
+    if weight:
+        sources[WEIGHT] = weight
     is_studied = scope.within(regions).knows(table[REGION]) & table[YEAR].isin(years)
-    values = frames.numbers(table.reindex(columns=columns), columns, "outcome", is_studied)
+    columns = list(dict.fromkeys(sources.values()))
+    read = frames.numbers(table.reindex(columns=columns), columns, "outcome", is_studied)
+    values = pd.DataFrame({name: read[source] for name, source in sources.items()})
     if len(negative := values["population"][is_studied & (values["population"] < 0)]):
         raise InputError(f"outcome: population holds {negative.iloc[0]:g}. Make a gap NaN.")
-    known = table[KEYS].join(values).dropna(subset="value")
+    known = table[time.keys].join(values).dropna(subset="value")
     if not known[YEAR].isin(years).any():
         raise InputError(f"outcome has no value in {years[0]}-{years[-1]}, the years of heat.")
     studied = known[known[YEAR].isin(years)]
     refuse_changed_ids(studied, regions, "outcome")
-    scheme_of(regions).require_same_areas(set(studied[REGION]), set(regions.ids), "outcome")
+    scheme_of(regions).require_same_areas(
+        set(studied[REGION].unique()), set(regions.ids), "outcome"
+    )
     refuse_parts(studied[REGION], regions)
-    return Observed(Outcome(name=name), known)
+    return Observed(Outcome(), known, time=time, weight_source=weight)

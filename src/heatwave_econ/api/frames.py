@@ -8,9 +8,17 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.levels import TableNotes
 from heatwave_econ.core.missing_marks import suspected_mark, with_single_precision
-from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
+from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.time import Time
+from heatwave_econ.io import periods
+from heatwave_econ.io.cells import by_spelling
+from heatwave_econ.io.sheets import Sheet
 from heatwave_econ.sources.region_frames import ID_COLUMNS, as_ids
+
+_DATE = "date"
+TIME_COLUMNS = (*map(str, Time), _DATE)
 
 
 def flat(frame: pd.DataFrame, what: str) -> tuple[pd.DataFrame, str]:
@@ -18,7 +26,7 @@ def flat(frame: pd.DataFrame, what: str) -> tuple[pd.DataFrame, str]:
     if not isinstance(frame, pd.DataFrame | pd.Series):
         raise InputError(f"{what} must be a pandas DataFrame, not {type(frame).__name__}.")
     attrs, frame = frame.attrs, pd.DataFrame(frame)
-    keys = [name for name in frame.index.names if name in (*ID_COLUMNS, YEAR) and name not in frame]
+    keys = [n for n in frame.index.names if n in (*ID_COLUMNS, *TIME_COLUMNS) and n not in frame]
     with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
         frame = frame.reset_index(keys or None, drop=not keys).reset_index(drop=True)
     if len(twice := frame.columns[frame.columns.duplicated()]):
@@ -30,29 +38,67 @@ def flat(frame: pd.DataFrame, what: str) -> tuple[pd.DataFrame, str]:
     return frame, ids[0]
 
 
+def as_time(given: object, frame: object = None) -> Time:
+    """Read the keyword `time`. Without it, a table from this package says its own."""
+    if given is None:
+        return TableNotes.read(frame).time if isinstance(frame, pd.DataFrame) else Time.YEAR
+    if not isinstance(given, str) or given not in Time:
+        raise InputError(f"time: give year, quarter or month, not {given!r}.")
+    return Time(given)
+
+
 def keyed(
-    frame: pd.DataFrame, what: str, regions: Regions, *, needs_year: bool = True
+    frame: pd.DataFrame, what: str, regions: Regions, time: Time, *, may_be_coarser: bool = False
 ) -> pd.DataFrame:
-    """Return the frame with `region` and `year` first, sorted by them, and a row for each."""
+    """Return the frame with the keys of `time` first, sorted by them, and a row for each.
+
+    A frame that `may_be_coarser` keeps its own longer periods, or has none.
+    """
     frame, id_column = flat(frame, what)
-    keys = KEYS if YEAR in frame or needs_year else [REGION]
-    require(frame, keys[1:], what)
-    if frame[[id_column, *keys[1:]]].isna().any(axis=None):
-        raise InputError(f"{what} has rows with no {id_column} or year. Drop or mend them.")
-    found = pd.DataFrame(
-        {REGION: regions.recognise(as_ids(frame[id_column], id_column))}, dtype=str
-    )
-    if YEAR in keys:
+    dating = _dating(frame, time)
+    if dating is None and not may_be_coarser:
+        raise InputError(f"{what} has no column {' and '.join(time.columns)}, or {_DATE}.")
+    dated = dating.columns if dating else []
+    if frame[[id_column, *dated]].isna().any(axis=None):
+        raise InputError(f"{what} has rows with no {id_column} or {time}. Drop or mend them.")
+    index, ids = pd.factorize(frame[id_column])
+    known = pd.Series(regions.recognise(as_ids(ids, id_column)), dtype=str)
+    found = known.take(index).set_axis(frame.index).to_frame(REGION)
+    if dating:
+        own, by_row = _periods(frame, dating, what, time)
+        periods.require_time(own, time, what, may_be_coarser=may_be_coarser)
+        found = found.assign(**own.spelt_out(by_row))
+    if len(twice := found[found.duplicated()]):
+        rows = frame[(found == twice.iloc[0]).all(axis=1)]
+        finer = periods.finer_remedy(_text(rows.filter(TIME_COLUMNS), what), time)
+        remedy = finer or "Keep one of each."
+        raise InputError(f"{what} has two rows for {some(twice.iloc[0])}. {remedy}")
+    others = frame.drop(columns=[id_column, *found, *dated], errors="ignore")
+    table = pd.concat([found, others], axis=1).sort_values(list(found), ignore_index=True)
+    table.attrs = frame.attrs
+    return table
+
+
+def _dating(frame: pd.DataFrame, time: Time) -> periods.Dating | None:
+    return periods.find_dating(_text(frame.filter(TIME_COLUMNS).dropna().head(1), ""), time)
+
+
+def _periods(
+    frame: pd.DataFrame, dating: periods.Dating, what: str, time: Time
+) -> tuple[Time, np.ndarray]:
+    """Return the frame's own time, and each row's period in it."""
+    if dating.period is None and not pd.api.types.is_datetime64_any_dtype(frame[YEAR]):
         years = _floats(frame, [YEAR], what)[YEAR]
         if len(wrong := years[(years % 1 != 0) | (years.abs() > 9999)]):
             raise InputError(f"{what}: {frame[YEAR][wrong.index[0]]} is no year. Write it as 2019.")
-        found[YEAR] = years.astype(int)
-    if len(twice := found[found.duplicated()]):
-        raise InputError(f"{what} has two rows for {some(twice.iloc[0])}. Keep one of each.")
-    others = frame.drop(columns=[id_column, *keys], errors="ignore")
-    table = pd.concat([found, others], axis=1).sort_values(keys, ignore_index=True)
-    table.attrs = frame.attrs
-    return table
+        return Time.YEAR, years.to_numpy(int)
+    return periods.read_periods(_text(frame[dating.columns], what), dating, time)
+
+
+def _text(frame: pd.DataFrame, what: str) -> Sheet:
+    """Write columns as a file would hold them, so that one reader serves both."""
+    rows = pd.DataFrame({name: by_spelling(frame[name], lambda s: s.str.strip()) for name in frame})
+    return Sheet(what, [], rows, headers={name: name for name in rows}, line_word="row")
 
 
 def with_marks(frame: Any, **marks: object) -> Any:

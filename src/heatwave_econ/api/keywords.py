@@ -19,6 +19,8 @@ class _Columns(TypedDict, total=False):
     outcome: str
     lag_columns: Sequence[str]
     weight_column: str
+    population_column: str
+    time: Literal["year", "quarter", "month"]
 
 
 class FrameLayout(_Columns, total=False):
@@ -31,7 +33,8 @@ class _Effects(TypedDict, total=False):
     controls: Sequence[str]
     time_effects: Literal["year", "parent_year", "state_year"]
     trends: Literal["none", "region", "parent", "county", "state"] | None
-    weights: Literal["equal", "population"]
+    weights: str
+    effects: Sequence[str] | Literal["auto"]
 
 
 class _Regression(_Effects, total=False):
@@ -68,6 +71,9 @@ class BuildPanelKeywords(_Effects, total=False):
     exposures: Sequence[str]
     horizon: int
     jackknife: bool
+    cluster: Sequence[str]
+    by: str | None
+    family: Literal["linear", "poisson"]
 
 
 class SelectKeywords(_Search, _Lasso, FrameLayout, total=False):

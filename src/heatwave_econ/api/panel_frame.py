@@ -12,26 +12,30 @@ from itertools import chain
 
 import pandas as pd
 
-from heatwave_econ.api.frames import flat, keyed, numbers, require
+from heatwave_econ.api.frames import as_time, flat, keyed, numbers, require
 from heatwave_econ.api.keywords import FrameLayout
 from heatwave_econ.config.catalogue import grouped
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Catalogue, Feature
 from heatwave_econ.core.levels import TableNotes
 from heatwave_econ.core.model import Model, Transform
-from heatwave_econ.core.outcome import Outcome
+from heatwave_econ.core.outcome import WEIGHT, Outcome
 from heatwave_econ.core.panel import Panel, Roles, free_name
-from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
+from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.core.spell_definitions import feature_named
+from heatwave_econ.core.time import Time
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.study.roles import (
     COVARIATE,
     EXPOSURE,
-    WEIGHT,
+    LABEL,
+    POPULATION,
+    as_labels,
     check_model,
     column_named,
     exposure,
     forced_features,
+    weight_name,
 )
 
 _WHAT = "The panel"
@@ -51,7 +55,8 @@ def as_panel(
     `indices` describes the columns that are known to be an index's.
     """
     table, id_column = flat(frame, _WHAT)
-    layout, notes, frame = layout or {}, TableNotes.read(frame), table.rename(columns=str)
+    layout, notes = layout or {}, TableNotes.read(frame)
+    time, frame = as_time(layout.get("time"), frame), table.rename(columns=str)
     groups = _groups(frame, layout, notes)
     for group in {feature.group.name for feature in indices}:
         groups[group] = [feature.name for feature in indices if feature.group.name == group]
@@ -64,33 +69,45 @@ def as_panel(
     controls = columns_of(model.controls)
     candidates = columns_of(features or _named(model, groups))
     roles = _roles(frame, model, layout, {*candidates, *controls, *chain(*notes.groups.values())})
-    others = [name for name in roles.columns if name not in roles.exposures]
+    sizes = [*filter(None, [roles.weight, roles.population])]
+    others = [roles.outcome, *roles.lags, *dict.fromkeys(sizes), *roles.covariates]
+    variables = [*others, *candidates, *controls]
+    regions = _regions(frame, id_column, variables, roles.exposures)
+    frame = keyed(frame, _WHAT, regions, time)
     if not candidates:
-        candidates = _every_feature(
-            frame, [*chain(*groups.values())], id_column, [*roles.columns, *controls]
-        )
+        known = [*chain(*groups.values())]
+        taken = [*others, *roles.exposures, *roles.labels.values(), *controls]
+        candidates = _every_feature(frame, known, time, taken)
     names = list(dict.fromkeys([*candidates, *controls]))
-    used = pd.Index([*KEYS, *others, *names])
+    used = pd.Index([*time.keys, *others, *names])
     if len(twice := used[used.duplicated()]):
         raise InputError(
             f"{_WHAT}: {some(twice.unique())} cannot play two parts, such as the outcome and a "
             "candidate. Check outcome=, features= and the model's keywords."
         )
     require(frame, [*others, *names], _WHAT)
-    catalogue = _catalogue(names, groups, indices)
+    catalogue = _catalogue(names, groups, indices, time)
 
-    regions = _regions(frame, id_column, [*others, *names], roles.exposures)
-    frame = keyed(frame, _WHAT, regions)
-    data = pd.concat([frame[KEYS], numbers(frame, [*others, *catalogue.names], _WHAT)], axis=1)
-    _check_values(data, roles, catalogue)
+    data = pd.concat([frame[time.keys], numbers(frame, [*others, *catalogue.names], _WHAT)], axis=1)
+    if roles.weight and roles.weight == roles.population:
+        roles = roles.changed(weight=free_name(WEIGHT, data))
+        data[roles.weight] = data[roles.population]
+    labels: dict[str, str] = {}
+    for name, source in roles.labels.items():
+        labels[name] = free_name(LABEL + name, data)
+        data[labels[name]] = as_labels(frame[source])
+    keys = pd.MultiIndex.from_frame(data[time.keys]) if roles.exposures else None
     exposures: dict[str, str] = {}
     for source, label in roles.exposures.items():
         values = numbers(frame, [source], _WHAT)[source]
         column = free_name(source, data)
-        data[column] = exposure(values.set_axis(pd.MultiIndex.from_frame(data[KEYS])), data[REGION])
+        data[column] = exposure(values.set_axis(keys), data[REGION])
         exposures[column] = label
-    roles = roles.changed(controls=forced_features(catalogue, model), exposures=exposures)
-    panel = Panel(data, roles, model, catalogue, regions, Outcome(transform=Transform.LEVEL))
+    controls = forced_features(catalogue, model)
+    roles = roles.changed(controls=controls, exposures=exposures, labels=labels)
+    _check_values(data, roles, catalogue)
+    outcome = Outcome(transform=Transform.LEVEL)
+    panel = Panel(data, roles, model, catalogue, regions, outcome, time=time)
     check_model(panel, model)
     return panel
 
@@ -110,7 +127,9 @@ def with_differencing(panel: Panel, frame: pd.DataFrame, differenced: bool | Non
             )
     if not differenced:
         return panel
-    return replace(panel, outcome=panel.outcome.changed(transform=Transform.CHANGE))
+    panel = replace(panel, outcome=panel.outcome.changed(transform=Transform.CHANGE))
+    check_model(panel, panel.model)
+    return panel
 
 
 def _named(model: Model, groups: dict[str, list[str]]) -> list[str]:
@@ -146,18 +165,18 @@ def _groups(frame: pd.DataFrame, layout: FrameLayout, notes: TableNotes) -> dict
 
 
 def _catalogue(
-    names: list[str], groups: dict[str, list[str]], indices: Sequence[Feature]
+    names: list[str], groups: dict[str, list[str]], indices: Sequence[Feature], time: Time
 ) -> Catalogue:
     """Describe these columns. A spell's keeps its meaning if it is in its definition's group."""
     described: dict[str, Feature | None] = {}
     for name in names:
-        spell = feature_named(name)
+        spell = feature_named(name, time=time)
         described[name] = spell if spell and name in groups.get(spell.group.name, []) else None
     return grouped(described | {f.name: f for f in indices if f.name in described}, groups)
 
 
 def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set[str]) -> Roles:
-    """Find the columns of the outcome, its lags, the weight, the covariates and the exposures."""
+    """Find the frame's column for each role but those of the features."""
     outcomes = [name for name in _OUTCOMES if name in frame and name not in features]
     if "outcome" in layout:
         outcomes = [str(layout["outcome"])]
@@ -168,13 +187,10 @@ def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set
     }
     if len(covariates) < len(model.covariates) or len(exposures) < len(model.exposures):
         raise InputError("model: two covariates or exposures name the same column. List it once.")
-    weight = str(layout.get("weight_column", WEIGHT)) if model.weights == "population" else None
-    if weight is not None and (weight not in frame or weight in features):
-        raise InputError(
-            f"{_WHAT} has no column {weight} that is not a feature. Name the weights with "
-            "weight_column=."
-        )
-    claimed = {*features, *covariates, *exposures, weight}
+    labels = {name: _variable(frame, name, [LABEL], taken) for name in model.label_columns}
+    weight = _weight(frame, model, layout, features)
+    population = _population(frame, model, layout, taken)
+    claimed = {*features, *covariates, *exposures, *labels.values(), weight, population}
 
     if "outcome" not in layout:
         outcomes = [name for name in outcomes if name not in claimed]
@@ -183,12 +199,50 @@ def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set
         raise InputError(f"{_WHAT} has {found}. Name the outcome's column with outcome=.")
     lags = _lag_columns([name for name in frame if name not in claimed], outcomes[0], layout)
     return Roles(
-        outcome=outcomes[0], lags=lags, covariates=covariates, exposures=exposures, weight=weight
+        outcome=outcomes[0],
+        lags=lags,
+        covariates=covariates,
+        exposures=exposures,
+        weight=weight,
+        weight_name=weight_name(model, Outcome()),
+        population=population,
+        labels=labels,
     )
 
 
+def _weight(
+    frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set[str]
+) -> str | None:
+    if model.weights == "equal":
+        return None
+    if model.weight_column:
+        if "weight_column" in layout:
+            raise InputError("weights and weight_column both name the weights. Give only one.")
+        return _variable(frame, model.weight_column, [f"{WEIGHT}_"], features)
+    usual = POPULATION if WEIGHT not in frame and POPULATION in frame else WEIGHT
+    weight = str(layout.get("weight_column", usual))
+    if weight not in frame or weight in features:
+        raise InputError(
+            f"{_WHAT} has no column {weight} that is not a feature. Name the weights with "
+            "weight_column=."
+        )
+    return weight
+
+
+def _population(
+    frame: pd.DataFrame, model: Model, layout: FrameLayout, taken: set[str]
+) -> str | None:
+    """Find the exposure of a count. Without one, the fixed effects stand for each region's size."""
+    if model.family == "poisson":
+        usual = column_named(POPULATION, [name for name in frame if name not in taken])
+        return layout.get("population_column", usual)
+    if "population_column" in layout:
+        raise InputError('population_column: only family="poisson" uses it. Drop it.')
+    return None
+
+
 def _variable(frame: pd.DataFrame, name: str, prefixes: list[str], taken: set[str]) -> str:
-    """Find a covariate or an exposure under its own name, or as panel.parquet would call it."""
+    """Find a variable under its own name, or as panel.parquet would call it."""
     free = [column for column in frame if column not in taken]
     stored = next(filter(None, (column_named(prefix + name, free) for prefix in prefixes)), None)
     own = column_named(name, frame)
@@ -208,21 +262,22 @@ def _lag_columns(columns: list[str], outcome: str, layout: FrameLayout) -> list[
     usual = [f"{outcome}_lag{lag}" for lag in range(1, len(found) + 1)]
     if found and ("outcome" in layout or set(found) != set(usual)):
         raise InputError(
-            f"{_WHAT} has {some(found)}. List the lags of {outcome} in lag_columns=[...], one year "
-            "back first, or give [] for none."
+            f"{_WHAT} has {some(found)}. List the lags of {outcome} in lag_columns=[...], one "
+            "period back first, or give [] for none."
         )
     return usual
 
 
 def _every_feature(
-    frame: pd.DataFrame, known: list[str], id_column: str, others: list[str]
+    frame: pd.DataFrame, known: list[str], time: Time, others: list[str]
 ) -> list[str]:
     """List the known features. Refuse to pass over any other column that could be one."""
-    require(frame, [YEAR], _WHAT)
-    rest = frame.drop(columns=[*known, *others, id_column, YEAR, WEIGHT], errors="ignore")
+    rest = frame.drop(columns=[*known, *others, *time.keys, WEIGHT], errors="ignore")
     rest = rest.select_dtypes("number")
-    rest = rest[[name for name in rest if not name.startswith((COVARIATE, EXPOSURE))]]
-    varies = [rest.groupby(frame[key]).nunique().max() > 1 for key in (id_column, YEAR)]
+    rest = rest[[name for name in rest if not name.startswith((COVARIATE, EXPOSURE, f"{WEIGHT}_"))]]
+    varies = [
+        rest.groupby(by).nunique().max() > 1 for by in (frame[REGION], time.periods_of(frame))
+    ]
     if unknown := list(rest.columns[varies[0] & varies[1]]):
         raise InputError(
             f"{_WHAT} has {some(unknown)}, which names no heatwave feature. List the candidates "
@@ -242,11 +297,18 @@ def _regions(
 
 
 def _check_values(data: pd.DataFrame, roles: Roles, catalogue: Catalogue) -> None:
-    if roles.weight and len(wrong := data[REGION][~(data[roles.weight] > 0)]):
-        raise InputError(
-            f"{_WHAT}: {roles.weight} is missing, zero or negative for {some(wrong.unique())}. "
-            "Drop those rows, or give them a weight."
-        )
+    for size in filter(None, [roles.weight, roles.population]):
+        if len(wrong := data[REGION][~(data[size] > 0)]):
+            raise InputError(
+                f"{_WHAT}: {size} is missing, zero or negative for {some(wrong.unique())}. "
+                "Drop those rows, or give them a positive one."
+            )
+    for name, column in roles.labels.items():
+        if len(wrong := data[REGION][data[column].isna()]):
+            raise InputError(
+                f"{_WHAT}: {name} is missing for {some(wrong.unique())} ({len(wrong):,} rows). "
+                "Drop those rows, or give them a label."
+            )
     has_gap = data[catalogue.names].isna()[data[roles.outcome].notna()].any()
     if has_gap.any():
         raise InputError(

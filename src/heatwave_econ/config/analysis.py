@@ -16,7 +16,8 @@ Penalty = Literal["auto"] | Annotated[float, Field(gt=0)]
 class PanelSettings(SettingsGroup):
     transform: Transform
     base_year: Year
-    lags: Annotated[int, Field(ge=0, le=10)]
+    lags: Annotated[int, Field(ge=0, le=36)]
+    """These count periods, so they are months in a monthly study."""
     trim_percentiles: Annotated[tuple[float, float] | None, NULLABLE]
     exclude_states: Annotated[list[Annotated[str, AfterValidator(str.upper)]], *LIST]
     parents: Names

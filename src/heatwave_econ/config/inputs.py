@@ -1,8 +1,9 @@
 """These are the settings of a dataset's outlines, tables and climate models."""
 
-from typing import Annotated, ClassVar, Literal
+import re
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from heatwave_econ.config.locations import is_url
 from heatwave_econ.core.model import Transform
@@ -15,6 +16,12 @@ def _text_encoding(name: str) -> str:
     except LookupError:
         raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252 or gbk") from None
     return name
+
+
+def _date_format(form: str) -> str:
+    if not (re.search("%[Yy]", form) and re.search("%[mbB]", form)):
+        raise ValueError(f'{form!r} lacks a year or a month. Write it as "%d/%m/%Y"')
+    return form
 
 
 def _local_if_several(paths: list[str]) -> list[str]:
@@ -63,7 +70,7 @@ class RegionsFile(OutlinesFile):
 
 
 class TableFile(SettingsGroup):
-    """These settings apply to any table of regions and years."""
+    """These settings apply to any table of regions and periods."""
 
     key: ClassVar[str]
     """Messages name the settings under this key of the dataset."""
@@ -78,6 +85,25 @@ class TableFile(SettingsGroup):
     """These numbers are true values, though they look like marks for a gap."""
     zero: Names = []
     """These marks stand for zero, as a dash does in some publishers' tables."""
+
+
+class DatedTable(TableFile):
+    """These settings say where a table of any layout has its regions and periods."""
+
+    id_column: Columns | None = None
+    year_column: str | None = None
+    quarter_column: str | None = None
+    month_column: str | None = None
+    date_column: str | None = None
+    date_format: Annotated[str, AfterValidator(_date_format)] | None = None
+    where: Where = {}
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_period(self) -> Self:
+        named = [self.quarter_column, self.month_column, self.date_column]
+        if len(list(filter(None, named))) > 1:
+            raise ValueError("give only one of quarter_column, month_column and date_column")
+        return self
 
 
 class OutcomeTable(TableFile):
@@ -95,16 +121,13 @@ class Income(OutcomeTable):
     outcome: str | None = None
 
 
-class OutcomeFile(OutcomeTable):
+class OutcomeFile(OutcomeTable, DatedTable):
     key: ClassVar[str] = "outcome"
-    id_column: Columns | None = None
-    year_column: str | None = None
     value_column: str | None = None
     population_column: str | None = None
     name: str | None = None
     unit: str | None = None
     per_person: bool = False
-    where: Where = {}
 
 
 class ChannelFile(OutcomeFile):
@@ -115,11 +138,8 @@ class ChannelFile(OutcomeFile):
     """Without one, the channel takes the outcome's transform."""
 
 
-class CovariatesFile(TableFile):
+class CovariatesFile(DatedTable):
     key: ClassVar[str] = "covariates"
-    id_column: Columns | None = None
-    year_column: str | None = None
-    where: Where = {}
 
 
 class WarmingFiles(SettingsGroup):

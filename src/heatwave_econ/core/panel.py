@@ -14,7 +14,7 @@ from heatwave_econ.core.levels import Levels, TableNotes
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.records import Record
-from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.regions import REGION, YEAR, Regions, positions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.time import Time
@@ -25,7 +25,7 @@ class Roles(Record):
 
     outcome: str
     lags: list[str] = []
-    """The outcome's lags run from one year back."""
+    """The outcome's lags run from one period back."""
     covariates: dict[str, str] = {}
     """These variables of the user's are forced into the model. Each has its name in words."""
     controls: list[str] = []
@@ -34,14 +34,20 @@ class Roles(Record):
     """The effect may be in proportion to these. Each has its name in words, is fixed in time, and
     is NaN for a region that lacks it."""
     weight: str | None = None
+    """It is positive in every row, and may vary over time."""
+    weight_name: str = "population"
+    """This says in words what the weights are."""
+    population: str | None = None
+    """A count is in proportion to this, which is positive. It is Poisson regression's exposure."""
     labels: dict[str, str] = {}
-    """Each of `Model.label_columns` has its column here. These may hold text."""
+    """Each of `Model.label_columns` has its column here. They hold text in every row."""
 
     @property
     def columns(self) -> list[str]:
         """List the columns that are no features."""
-        weight = [self.weight] if self.weight else []
-        return [self.outcome, *self.lags, *weight, *self.covariates, *self.exposures]
+        sizes = [column for column in (self.weight, self.population) if column]
+        variables = [*self.covariates, *self.exposures, *self.labels.values()]
+        return [self.outcome, *self.lags, *sizes, *variables]
 
 
 class Loss(Record):
@@ -84,7 +90,7 @@ def regions_lost_in_words(lost: Mapping[str, int], n_kept: int, units: str) -> s
 @dataclass(frozen=True, eq=False, repr=False)
 class Panel:
     data: pd.DataFrame
-    """It holds `region` and `year`, in that order; the columns in `roles`; and any features that
+    """It holds the `keys`, by which it is sorted; the columns in `roles`; and any features that
     do not follow from `levels`."""
     roles: Roles
     model: Model
@@ -95,7 +101,8 @@ class Panel:
     levels: Levels | None = None
     """They are unknown for a panel that came as a DataFrame."""
     covariates: pd.DataFrame | None = None
-    """This is the user's whole table: `region`, perhaps `year`, and variables, used or not."""
+    """This is the user's whole table of numbers and text, used or not. It is by `region`, and
+    perhaps by periods as long as the panel's or longer."""
     population: dict[str, float] = field(default_factory=dict)
     """It gives each region's mean, where the outcome's table has one."""
     attrition: tuple[Loss, ...] = ()
@@ -110,10 +117,12 @@ class Panel:
         return len(self.data)
 
     def __repr__(self) -> str:
-        units = self.regions.naming.units
+        units, years = self.regions.naming.units, f"{self.year.min()}-{self.year.max()}"
+        if self.time is not Time.YEAR:
+            years += f" by {self.time}"
         text = (
             f"{self.outcome.name} ({self.outcome.transform}), {len(self):,} rows, "
-            f"{self.n_regions:,} {units}, {self.year.min()}-{self.year.max()}, "
+            f"{self.n_regions:,} {units}, {years}, "
             f"{len(self.candidates):,} candidate features"
         )
         if lost := self.regions_lost:
@@ -131,7 +140,16 @@ class Panel:
     @cached_property
     def region(self) -> np.ndarray:
         """Return each row's position in `regions`."""
-        return self.regions.ids.get_indexer(self.data[REGION])
+        return positions(self.data[REGION], self.regions.ids)
+
+    @property
+    def keys(self) -> list[str]:
+        return self.time.keys
+
+    @cached_property
+    def period(self) -> np.ndarray:
+        """Return each row's period, as `Time` counts them."""
+        return self.time.periods_of(self.data)
 
     @property
     def year(self) -> np.ndarray:
@@ -164,14 +182,14 @@ class Panel:
             return levels.take(self._cells) - levels.take(self._cells - 1)
         return levels.take(self._cells)
 
-    def level(self, features: list[str], years_back: int = 0) -> np.ndarray:
-        """Return `[row, feature]` in levels, so many years earlier, or NaN where not measured."""
+    def level(self, features: list[str], back: int = 0) -> np.ndarray:
+        """Return `[row, feature]` in levels, so many periods earlier, or NaN if not measured."""
         if not features:
             return np.empty((len(self), 0))
         if self.levels is None:
-            return self._level_from_rows(features, years_back)
-        is_measured = np.isin(self.year - years_back, self.levels.years)
-        cells = np.where(is_measured, self._cells - years_back, 0)
+            return self._level_from_rows(features, back)
+        is_measured = np.isin(self.period - back, self.levels.periods)
+        cells = np.where(is_measured, self._cells - back, 0)
         values = np.array([self.levels.map(name).take(cells) for name in features])
         values[:, ~is_measured] = np.nan
         return values.T
@@ -208,29 +226,30 @@ class Panel:
             column[:] = self.column(name)
         keyed = self.data.rename(columns={REGION: self.regions.naming.id_column})
         table = pd.concat([keyed, pd.DataFrame(entered.T, keyed.index, names, copy=False)], axis=1)
-        return TableNotes.of(self.catalogue, self.outcome.transform.is_differenced).attach(table)
+        notes = TableNotes.of(self.catalogue, self.outcome.transform.is_differenced, self.time)
+        return notes.attach(table)
 
-    def _level_from_rows(self, features: list[str], years_back: int) -> np.ndarray:
-        """Look earlier years up among the rows. Changes are added up within each of the `runs`."""
-        keys = pd.MultiIndex.from_arrays([self.region, self.year])
+    def _level_from_rows(self, features: list[str], back: int) -> np.ndarray:
+        """Look earlier periods up among the rows. Changes add up within each of the `runs`."""
+        keys = pd.MultiIndex.from_arrays([self.region, self.period])
         given = self.data[features].astype(float).set_axis(keys)
 
-        def earlier(back: int) -> np.ndarray:
-            wanted = pd.MultiIndex.from_arrays([self.region, self.year - back]) if back else keys
+        def earlier(lag: int) -> np.ndarray:
+            wanted = pd.MultiIndex.from_arrays([self.region, self.period - lag]) if lag else keys
             return given.reindex(wanted).to_numpy()
 
         if not self.outcome.transform.is_differenced:
-            return earlier(years_back)
+            return earlier(back)
         runs = pd.Series(self.runs, keys)
         levels = given.sort_index().groupby(runs).cumsum().reindex(keys).to_numpy()
-        later = sum(map(earlier, range(years_back, 0)))
-        return levels - sum(map(earlier, range(years_back))) + later
+        later = sum(map(earlier, range(back, 0)))
+        return levels - sum(map(earlier, range(back))) + later
 
     @cached_property
     def runs(self) -> np.ndarray:
-        """Number each row's unbroken run of one region's years. A missing outcome breaks one."""
-        order = np.lexsort((self.year, self.region))
-        is_new = (np.diff(self.region[order]) != 0) | (np.diff(self.year[order]) != 1)
+        """Number each row's unbroken run of one region's periods. A missing outcome breaks one."""
+        order = np.lexsort((self.period, self.region))
+        is_new = (np.diff(self.region[order]) != 0) | (np.diff(self.period[order]) != 1)
         is_new |= self.data[self.roles.outcome].isna().to_numpy()[order[1:]]
         runs = np.zeros(len(self), int)
         runs[order[1:]] = np.cumsum(is_new)
@@ -240,5 +259,5 @@ class Panel:
     def _cells(self) -> np.ndarray:
         """Return each row's position in a flattened map of `levels`."""
         assert self.levels is not None
-        region = self.levels.ids.get_indexer(self.data[REGION])
-        return region * len(self.levels.years) + self.year - self.levels.years[0]
+        region, periods = positions(self.data[REGION], self.levels.ids), self.levels.periods
+        return region * len(periods) + self.period - periods[0]

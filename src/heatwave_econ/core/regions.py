@@ -75,7 +75,7 @@ class Regions:
 
     def knows(self, ids: pd.Series) -> pd.Series:
         """Tell which of these recognised ids are a region's or a part's."""
-        return pd.Series(self._own.get_indexer(ids.to_numpy(object)) >= 0, ids.index)
+        return pd.Series(positions(ids, self._own) >= 0, ids.index)
 
     def tidy(self) -> pd.DataFrame:
         """Return one row a region, without its outline."""
@@ -95,6 +95,12 @@ class Regions:
             if loose.setdefault(loosely(spelling), region) != region:
                 loose[loosely(spelling)] = None
         return known, loose
+
+
+def positions(region: pd.Series, ids: pd.Index) -> np.ndarray:
+    """Return each row's position among `ids`, or -1. Each distinct id is looked up once."""
+    index, distinct = pd.factorize(region, use_na_sentinel=False)
+    return ids.get_indexer(distinct)[index]
 
 
 def plural(word: str) -> str:

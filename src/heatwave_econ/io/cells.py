@@ -193,5 +193,5 @@ def refuse_duplicates(keys: pd.DataFrame, source: str) -> None:
 
 def by_spelling(cells: pd.Series, read: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Read each distinct spelling once: a long table repeats few codes and dates."""
-    index, spellings = pd.factorize(cells)
+    index, spellings = pd.factorize(cells, use_na_sentinel=False)
     return read(pd.Series(spellings).astype(str)).take(index).set_axis(cells.index)

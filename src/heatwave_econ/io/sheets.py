@@ -9,9 +9,10 @@ import re
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from itertools import islice, product
 from pathlib import Path
 from typing import IO, NamedTuple, cast
@@ -76,6 +77,8 @@ class Sheet:
     repeated_headers: tuple[int, ...] = ()
     """The header stands again in these lines."""
     open_end: OpenEnd | None = None
+    line_word: str = "line"
+    """Messages call a row this."""
 
     def column(self, names: Iterable[str]) -> str | None:
         return first_of(names, self.rows.columns)
@@ -84,7 +87,7 @@ class Sheet:
         """Blame the first of `cells`."""
         more = f" ({len(cells) - 1:,} more like it.)" if len(cells) > 1 else ""
         return InputError(
-            f"{self.name}, line {cells.index[0]}, column {cells.name}: "
+            f"{self.name}, {self.line_word} {cells.index[0]}, column {cells.name}: "
             f"{str(cells.iloc[0])[:60]!r} {problem}{more}"
         )
 
@@ -101,6 +104,20 @@ def plain_name(header: object) -> str:
 def first_of(names: Iterable[str], columns: Iterable[str]) -> str | None:
     present = set(columns)
     return next((name for name in names if name in present), None)
+
+
+def named_column(headers: Mapping[str, str], name: str, setting: str, source: str) -> str:
+    """Find the column that a setting names, whatever its letter case and punctuation.
+
+    `headers` maps plain names to the file's spellings, and the plain name is returned.
+    """
+    exact = (plain for plain, spelt in headers.items() if spelt == name)
+    if (found := next(exact, plain_name(name))) not in headers:
+        near = get_close_matches(found, list(headers), 1)
+        listed = f"It has {some(headers.values(), 20)}."
+        hint = f"Did you mean {headers[near[0]]!r}?" if near else listed
+        raise InputError(f"{setting}: {source} has no column {name!r}. {hint}")
+    return found
 
 
 @contextmanager

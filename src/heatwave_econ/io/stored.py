@@ -9,8 +9,9 @@ from heatwave_econ.core.outcome import History, Outcome
 from heatwave_econ.core.overlaps import Grid, Overlaps
 from heatwave_econ.core.panel import Loss, Panel, Roles
 from heatwave_econ.core.records import Record
-from heatwave_econ.core.regions import KEYS, REGION, Naming, Regions
+from heatwave_econ.core.regions import REGION, Naming, Regions
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
 from heatwave_econ.io.files import AnyPath
 from heatwave_econ.io.parquet import (
     read_about,
@@ -28,6 +29,8 @@ class AboutRegions(Record):
 class AboutHistory(Record):
     outcome: Outcome
     lags: list[str]
+    time: Time = Time.YEAR
+    weight_source: str | None = None
 
 
 class AboutOverlaps(Record):
@@ -105,7 +108,7 @@ def read_naming(path: AnyPath) -> Naming:
 
 
 def write_history(history: History, path: AnyPath, id_column: str) -> None:
-    about = AboutHistory(outcome=history.outcome, lags=history.lags)
+    about = AboutHistory.model_validate(history, from_attributes=True)
     write_table(history.table, path, about, id_column)
 
 
@@ -121,6 +124,7 @@ class AboutPanel(Record):
     attrition: tuple[Loss, ...]
     regions_without_outcome: int = 0
     scope: Scope | None = None
+    time: Time = Time.YEAR
 
 
 def write_panel(panel: Panel, path: AnyPath) -> None:
@@ -136,7 +140,7 @@ def read_panel(
     history: History | None,
 ) -> Panel:
     about, catalogue = read_about(AboutPanel, path), levels.catalogue
-    data = read_table(path, [*KEYS, *about.roles.columns])
+    data = read_table(path, [*about.time.keys, *about.roles.columns])
     return Panel(
         data,
         catalogue=catalogue,

@@ -1,9 +1,8 @@
 """Find the region that each row of a table belongs to."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,10 @@ import pandas as pd
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.io import cells
-from heatwave_econ.io.sheets import UNDECODED, Sheet, plain_name
+from heatwave_econ.io.periods import YEAR_COLUMNS
+from heatwave_econ.io.sheets import UNDECODED, Sheet, named_column, plain_name
 from heatwave_econ.sources.id_schemes import IdScheme, names_a_code, scheme_of
 
-YEAR_COLUMNS = ("year", "yr", "timeperiod", "time_period", "year_code")
 PLACE_WORDS = (
     *("country", "continent", "subregion", "region", "state", "province", "prefecture"),
     *("department", "division", "county", "district", "municipality", "zone", "city"),
@@ -25,20 +24,6 @@ _ID_LIKE = re.compile(
 )
 _ROUNDED = r"\d[.,]\d+[eE]\+\d+"
 _TOTAL = r"(?i)(grand |sub-?)?totals?:?"
-
-
-def named_column(headers: Mapping[str, str], name: str, setting: str, source: str) -> str:
-    """Find the column that a setting names, whatever its letter case and punctuation.
-
-    `headers` maps plain names to the file's spellings, and the plain name is returned.
-    """
-    exact = (plain for plain, spelt in headers.items() if spelt == name)
-    if (found := next(exact, plain_name(name))) not in headers:
-        near = get_close_matches(found, list(headers), 1)
-        listed = f"It has {some(headers.values(), 20)}."
-        hint = f"Did you mean {headers[near[0]]!r}?" if near else listed
-        raise InputError(f"{setting}: {source} has no column {name!r}. {hint}")
-    return found
 
 
 def rows_where(

@@ -15,7 +15,7 @@ from heatwave_econ.config.inputs import OutlinesFile, RegionsFile
 from heatwave_econ.config.table_files import files_under, is_hidden
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, Naming, Regions, plural
-from heatwave_econ.io.sheets import first_of, plain_name
+from heatwave_econ.io.sheets import first_of, named_column, plain_name
 from heatwave_econ.sources import keys, shapes
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Layer:
 
     def text(self, name: str, setting: str = "id_column") -> pd.Series:
         """Return the column that a setting names, as text."""
-        plain = keys.named_column(self.columns, name, f"{self.section}.{setting}", self.source)
+        plain = named_column(self.columns, name, f"{self.section}.{setting}", self.source)
         text = keys.as_text(self.table[name if name in self.table else self.columns[plain]])
         if self.lacks_encoding and len(doubtful := text[text.str.contains(_BEYOND_ASCII)]):
             doubt = (

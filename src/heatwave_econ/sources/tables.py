@@ -13,9 +13,9 @@ from heatwave_econ.config.inputs import TableFile, Where
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.missing_marks import suspected_mark, with_single_precision
 from heatwave_econ.io import cells, workbooks
-from heatwave_econ.io.sheets import HeaderTest, Sheet, read_sheet
+from heatwave_econ.io.sheets import HeaderTest, Sheet, named_column, read_sheet
 from heatwave_econ.io.workbooks import File
-from heatwave_econ.sources.keys import named_column, rows_where
+from heatwave_econ.sources.keys import rows_where
 
 _EUROSTAT_FLAGS = r"^(?:(-?[\d.,]+) +(?:[bcdefiprsuz]{1,4}|n)|(:) +[a-z]{1,4})$"
 _WITHHELD = "withheld"

@@ -12,8 +12,8 @@ from heatwave_econ.config.inputs import TableFile
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.io import cells
-from heatwave_econ.io.sheets import Sheet, plain_name
-from heatwave_econ.sources.keys import YEAR_COLUMNS, Keys, is_id_like, named_column, says_total
+from heatwave_econ.io.sheets import Sheet, named_column, plain_name
+from heatwave_econ.sources.keys import YEAR_COLUMNS, Keys, is_id_like, says_total
 from heatwave_econ.sources.tables import read_values
 
 UNIT_COLUMNS = ("unit", "units", "unit_desc", "cl_unit")

@@ -13,12 +13,12 @@ from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.core.outcome import History
 from heatwave_econ.core.panel import Loss, Panel, Roles, free_name
-from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
+from heatwave_econ.core.regions import REGION, Regions, positions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.study.roles import LACKS_A_COVARIATE, attrition, with_model
+from heatwave_econ.study.roles import LACKS_A_COLUMN, attrition, with_model
 from heatwave_econ.study.transforms import is_excluded, trimmed_within, with_cut_offs
 
-_GAPS, _GAPS_IN_TWO_YEARS = "Gaps in the weather", "Gaps in this or last year's weather"
+_GAPS, _GAPS_IN_TWO = "Gaps in the weather", "Gaps in this or last {}'s weather"
 _TRIMMED = " trimmed"
 
 
@@ -32,21 +32,26 @@ def build_panel(
     catalogue: Catalogue | None = None,
 ) -> Panel:
     """Build the estimation sample. `catalogue` lists the features to use, if not all."""
-    transform, naming = history.outcome.transform, regions.naming
+    transform, naming, time = history.outcome.transform, regions.naming, history.time
+    if levels.time is not time:
+        raise InputError(
+            f"The outcome is by {time}, but the features are by {levels.time}. Give both the same "
+            "`time`."
+        )
     catalogue = levels.catalogue if catalogue is None else catalogue
     has_gap = reduce(np.logical_or, (np.isnan(levels.map(name)) for name in catalogue.names))
     history = trimmed_within(history, regions, scope, levels.ids[~has_gap.all(axis=1)])
-    years = levels.years[1:] if transform.is_differenced else levels.years
-    rows = history.table[history.table[YEAR].isin(years)]
+    periods = levels.periods[1:] if transform.is_differenced else levels.periods
+    rows = history.table[np.isin(time.periods_of(history.table), periods)]
     _check_scope(scope, regions, rows["parent"].dropna().unique())
 
-    start = Loss.of(f"{naming.unit}-years in the outcome table", 0, rows[REGION])
+    start = Loss.of(f"{naming.unit}-{time.plural} in the outcome table", 0, rows[REGION])
     reasons = _reasons_to_drop(rows, history, levels, has_gap.ravel(), regions, scope)
     kept, losses = attrition(rows[REGION], reasons, (start,), naming)
 
     own_columns = [transform.column, *history.lags]
     outcome, *lags = (free_name(name, catalogue.by_name) for name in own_columns)
-    data = rows.loc[kept, [*KEYS, *own_columns]].set_axis([*KEYS, outcome, *lags], axis=1)
+    data = rows.loc[kept, [*time.keys, *own_columns]].set_axis([*time.keys, outcome, *lags], axis=1)
     panel = Panel(
         data=data.reset_index(drop=True),
         roles=Roles(outcome=outcome, lags=lags),
@@ -59,17 +64,20 @@ def build_panel(
         population=_mean_population(rows),
         attrition=losses,
         regions_without_outcome=len(scope.within(regions).ids.difference(rows[REGION].unique())),
+        history=history,
+        scope=scope,
+        time=time,
     )
-    return replace(with_model(panel, model), history=history, scope=scope)
+    return replace(with_model(panel, model), history=history)
 
 
 def respecified(panel: Panel, model: Model, catalogue: Catalogue) -> Panel:
     """Return the panel as if it had been built with this model and only these features."""
     needs_other_columns = catalogue.names != panel.catalogue.names or any(
         getattr(model, key) != getattr(panel.model, key)
-        for key in ("weights", "covariates", "controls")
+        for key in ("weights", "covariates", "controls", "label_columns", "family")
     )
-    reversible = (LACKS_A_COVARIATE, _GAPS, _GAPS_IN_TWO_YEARS)
+    reversible = (*LACKS_A_COLUMN, _GAPS, _GAPS_IN_TWO.format(panel.time))
     may_regain_rows = any(loss.rows_lost for loss in panel.attrition if loss.step in reversible)
     if not (needs_other_columns and may_regain_rows):
         changed = with_model(replace(panel, catalogue=catalogue), model)
@@ -133,13 +141,13 @@ def _reasons_to_drop(
     if regions.parents is not None:
         reasons[f"{regions.naming.parent} excluded"] = is_outside
 
-    region = levels.ids.get_indexer(rows[REGION])
+    region = positions(rows[REGION], levels.ids)
     is_unmatched = (region < 0) | ~rows[REGION].isin(regions.ids)
     reasons["no outline or no weather for the area"] = is_unmatched
-    cell = region * len(levels.years) + rows[YEAR].to_numpy() - levels.years[0]
+    cell = region * len(levels.periods) + levels.time.periods_of(rows) - levels.periods[0]
     cell[region < 0] = 0
     if transform.is_differenced:
-        reasons[_GAPS_IN_TWO_YEARS] = has_gap[cell] | has_gap[cell - 1]
+        reasons[_GAPS_IN_TWO.format(levels.time)] = has_gap[cell] | has_gap[cell - 1]
     else:
         reasons[_GAPS] = has_gap[cell]
     return reasons

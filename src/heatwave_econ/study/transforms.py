@@ -7,42 +7,44 @@ import pandas as pd
 
 from heatwave_econ.config.analysis import PanelSettings
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.lookup import values_at
 from heatwave_econ.core.outcome import History, Observed
-from heatwave_econ.core.regions import KEYS, REGION, Regions
+from heatwave_econ.core.regions import REGION, Regions, positions
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
 from heatwave_econ.sources.us.codes import STATE_POSTAL, are_counties, state_of
 
 POOLED_AS_PUBLISHED = {"AK", "HI", "DC"}
 """The published study drops these states only after it has found its cut-offs."""
 
 
-def outcome_years(first: int, last: int, settings: PanelSettings) -> range:
+def outcome_years(first: int, last: int, settings: PanelSettings, time: Time = Time.YEAR) -> range:
     """Return the years of the outcome that a study of `first` to `last` reads.
 
-    Differences start in the second study year and need one year more than their lags; levels start
+    Differences start in the study's second period and need one more than their lags; levels start
     in the first.
     """
-    return range(first - settings.lags, last + 1)
+    return range(time.year_of(time.period_at(first, 1) - settings.lags), last + 1)
 
 
 def transformed(
     observed: Observed, regions: Regions, years: range, settings: PanelSettings
 ) -> History:
-    """Return the outcome as the model takes it, with a row for every id and year.
+    """Return the outcome as the model takes it, with a row for every id and period.
 
     The rows of parents that are not studied hold no values, so they are counted but move nothing.
     """
-    transform = settings.transform
+    transform, time = settings.transform, observed.time
     _check_states(settings, regions)
-    every_year = pd.MultiIndex.from_product(
-        [sorted(observed.table[REGION].unique()), years], names=KEYS
-    )
-    table = observed.table.set_index(KEYS).reindex(every_year).reset_index()
+    ids = pd.Index(sorted(observed.table[REGION].unique()), dtype=str)
+    table = time.key_table(ids, time.periods(years[0], years[-1]))
+    table = table.join(values_at(observed.table, table, time))
     table = table.rename(columns={"value": "level"})
     parents = (
         {} if regions.parents is None else dict(zip(regions.ids, regions.parents, strict=True))
     )
-    table["parent"] = table[REGION].map(observed.parents | parents).astype("str")
+    parent_of_id = ids.map(observed.parents | parents).astype("str")
+    table["parent"] = parent_of_id.take(positions(table[REGION], ids))
     is_place = _is_place(table, regions)
     is_outside = is_excluded(table["parent"], pooled_scope(settings, regions))
     table[["level", "population"]] = table[["level", "population"]].mask(is_outside, axis=0)
@@ -50,13 +52,14 @@ def transformed(
     values = table["level"]
     if transform.is_logged:
         if len(wrong := table[is_place & (values <= 0)]):
-            region, year, value = wrong.iloc[0][[*KEYS, "level"]]
+            region, value = wrong.iloc[0][[REGION, "level"]]
+            period = time.label(time.periods_of(wrong)[0])
             raise InputError(
-                f"The outcome is {value:g} for {region} in {year}, and the transform {transform} "
+                f"The outcome is {value:g} for {region} in {period}, and the transform {transform} "
                 f"needs positive values ({len(wrong):,} are not). Use level or change."
             )
         values = np.log(values.where(values > 0))
-    # Every calendar year has a row, so a shift by rows is a shift by years.
+    # Every calendar period has a row, so a shift by rows is a shift by periods.
     if transform.is_differenced:
         values = values.groupby(table[REGION]).diff()
     table[transform.column] = values = values * (100 if transform.is_logged else 1)
@@ -66,7 +69,7 @@ def transformed(
 
     percentiles = settings.trim_percentiles if transform.is_differenced else None
     outcome = observed.outcome.changed(transform=transform, trim_percentiles=percentiles)
-    history = History(outcome, table, lags)
+    history = History(outcome, table, lags, time, observed.weight_source)
     return with_cut_offs(history, _cut_offs(history, is_place))
 
 
@@ -92,12 +95,14 @@ def trimmed_within(history: History, regions: Regions, scope: Scope, measured: p
 def with_cut_offs(history: History, cut_offs: tuple[float, float] | None) -> History:
     """Mark the rows whose value, or a lag of it, lies beyond the cut-offs."""
     low, high = cut_offs or (-np.inf, np.inf)
-    values, lags = history.values, history.table[history.lags]
-    table = history.table.assign(
-        is_extreme=(values < low) | (values > high),
-        lag_is_extreme=((lags < low) | (lags > high)).any(axis=1),
-    )
-    return History(history.outcome.changed(cut_offs=cut_offs), table, history.lags)
+    anomalies = history.anomalies
+    is_extreme = (anomalies < low) | (anomalies > high)
+    by_region = is_extreme.groupby(history.table[REGION])
+    lag_is_extreme = np.zeros(len(is_extreme), bool)
+    for lag in range(1, len(history.lags) + 1):
+        lag_is_extreme |= by_region.shift(lag, fill_value=False).to_numpy()
+    table = history.table.assign(is_extreme=is_extreme, lag_is_extreme=lag_is_extreme)
+    return replace(history, outcome=history.outcome.changed(cut_offs=cut_offs), table=table)
 
 
 def pooled_scope(settings: PanelSettings, regions: Regions) -> Scope:
@@ -116,7 +121,7 @@ def is_excluded(parent: pd.Series, scope: Scope) -> pd.Series:
 
 def refuse_parts(ids: pd.Series, regions: Regions) -> None:
     """Refuse an outcome that is given for the parts of a region but not for the whole."""
-    held = set(ids)
+    held = set(ids.unique())
     homeless = held - set(regions.ids)
     wholes = (parts for whole, parts in regions.parts.items() if whole not in held)
     if split := sorted(part for parts in wholes for part in parts if part in homeless):
@@ -132,8 +137,8 @@ def _is_place(table: pd.DataFrame, regions: Regions) -> pd.Series:
 
 
 def _cut_offs(history: History, is_pooled: pd.Series) -> tuple[float, float] | None:
-    pooled, percentiles = history.values[is_pooled].dropna(), history.outcome.trim_percentiles
-    if percentiles is None or pooled.empty:
+    percentiles = history.outcome.trim_percentiles
+    if percentiles is None or (pooled := history.anomalies[is_pooled].dropna()).empty:
         return None
     low, high = np.percentile(pooled, percentiles).tolist()
     return low, high
