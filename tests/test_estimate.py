@@ -9,6 +9,8 @@ import pytest
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import linalg
+from statsmodels.regression.linear_model import WLS
 from support.project import Project
 
 import heatwave_econ as he
@@ -66,7 +68,6 @@ def exposed():
     return he.estimate(built(transform="log", lags=0), response="dd", exposures=["share"])
 
 
-@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 @pytest.mark.parametrize(
     ("settings", "dummies"),
     [
@@ -87,11 +88,15 @@ def test_the_estimate_is_statsmodels_regression_on_dummies_and_untrimmed_rows(se
     if "exposures" in settings:
         weather += [f"{name}:share" for name in weather]
     table = laid_out(is_differenced)
-    expected = smf.wls(
+    model = smf.wls(
         f"y ~ {' + '.join([*weather, *lagged('y', lags)])} + C(region) + {dummies}",
         table,
         weights=table["population"] if "weights" in settings else np.ones(len(table)),
-    ).fit()
+    )
+    # Some dummies are redundant, and a pseudo-inverse takes their rounding errors for variation.
+    _, triangle, order = linalg.qr(model.wexog, mode="economic", pivoting=True)
+    kept = order[np.abs(np.diag(triangle)) > 1e-10 * abs(triangle[0, 0])]
+    expected = WLS(model.endog, model.data.orig_exog.iloc[:, kept], model.weights).fit()
     panel = built(**settings)
     found = he.estimate(panel, response="dd")
     terms = [name.replace("exposure_", "") for name in found.terms]

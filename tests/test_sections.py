@@ -13,7 +13,14 @@ import pandas as pd
 import pytest
 import yaml
 from support.browser import open_report
-from support.project import SMALL, Project, pdf_pages, says, write_small_inputs
+from support.project import (
+    SMALL,
+    Project,
+    pdf_pages,
+    says,
+    share_compiled_kernels,
+    write_small_inputs,
+)
 
 from heatwave_econ.report import words
 from heatwave_econ.sections.methods.selectors import SELECTORS
@@ -193,6 +200,7 @@ def test_the_package_alone_regenerates_the_paper(full, tmp_path):
     assert set(re.search(r"--cores 8 (.+)", readme)[1].split()) == set(TARGETS)
     assert "Figure 1 | figures/verdict" in readme
 
+    share_compiled_kernels(package / "src/heatwave_econ")
     env = os.environ | {
         "PYTHONPATH": os.pathsep.join([str(package / "src"), os.environ["PYTHONPATH"]])
     }

@@ -110,7 +110,8 @@ def test_a_releases_folder_downloads_and_package_give_the_same_estimates(online,
     zipfile.ZipFile(archive).extractall(code)
     config = {**project.config, "robustness": {"by_county": {"aggregation": {"level": "county"}}}}
     env = project.env | {
-        "PYTHONPATH": os.pathsep.join([str(code / "src"), os.environ["PYTHONPATH"]])
+        "PYTHONPATH": os.pathsep.join([str(code / "src"), os.environ["PYTHONPATH"]]),
+        "NUMBA_OPT": "0",  # The release's kernels compile far sooner, and the weather is small.
     }
     command = [sys.executable, "-m", "snakemake", "-s", code / "Snakefile"]
     Project(project.folder, config, command, env).run("robustness", "replication")
@@ -121,11 +122,12 @@ def test_a_releases_folder_downloads_and_package_give_the_same_estimates(online,
     service.seen.clear()
     server.seen.clear()
     package = tmp_path / "replication"
-    for opened in (
-        Project(project.folder, config),
-        Project(package, yaml.safe_load((package / "config.yaml").read_text())),
+    results = [f"results/era5/{name}.json" for name in ("inference", "robustness")]
+    for opened, targets in (
+        (Project(project.folder, config), results),
+        (Project(package, yaml.safe_load((package / "config.yaml").read_text())), ["robustness"]),
     ):
-        opened.run("robustness")
+        opened.run(*targets)
         assert estimates(opened) == pytest.approx(expected, rel=1e-6)
         found = opened.json("robustness.json")["runs"]["by_county"]
         assert found["coefficient"] == pytest.approx(variant["coefficient"], rel=1e-6)

@@ -302,11 +302,11 @@ def test_two_years_later_means_calendar_years(spacing, response, word):
 
 def test_what_remains_is_unknown_if_the_weather_two_years_before_is():
     world = Lattice(12, side=5, years=40)
-    outcome, every_third = world.outcome(-1), SPACINGS["every third year"]
+    outcome, every_third = world.outcome(-4), SPACINGS["every third year"]
     world.heat = {"hot": on_dates(world, world.heat["hot"], every_third)}
     found = judged(world.panel(on_dates(world, outcome, every_third), transform="level"))
-    assert found.significant and found.view.effect == pytest.approx(-1, abs=0.2)
-    assert found.interval[0] < -1 < found.interval[1]
+    assert found.significant and found.view.effect == pytest.approx(-4, abs=0.2)
+    assert found.interval[0] < -4 < found.interval[1]
     assert np.isnan(found.remaining) and found.remaining_interval == (-np.inf, np.inf)
     assert (found.persistence, found.dynamics.judged_at) == ("passes", 3)
 

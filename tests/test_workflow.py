@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pypdf
 import pytest
-from support.project import Project, says, wait_for
+from support.project import Project, says, share_compiled_kernels, wait_for
 
 import heatwave_econ
 from heatwave_econ.core.features import PAPER_FEATURE
@@ -311,6 +311,7 @@ def installed(tmp_path_factory):
 
 def test_the_wheel_gives_the_same_bytes_in_tiles_and_after_a_kill(sample, installed, tmp_path):
     command, library = installed
+    share_compiled_kernels(library)
     folder = tmp_path / "my study"
     subprocess.run([command, "init", folder], check=True)
     assert (folder / "config.yaml").read_bytes() == DEFAULT_CONFIG.read_bytes()

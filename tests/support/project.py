@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -13,7 +14,7 @@ import yaml
 from heatwave_econ.config.inputs import Counties
 from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.config.planted import planted_measures
-from heatwave_econ.installation import PIPELINE
+from heatwave_econ.installation import PACKAGE, PIPELINE
 from heatwave_econ.sample import climate, economy, geography
 from heatwave_econ.sources.us.counties import read_counties
 from heatwave_econ.workflow.runs import Runs
@@ -74,6 +75,17 @@ class Project:
 
     def pages(self, dataset=None):
         return pdf_pages(self.path("paper.pdf", dataset))
+
+
+def share_compiled_kernels(library):
+    """Give a copy of the library numba's cache of this one, which spares compiling it again."""
+    for cached in PACKAGE.rglob("*.nb[ic]"):
+        source = cached.parents[1] / f"{cached.name.partition('.')[0]}.py"
+        copy = library / source.relative_to(PACKAGE)
+        if copy.exists() and copy.read_bytes() == source.read_bytes():
+            shutil.copystat(source, copy)
+            copy.with_name("__pycache__").mkdir(exist_ok=True)
+            shutil.copy(cached, copy.with_name("__pycache__"))
 
 
 def pdf_pages(path):

@@ -150,6 +150,7 @@ compare: [] # `snakemake compare`: the datasets to put beside `dataset`
 #   periods: 2 # equal spans of years, or a list such as [[1970, 1994], [1995, 2019]]
 #   climates: 3 # sets of regions, by usual temperature
 #   long_difference: null # two windows, such as [[1978, 1982], [1998, 2002]]; null takes the first and last years
+#   east_of: null # a longitude, such as -100, for the long difference only
 # joint_extremes: # `snakemake joint_extremes`
 #   seed: 1 # of the pairs drawn
 #   spans: 3 # of years, as environments

@@ -14,6 +14,7 @@ from heatwave_econ.config.weather import FetchedWeather, SyntheticWeather
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.origin import Planted
+from heatwave_econ.core.records import Record
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.settings_group import SettingsGroup
 from heatwave_econ.sections.registry import SECTIONS, FullSpecification
@@ -60,7 +61,7 @@ def planted_effect(run: Run) -> Planted | None:
     return Planted(feature=planted_feature(run.main.measures), effect=source.effect)
 
 
-class Shown(SettingsGroup):
+class Shown(Record):
     """These are the settings that exhibits and the paper show beside the results."""
 
     spec: FullSpecification  # type: ignore[valid-type]

@@ -1,6 +1,7 @@
 """Fetch the pieces that are absent: from the daily collection where it can, else from hours."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,8 @@ def download_years(
         return
     service = Service(options)
     survey = survey_grid(service, box, regions, {variable for variable, _ in absent})
-    window = Window(**(earlier or survey).window)
+    sides: dict[str, Any] = (earlier or survey).window
+    window = Window(**sides)
     days = {key: pieces.days_of(key[1], key[1]) for key in absent}
     daily = _plan(service, [(variable, span) for (variable, _), span in days.items()])
     if not earlier:
