@@ -111,7 +111,6 @@ def test_a_releases_folder_downloads_and_package_give_the_same_estimates(online,
     config = {**project.config, "robustness": {"by_county": {"aggregation": {"level": "county"}}}}
     env = project.env | {
         "PYTHONPATH": os.pathsep.join([str(code / "src"), os.environ["PYTHONPATH"]]),
-        "NUMBA_OPT": "0",  # The release's kernels compile far sooner, and the weather is small.
     }
     command = [sys.executable, "-m", "snakemake", "-s", code / "Snakefile"]
     Project(project.folder, config, command, env).run("robustness", "replication")
