@@ -180,3 +180,32 @@ def test_a_catalogue_of_an_earlier_release_regains_its_seasons_and_thresholds():
         del feature["threshold"], feature["term"]
         del feature["group"]["season"], feature["group"]["knots"]
     assert AboutLevels.model_validate(stored).catalogue.features == catalogue.features
+
+
+def monthly_panel(daily, months):
+    measured = he.indices(
+        daily, INDICES, years=YEARS, time="month", seasons=SEASONS, histograms=True
+    )
+    heat = he.aggregate(measured, PLACES)
+    is_kept = (heat["region"] < "k") & heat["month"].isin(months)
+    outcome = heat.loc[is_kept, ["region", "year", "month"]]
+    outcome["value"] = np.random.default_rng(0).normal(size=len(outcome))
+    return he.build_panel(
+        outcome, heat, PLACES, indices=INDICES, seasons=SEASONS, transform="level", lags=0
+    )
+
+
+def test_a_daily_curve_has_the_same_axis_by_month_as_by_year(daily, counted):
+    panel = monthly_panel(daily, range(1, 13))
+    for group in DAILY:
+        by_month, by_year = curve_axis(panel, group), curve_axis(counted, group)
+        assert by_month.reference == by_year.reference
+        np.testing.assert_array_equal(by_month.x, by_year.x)
+        np.testing.assert_allclose(by_month.counts, by_year.counts)
+
+
+def test_a_panel_of_some_months_does_not_borrow_the_others_days(daily):
+    panel = monthly_panel(daily, [1, 7, 8])
+    assert curve_axis(panel, "bins").counts.sum() == pytest.approx(62)
+    smooth = curve_axis(panel, "poly")
+    assert smooth.counts is None and 14 < smooth.x.min() < smooth.x.max() < 23

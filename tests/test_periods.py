@@ -112,6 +112,15 @@ def test_periods_add_up_to_their_year(seed, time, crosses):
         np.testing.assert_allclose(whole, years[name], 1e-6, 1e-8, err_msg=name)
 
 
+@pytest.mark.parametrize("calendar", ["standard", "noleap", "360_day"])
+def test_a_month_has_its_own_calendars_days(calendar):
+    dates = xr.date_range("2000", "2001", calendar=calendar, inclusive="left")
+    tmax = ("time", 30 + np.arange(len(dates)) % 3, {"units": "degC"})
+    daily = xr.Dataset({"tmax": tmax}, {"time": dates})
+    found = he.indices(daily, x=INDICES["hot"], years=2000, time="month")["x_above_25"]
+    assert found.values.tolist() == [np.bincount(dates.month)[1:].tolist()]
+
+
 def test_a_gap_spoils_its_own_month_and_no_other():
     daily = dataset(invented(0))
     for values in daily.values():

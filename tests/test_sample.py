@@ -1,9 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
 from heatwave_econ.config.catalogue import measures_with
+from heatwave_econ.config.load import defaults, merged, parse_settings
 from heatwave_econ.config.planted import planted_feature, planted_measures
+from heatwave_econ.core.regions import Regions
+from heatwave_econ.core.time import Time
+from heatwave_econ.sample import economy
 from heatwave_econ.sample.climate import BANDS, CELL_DEGREES, write_weather
 from heatwave_econ.sample.geography import SMALL_CITY, invent_counties
 
@@ -62,3 +67,29 @@ def test_whatever_is_measured_has_a_feature_to_plant(settings, feature):
     measures = measures_with(**settings)
     assert planted_feature(measures) == feature and feature in measures.catalogue.names
     assert planted_feature(planted_measures(measures)) == feature
+
+
+@pytest.mark.parametrize("time", [Time.MONTH, Time.QUARTER])
+def test_incomes_by_period_have_seasons_and_the_planted_effect(time, tmp_path):
+    rng, ids = np.random.default_rng(0), pd.Index([f"{n:05d}" for n in range(40)])
+    regions = Regions(ids, ids.to_numpy(), None, *rng.uniform(30, 45, (2, len(ids))), None)
+    periods = time.periods(2000, 2009)
+    heat = pd.DataFrame(rng.poisson(4, (len(ids), len(periods))), ids, periods)
+    economy.write_outcome(economy.invent_incomes(regions, heat, -0.5, 1, time), tmp_path / "y.csv")
+
+    table = pd.read_csv(tmp_path / "y.csv").query("year >= 2000")
+    growth = np.diff(100 * np.log(table["income"].to_numpy().reshape(heat.shape)))
+    slope = np.polyfit(np.diff(heat).ravel(), growth.ravel(), 1)[0]
+    assert slope == pytest.approx(-0.5, abs=0.06)
+    usual = table.groupby(time.value)["income"].mean()
+    assert usual[time.per_year // 2 + 1] > 1.04 * usual[1] and usual.idxmax() < time.per_year
+
+
+def test_the_sample_takes_its_table_by_period_unless_it_is_given_an_outcome():
+    def outcome(time, **entry):
+        config = merged(defaults(), {"time": time, "datasets": {"sample": entry}})
+        return parse_settings(config).datasets["sample"].outcome
+
+    assert outcome("year") is None
+    assert outcome("month").path.endswith("income_by_period.csv") and outcome("month").deflate
+    assert not outcome("month", outcome="mine.csv").deflate

@@ -82,7 +82,8 @@ def heatwaves(
     assert measures.heatwaves
     _refuse_idle_settings(measures.heatwaves, settings)
     found = _measure(daily, measures, np.float32, threads)
-    return found.assign_attrs(settings=measures.heatwaves.model_dump_json())
+    used = measures.heatwaves.changed(measures=measures.heatwaves.measures_by(measures.time))
+    return found.assign_attrs(settings=used.model_dump_json())
 
 
 def indices(
