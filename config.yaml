@@ -30,8 +30,11 @@ datasets:
   #   income: CAINC1.zip # each of these is a path or a URL
   #   cpi: CPIAUCSL.csv
   #   counties: cb_2018_us_county_5m.zip
+  # my_panel: # ready features by region and period: no daily weather, and outlines only for maps
+  #   weather: {source: features, path: panel.csv, features: {temp: {degree: 2, unit: °C}}}
+  #   outcome: {path: panel.csv, value_column: gdp}
 
-years: {first: 2000, last: 2019}
+years: {first: auto, last: auto} # auto is 2000 to 2019, or the years of a ready table
 time: year # or quarter or month: what a row is. Whole years stay the blocks of every test.
 
 heatwaves: # every combination of the first five lists is one definition; null measures none
@@ -63,7 +66,7 @@ indices: {} # the field's usual measures; each entry is one group in selection
 
 aggregation:
   level: cell # cell: find heatwaves, then average; region: average temperature first
-  weights: area # or population
+  weights: area # or population, or the path of a raster such as cropland
 
 panel:
   transform: growth # or change, log, level; features are differenced with the first two

@@ -12,8 +12,9 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.sources.us.counties import read_counties
+from heatwave_econ.sources.weather.cell_weights import weigh_cells
 from heatwave_econ.sources.weather.matching import grid_overlaps
-from heatwave_econ.sources.weather.population import weigh_by_population
+from heatwave_econ.sources.weather.rasters import WeightsFile
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,9 @@ def test_every_county_gets_cells_and_people_on_a_land_only_grid_too(real, counti
     overlaps = grid_overlaps(counties, np.arange(50, 23.9, -0.25), np.arange(-125, -65.9, 0.25))
     places, tracts = overlaps.places, real / "census/tract_population_centres_2010.csv"
     assert (len(places), len(set(overlaps.region))) == (13752, 3080)
-    people = weigh_by_population(overlaps, counties, np.ones(len(places), bool), tracts)
+    people = weigh_cells(
+        overlaps, counties, np.ones(len(places), bool), WeightsFile(tracts, is_population=True)
+    )
     assert people.on_area_weights == ()  # The file's old codes lose nobody.
     assert people.weight.sum() == 306_675_006  # This is the 2010 census, less Alaska and Hawaii.
 
@@ -35,7 +38,7 @@ def test_every_county_gets_cells_and_people_on_a_land_only_grid_too(real, counti
         places, places[shapely.STRtree(centres).query(counties.outlines, "contains")[1]]
     )
     on_land = np.isin(overlaps.place, places[is_land])
-    moved = weigh_by_population(overlaps, counties, is_land, tracts)
+    moved = weigh_cells(overlaps, counties, is_land, WeightsFile(tracts, is_population=True))
     kept = set(region_shares(moved, places, is_land)["region"])
     assert kept == set(overlaps.region[on_land]) and len(kept) == 3078
     assert moved.weight[on_land].sum() == people.weight[np.isin(people.region, list(kept))].sum()

@@ -20,8 +20,9 @@ from heatwave_econ.measures.aggregate import measure_regions, monthly_normals
 from heatwave_econ.measures.shares import stored_shares
 from heatwave_econ.sections.joint_extremes.maxima import measure_maxima
 from heatwave_econ.sections.warming.warmer_weather import WarmerStore
+from heatwave_econ.sources.weather.cell_weights import weigh_store
 from heatwave_econ.sources.weather.day_map import day_map
-from heatwave_econ.sources.weather.population import weigh_store_by_population
+from heatwave_econ.sources.weather.rasters import WeightsFile
 from heatwave_econ.sources.weather.staging import find_overlaps, stage_weather
 from heatwave_econ.sources.weather.weather_files import WeatherFiles, offers
 
@@ -81,7 +82,9 @@ def test_people_weigh_the_cells_of_both_grids(tmp_path):
     overlaps = stored(tmp_path, measures, path=str(save(tmp_path, GRID[["tmax"]], FINE) / "in*"))
     (tmp_path / "people.csv").write_text("lat,lon,population\n38.8,-100.7,5\n40.1,-98.3,7\n")
     with open_store(tmp_path / "store.nc") as store:
-        weights = weigh_store_by_population(overlaps, REGIONS, store, tmp_path / "people.csv")
+        weights = weigh_store(
+            overlaps, REGIONS, store, WeightsFile(tmp_path / "people.csv", is_population=True)
+        )
         maxima = measure_maxima(store, weights, measures).set_index(["region", "year"])
     home = {"latitude": 38.8, "longitude": -100.7, "method": "nearest"}
     rain, tmax = (data.sel(**home).sel(time="2000") for data in (FINE["rain"], GRID["tmax"]))

@@ -13,8 +13,9 @@ from support.weather_inputs import regions_of, save, staged, weather
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.stored import read_overlaps, write_overlaps
 from heatwave_econ.measures.shares import region_shares
+from heatwave_econ.sources.weather.cell_weights import weigh_cells
 from heatwave_econ.sources.weather.matching import grid_overlaps
-from heatwave_econ.sources.weather.population import weigh_by_population
+from heatwave_econ.sources.weather.rasters import WeightsFile
 
 QUARTERS = np.arange(37.125, 40, 0.25), np.arange(-99.875, -96, 0.25)
 WHOLES = np.arange(37.5, 40), np.arange(-99.5, -96)
@@ -95,7 +96,7 @@ def test_a_mask_leaves_regions_out_but_the_sea_does_not(tmp_path):
 def weighed(path, regions, axes, has_data=lambda longitude: longitude < 999):
     overlaps = grid_overlaps(regions, *axes)
     known = has_data(overlaps.grid.centres(overlaps.places)[1])
-    return weigh_by_population(overlaps, regions, known, path), known
+    return weigh_cells(overlaps, regions, known, WeightsFile(path, is_population=True)), known
 
 
 def write_tiff(path, people, transform, crs=4326):
@@ -182,5 +183,7 @@ def test_a_row_of_totals_below_the_people_is_nobody(tmp_path):
     overlaps = grid_overlaps(regions, np.array([0.5, 1.5]), np.array([0.5, 1.5]))
     path = tmp_path / "people.csv"
     path.write_text("name,lat,lon,population\nx,0.2,0.3,10\ny,0.4,1.2,30\nTotal,0.6,1.5,40\n")
-    weighed = weigh_by_population(overlaps, regions, np.ones(4, bool), path)
+    weighed = weigh_cells(
+        overlaps, regions, np.ones(4, bool), WeightsFile(path, is_population=True)
+    )
     assert weighed.weight.tolist() == [10, 30, 0, 0]

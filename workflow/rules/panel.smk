@@ -16,9 +16,16 @@ def all_covariates(wildcards):
     return {"covariates": path} if run.dataset.covariates else {}
 
 
+def ready_years(wildcards):
+    """Name the features as an input, if their table gives the study its first or last year."""
+    run = run_of(wildcards)
+    return {"heatwaves": features_of(run)} if run.is_ready and len(run.years_set) < 2 else {}
+
+
 rule compute_growth:
     """Read and transform the outcome."""
     input:
+        unpack(ready_years),
         regions=shared(rules.read_outlines.output.regions),
         made=made_first(raw_files.outcome_roles),
         stamp=stamp("compute_growth"),

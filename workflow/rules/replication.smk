@@ -1,10 +1,9 @@
-# The replication package: making one, and restoring a study from one.
+# The replication package. Its settings restore the study from ready features.
 
 from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE
 from heatwave_econ.workflow import packaging
 
 PACKAGED_CODE = [PACKAGE, LOGGER_PLUGIN, PIPELINE / "Snakefile", PIPELINE / "workflow"]
-WEATHER_TABLES = {"hot_days", "day_map", *(t for s in SECTIONS.values() for t in s.weather_tables)}
 
 
 def weather_tables(wildcards):
@@ -17,10 +16,6 @@ def weather_tables(wildcards):
 def packaged_raw_files(wildcards):
     roles = packaging.packaged_roles(run_of(wildcards))
     return [path for run in roles for path in raw_files.made_paths(run, roles[run])]
-
-
-def is_restored(run):
-    return not has_weather(run)
 
 
 rule replication:
@@ -59,48 +54,3 @@ rule build_package:
         runtime=10,
     script:
         "../scripts/build_package.py"
-
-
-rule restore_features:
-    """Take the features from the replication package."""
-    input:
-        stamp=stamp("restore_features"),
-    output:
-        heatwaves="results/{run}/heatwaves.parquet",
-    params:
-        file=of_run(lambda run: raw_files.packaged_table(raw_files.checked(run), "heatwaves")),
-        measures=of_run(lambda run: run.measures),
-    wildcard_constraints:
-        run=runs_where(is_restored),
-    log:
-        "results/{run}/logs/restore_features.log",
-    benchmark:
-        "results/{run}/benchmarks/restore_features.tsv"
-    resources:
-        mem_mb=memory(1000, copies=4),
-        runtime=10,
-    script:
-        "../scripts/restore_from_package.py"
-
-
-rule restore_table:
-    """Take another table of weather from the replication package."""
-    input:
-        stamp=stamp("restore_table"),
-    output:
-        "results/{dataset}/{table}.parquet",
-    params:
-        file=lambda wildcards: raw_files.packaged_table(run_of(wildcards), wildcards.table),
-        measures=of_run(lambda run: run.measures),
-    wildcard_constraints:
-        dataset=datasets_where(is_restored),
-        table=one_of(sorted(WEATHER_TABLES)),
-    log:
-        "results/{dataset}/logs/restore_{table}.log",
-    benchmark:
-        "results/{dataset}/benchmarks/restore_{table}.tsv"
-    resources:
-        mem_mb=memory(1000),
-        runtime=10,
-    script:
-        "../scripts/restore_from_package.py"

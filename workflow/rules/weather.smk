@@ -1,10 +1,12 @@
-# From outlines and raw weather to features by region and year.
+# From outlines and raw weather to features by region and period.
 
 from heatwave_econ.config.weather import FetchedWeather
+from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.params import fetched_scope, planted_effect, public_source
 
 URLS = raw_files.missing_downloads(RUNS)
 FETCHERS = [source.fetcher for source in FetchedWeather.__subclasses__()]
+WEATHER_TABLES = {"hot_days", "day_map", *(t for s in SECTIONS.values() for t in s.weather_tables)}
 
 
 def is_fetched(run):
@@ -34,8 +36,8 @@ def made_weather(wildcards):
 
 def cell_weights(wildcards):
     run = run_of(wildcards)
-    if run.settings.aggregation.weights == "population":
-        return shared_path(rules.weigh_by_population.output.weights, run)
+    if raw_files.weight_roles(run):
+        return shared_path(rules.weigh_cells.output.weights, run)
     return shared_path(rules.store_weather.output.overlaps, run)
 
 
@@ -46,8 +48,15 @@ def tiles_of(output):
 
 
 def features_of(run):
-    maker = rules.join_tiles if has_weather(run) else rules.restore_features
+    maker = rules.join_tiles if has_weather(run) else rules.read_features
     return shared_path(maker.output.heatwaves, run)
+
+
+def table_of_features(run):
+    """Name the user's table, or the one that was measured for this run's settings."""
+    if raw_files.checked(run).is_ready:
+        return raw_files.paths(run, ["weather"])["weather"]
+    return raw_files.packaged_table(run, "heatwaves")
 
 
 def features(wildcards):
@@ -73,7 +82,7 @@ rule download:
 
 
 rule read_outlines:
-    """Read the outlines."""
+    """Read the regions."""
     input:
         made=made_first(raw_files.outline_roles),
         stamp=stamp("read_outlines"),
@@ -81,7 +90,8 @@ rule read_outlines:
         regions="results/{run}/regions.parquet",
     params:
         files=files(raw_files.outline_roles),
-        options=of_run(lambda run: run.dataset.outlines),
+        options=of_run(lambda run: run.dataset.outlines or run.dataset.ready_table),
+        time=of_run(lambda run: None if run.has_outlines else run.settings.time),
     log:
         "results/{run}/logs/read_outlines.log",
     benchmark:
@@ -151,29 +161,30 @@ rule store_weather:
         "../scripts/store_weather.py"
 
 
-rule weigh_by_population:
-    """Weigh the cells by population."""
+rule weigh_cells:
+    """Weigh the cells by population, or by a raster."""
     input:
         regions=shared(rules.read_outlines.output.regions),
         overlaps=shared(rules.store_weather.output.overlaps),
         daily=shared(rules.store_weather.output.daily),
-        made=made_first(lambda run: ["population"]),
-        stamp=stamp("weigh_by_population"),
+        made=made_first(raw_files.weight_roles),
+        stamp=stamp("weigh_cells"),
     output:
-        weights="data/{run}/population_weights.parquet",
+        weights="data/{run}/cell_weights.parquet",
     params:
-        files=files(lambda run: ["population"]),
+        files=files(raw_files.weight_roles),
+        holds=of_run(lambda run: getattr(run.settings.aggregation.raster, "holds", None)),
     wildcard_constraints:
         run=runs_where(has_weather),
     log:
-        "results/{run}/logs/weigh_by_population.log",
+        "results/{run}/logs/weigh_cells.log",
     benchmark:
-        "results/{run}/benchmarks/weigh_by_population.tsv"
+        "results/{run}/benchmarks/weigh_cells.tsv"
     resources:
         mem_mb=memory(4000),
         runtime=10,
     script:
-        "../scripts/weigh_by_population.py"
+        "../scripts/weigh_cells.py"
 
 
 rule measure_heatwaves:
@@ -230,6 +241,57 @@ rule join_tiles:
         runtime=10,
     script:
         "../scripts/join_tiles.py"
+
+
+rule read_features:
+    """Read the ready features."""
+    input:
+        regions=shared(rules.read_outlines.output.regions),
+        made=made_first(raw_files.feature_roles),
+        stamp=stamp("read_features"),
+    output:
+        heatwaves="results/{run}/heatwaves.parquet",
+    params:
+        file=of_run(table_of_features),
+        options=of_run(lambda run: run.dataset.ready_table),
+        time=setting("time"),
+        years=of_run(lambda run: run.years_set),
+        measures=of_run(lambda run: None if run.is_ready else run.measures),
+    wildcard_constraints:
+        run=runs_where(lambda run: not has_weather(run)),
+    log:
+        "results/{run}/logs/read_features.log",
+    benchmark:
+        "results/{run}/benchmarks/read_features.tsv"
+    priority: 1
+    resources:
+        mem_mb=memory(1000, copies=4),
+        runtime=10,
+    script:
+        "../scripts/read_features.py"
+
+
+rule copy_measured:
+    """Take another table that was measured with the ready features."""
+    input:
+        stamp=stamp("copy_measured"),
+    output:
+        "results/{dataset}/{table}.parquet",
+    params:
+        file=lambda wildcards: raw_files.packaged_table(run_of(wildcards), wildcards.table),
+        measures=of_run(lambda run: run.measures),
+    wildcard_constraints:
+        dataset=datasets_where(lambda run: not has_weather(run) and not run.is_ready),
+        table=one_of(sorted(WEATHER_TABLES)),
+    log:
+        "results/{dataset}/logs/copy_{table}.log",
+    benchmark:
+        "results/{dataset}/benchmarks/copy_{table}.tsv"
+    resources:
+        mem_mb=memory(1000),
+        runtime=10,
+    script:
+        "../scripts/read_features.py"
 
 
 rule monthly_normals:

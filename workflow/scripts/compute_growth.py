@@ -9,6 +9,7 @@ from heatwave_econ.config.inputs import Income, OutcomeFile
 from heatwave_econ.config.measures import Years
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.io.stored import read_regions, write_history
+from heatwave_econ.io.stored_levels import read_levels
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.cpi import deflated
 from heatwave_econ.sources.us.income import read_income
@@ -28,6 +29,9 @@ def main(
     panel: PanelSettings,
 ) -> None:
     regions = read_regions(job.input.regions)
+    if "heatwaves" in job.input:
+        held = read_levels(job.input.heatwaves).years
+        years = Years(first=held[0], last=held[-1])
     positive, scope = panel.transform.is_logged, pooled_scope(panel, regions)
     span = outcome_years(years.first, years.last, panel)
     if isinstance(options, Income):

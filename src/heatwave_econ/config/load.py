@@ -61,6 +61,7 @@ def parse_settings(
             name: _completed(name, entry, fallbacks, config.get("time"))
             for name, entry in config["datasets"].items()
         }
+        _leave_room_for_table(config)
     return parse(schema, config, where)
 
 
@@ -107,6 +108,8 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapped:
         if key in _PATH_OR_MAPPING and isinstance(old, str | list) and isinstance(value, Mapping):
             old = {"path": old}
         both = isinstance(value, Mapping) and isinstance(old, Mapping)
+        if key == "weights" and both and "path" in value:
+            old = None  # What was said of one raster does not hold for another.
         result[key] = merged(old, value) if both and old is not None else value
     return result
 
@@ -175,12 +178,28 @@ def _check_fallbacks(given: Any, known: list[str], where: str) -> None:
             raise InputError(f"{where}.{key} must hold `key: value` lines, not {value!r}.")
 
 
+def _leave_room_for_table(config: Mapped) -> None:
+    """Let a study of ready features set one end of its years, however far from the usual other.
+
+    The other end only stands in, until a job has read the table's own.
+    """
+    try:
+        is_ready = config["datasets"][config["dataset"]]["weather"]["features"]
+        (end, year), *others = ((k, int(v)) for k, v in config["years"].items() if v != "auto")
+    except AttributeError, KeyError, TypeError, ValueError:
+        return  # Any fault is reported when the settings are parsed.
+    if is_ready and not others and not config.get("compare"):
+        config["years"] |= {"last": year + 4} if end == "first" else {"first": year - 4}
+
+
 def _completed(name: str, entry: Any, fallbacks: Mapped, time: Any) -> Any:
     """Expand a dataset's short forms and fill in `dataset_defaults`."""
     if not isinstance(entry, dict) or not isinstance(entry.get("weather"), dict):
         return entry
     source = str(entry["weather"].get("source"))
     weather = {**fallbacks.get("weather", {}).get(source, {}), **entry["weather"]}
+    if source == "package":  # The packages of earlier releases say this.
+        weather["source"] = "features"
     if source == "synthetic":
         entry = merged({**_sample_files(name, entry, time), "weather": weather}, entry)
     entry = {**entry, "weather": weather}

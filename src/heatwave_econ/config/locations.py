@@ -74,6 +74,11 @@ def local_path(location: str) -> Path:
     return DOWNLOADS / f"{digest}-{name}"
 
 
+def file_name(location: str) -> str:
+    """Give the name of the file at a path or a URL, with no folder and no secret."""
+    return Path(urlsplit(without_secrets(location)).path if is_url(location) else location).name
+
+
 def weather_files(patterns: list[str], key: str) -> list[Path]:
     """Expand files, folders and glob patterns. A Zarr store counts as one file."""
     files: list[Path] = []

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
@@ -24,7 +24,8 @@ from heatwave_econ.core.time import Time
 __all__ = ["Heatwaves", "Measures", "Years"]
 
 MAX_FEATURES = 5000
-_OTHER_COLUMNS = re.compile(
+NOTHING_MEASURED = "heatwaves is null and indices is empty. Give something to measure"
+OTHER_COLUMNS = re.compile(
     r"region|fips|year|month|name|parent|state|latitude|longitude|population|weight|value"
     r"|lags|level|(growth|outcome)(_lag\d+)?"
 )
@@ -72,8 +73,10 @@ Indices = Annotated[
 
 
 class Years(SettingsGroup):
-    first: Year
-    last: Year
+    """An end that is `auto` is the published study's. A ready table replaces it with its own."""
+
+    first: Annotated[Year, BeforeValidator(lambda year: 2000 if year == "auto" else year)]
+    last: Annotated[Year, BeforeValidator(lambda year: 2019 if year == "auto" else year)]
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -83,6 +86,8 @@ class Years(SettingsGroup):
 
 
 class Measures(SettingsGroup):
+    may_be_empty: ClassVar[bool] = False
+
     years: Years
     time: Time = Time.YEAR
     heatwaves: Annotated[Heatwaves | None, NULLABLE]
@@ -123,8 +128,8 @@ class Measures(SettingsGroup):
     def _features_can_be_columns(self) -> Self:
         count = self.heatwaves.n_definitions * len(self.spell_measures) if self.heatwaves else 0
         count += sum(len(list(index.parts())) for index in self.indices.values())
-        if not count:
-            raise ValueError("heatwaves is null and indices is empty. Give something to measure")
+        if not count and not self.may_be_empty:
+            raise ValueError(NOTHING_MEASURED)
         if count > MAX_FEATURES:
             key = "heatwaves" if self.heatwaves else "indices"
             raise ValueError(
@@ -135,7 +140,7 @@ class Measures(SettingsGroup):
             uses = Counter([*(spell.name for spell in self._spells), *self.indices])
             uses.update(f.name for f in self.catalogue.features if f.name != f.group.name)
             for name, times in uses.items():
-                if times > 1 or name == self.time or _OTHER_COLUMNS.fullmatch(name):
+                if times > 1 or name == self.time or OTHER_COLUMNS.fullmatch(name):
                     raise ValueError(f"indices: {name} would name two columns. Rename that index")
         return self
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field, create_model, model_validator
 
@@ -22,6 +22,7 @@ from heatwave_econ.config.inputs import (
     WarmingFiles,
 )
 from heatwave_econ.config.measures import Measures
+from heatwave_econ.config.ready_features import REGION_SETTINGS, ReadyFeatures
 from heatwave_econ.config.weather import Aggregation, Downloads, Weather
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
@@ -57,7 +58,7 @@ class Dataset(SettingsGroup):
     def _is_whole(self) -> Self:
         for american, general in (("income", "outcome"), ("counties", "regions")):
             given = [getattr(self, key) is not None for key in (american, general)]
-            if not any(given):
+            if not any(given) and not (general == "regions" and self.ready_table):
                 raise ValueError(f"{american} is missing. Give {american} or {general}")
             if all(given):
                 raise ValueError(f"it has both {american} and {general}. Set one to null")
@@ -67,11 +68,29 @@ class Dataset(SettingsGroup):
                 raise ValueError(f"cpi is missing. {remedy}")
         return self
 
+    @model_validator(mode="after")
+    def _ready_table_uses_all(self) -> Self:
+        if not (table := self.ready_table):
+            return self
+        for key in ("population", "warming"):
+            if getattr(self, key):
+                raise ValueError(f"{key} needs daily weather, not ready features. Drop it")
+        if self.outlines and (both := table.changed_keys.intersection(REGION_SETTINGS)):
+            raise ValueError(
+                f"weather.{min(both)} would change nothing, since {self.outlines.key} describes "
+                "the regions. Drop it"
+            )
+        return self
+
     @property
-    def outlines(self) -> Counties | RegionsFile:
-        given = self.counties or self.regions
-        assert given
-        return given
+    def ready_table(self) -> ReadyFeatures | None:
+        """Give the settings of the user's own table of features, if that is the weather."""
+        weather = self.weather
+        return weather if isinstance(weather, ReadyFeatures) and weather.features else None
+
+    @property
+    def outlines(self) -> Counties | RegionsFile | None:
+        return self.counties or self.regions
 
     @property
     def values(self) -> Income | OutcomeFile:
@@ -83,6 +102,8 @@ class Dataset(SettingsGroup):
 class Specification(Measures):
     """These choices make a study what it is, whatever its data."""
 
+    may_be_empty: ClassVar[bool] = True
+    """A dataset of ready features measures nothing."""
     aggregation: Aggregation
     panel: PanelSettings
     model: Model

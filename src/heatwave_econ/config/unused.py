@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
-from heatwave_econ.config.load import defaults, with_defaults
+from heatwave_econ.config.load import defaults, parse_settings, with_defaults
 from heatwave_econ.config.settings import Dataset, Settings
 from heatwave_econ.core.errors import InputError
 
@@ -33,20 +33,54 @@ _USES: dict[tuple[str, str], tuple[Callable[[Settings, Dataset], bool], str]] = 
 """Each setting has a test of whether a run uses it, and the reason to give if none does."""
 
 
+_OF_DAILY_WEATHER = (
+    *("heatwaves", "seasons", "indices", "aggregation", "tiles"),
+    *("report.map_day", "report.hot_degc"),
+)
+
+
 def refuse_unused_settings(chosen: Settings, runs: Iterable[tuple[str, Settings]]) -> None:
     """Check the chosen dataset's settings against every run's dataset name and settings.
 
     A value serves if any run uses it, since other datasets and variants inherit it. The datasets
     that come with the package count only where they are studied.
     """
-    studied = [
-        (settings, settings.datasets[name])
-        for name, settings in runs
-        if name in (chosen.dataset, *chosen.compare) or name not in defaults()["datasets"]
-    ]
+    studied = _studied(chosen, runs)
     for (section, key), (uses, reason) in _USES.items():
         read = attrgetter(f"{section}.{key}")
         value, default = read(chosen), with_defaults(type(getattr(chosen, section)), {})
         used = [read(settings) for settings, dataset in studied if uses(settings, dataset)]
         if value and value != getattr(default, key) and value not in used:
             raise InputError(f"{section}.{key} would change nothing, since {reason}. Drop it.")
+
+
+def refuse_daily_settings(name: str, own: Settings, runs: Iterable[tuple[str, Settings]]) -> None:
+    """Refuse what a dataset of ready features cannot use, unless another dataset uses it."""
+    studied, usual = _studied(own, runs), parse_settings(defaults())
+    users: dict[str, Callable[[Dataset], object]]
+    users = dict.fromkeys(_OF_DAILY_WEATHER, lambda dataset: not dataset.ready_table)
+    users["report.map_year"] = attrgetter("outlines")
+    users["inference.conley_km"] = _has_centres
+    for key, uses in users.items():
+        read = attrgetter(key)
+        used = [read(settings) for settings, dataset in studied if uses(dataset)]
+        if read(own) and read(own) not in (read(usual), *used):
+            lack = "daily weather" if key in _OF_DAILY_WEATHER else "outlines"
+            raise InputError(
+                f"{key} would change nothing, since datasets.{name} has ready features and no "
+                f"{lack}. Drop it."
+            )
+
+
+def _has_centres(dataset: Dataset) -> bool:
+    return bool(dataset.outlines or (dataset.ready_table and dataset.ready_table.latitude_column))
+
+
+def _studied(
+    chosen: Settings, runs: Iterable[tuple[str, Settings]]
+) -> list[tuple[Settings, Dataset]]:
+    return [
+        (settings, settings.datasets[name])
+        for name, settings in runs
+        if name in (chosen.dataset, *chosen.compare) or name not in defaults()["datasets"]
+    ]

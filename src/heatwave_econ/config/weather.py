@@ -1,14 +1,19 @@
 """Each source of weather declares its settings here."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from pathlib import PurePath
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from heatwave_econ.config.inputs import Encoding
+from heatwave_econ.config.locations import file_name
+from heatwave_econ.config.ready_features import ReadyFeatures
 from heatwave_econ.core.settings_group import NULLABLE, SOME, Seed, SettingsGroup
 
 Paths = Annotated[list[str], *SOME]
 UtcOffset = Annotated[int, Field(ge=-12, le=14)]
+RasterValues = Literal["counts", "shares", "densities"]
+"""A count is a cell's total. A share or a density is multiplied by the cell's area."""
 _APPLIES_TO = {
     "units": ["tmax", "tmin", "dew_point"],
     "rain_units": ["rain"],
@@ -20,9 +25,46 @@ MEAN_BESIDE_EXTREMES = (
 )
 
 
+class Raster(SettingsGroup):
+    """A raster weighs the cells within a region, as one of cropland does."""
+
+    path: str
+    name: str | None = None
+    """The paper calls what it holds by this name."""
+    holds: RasterValues | None = None
+    """Without this setting, the raster's own attributes tell."""
+
+
+def _path_as_raster(weights: Any) -> Any:
+    if isinstance(weights, dict | Raster) or weights in ("area", "population"):
+        return weights
+    if not (isinstance(weights, str) and PurePath(weights).suffix):
+        raise ValueError(f"use area, population or the path of a raster, not {weights!r}")
+    return {"path": weights}
+
+
+# Messages leave out a key in brackets.
+CellWeights = Annotated[
+    Annotated[Literal["area", "population"], Tag("[word]")] | Annotated[Raster, Tag("[raster]")],
+    Discriminator(lambda weights: "[word]" if isinstance(weights, str) else "[raster]"),
+    BeforeValidator(_path_as_raster),
+]
+
+
 class Aggregation(SettingsGroup):
     level: Literal["cell", "region", "county"]
-    weights: Literal["area", "population"]
+    weights: CellWeights
+
+    @property
+    def raster(self) -> Raster | None:
+        return self.weights if isinstance(self.weights, Raster) else None
+
+    @property
+    def weights_words(self) -> str:
+        """Complete the phrase “weighting by …”."""
+        if isinstance(self.weights, str):
+            return self.weights
+        return self.weights.name or f"the values of {file_name(self.weights.path)}"
 
 
 class Downloads(SettingsGroup):
@@ -144,18 +186,11 @@ class NclimgridWeather(FetchedWeather):
     shift_tmax: bool
 
 
-class PackagedWeather(SettingsGroup):
-    """A replication package carries heatwave features in place of weather."""
-
-    source: Literal["package"]
-    path: str
-
-
 Weather = (
     SyntheticWeather
     | FileWeather
     | EarthEngineWeather
     | OpenEra5Weather
     | NclimgridWeather
-    | PackagedWeather
+    | ReadyFeatures
 )

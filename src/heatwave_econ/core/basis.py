@@ -26,7 +26,7 @@ class Basis:
     @property
     def is_daily(self) -> bool:
         """Tell whether the values are a day's. Otherwise they are a season's mean or total."""
-        return self.group.kind not in ("mean", "total")
+        return self.group.kind not in ("mean", "total", "column")
 
     @property
     def is_stepped(self) -> bool:
@@ -50,6 +50,8 @@ class Basis:
 
     @property
     def unit(self) -> str:
+        if self.group.kind == "column":
+            return self.group.unit
         return QUANTITIES[self.group.variable or "tmean"].unit
 
     def at(self, values: Any) -> np.ndarray:
@@ -63,7 +65,7 @@ class Basis:
 
 
 def basis_of(features: Sequence[Feature]) -> Basis | None:
-    """Return the basis of one group's features. A spell or a user's own column has none."""
+    """Return the basis of one group's features. A spell or an undescribed column has none."""
     if not features or features[0].group.kind not in _TERMS:
         return None
     return Basis(features)
@@ -108,4 +110,5 @@ _TERMS: dict[str, Callable[[Feature, np.ndarray], np.ndarray]] = {
     "spline": _spline_term,
     "mean": lambda feature, x: x**feature.power,
     "total": lambda feature, x: x**feature.power,
+    "column": lambda feature, x: x**feature.power,
 }

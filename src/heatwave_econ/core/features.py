@@ -22,7 +22,8 @@ class Group(Record):
 
     name: str
     kind: str
-    """This is `heatwave`, `cold_spell`, an index's kind, or `own` for a user's column."""
+    """This is `heatwave`, `cold_spell`, or an index's kind. A user's column is `own`, or `column`
+    if it is known to be a quantity whose powers make a curve."""
     variable: str = ""
     label: str
     """Tables and axes use this short form."""
@@ -34,6 +35,8 @@ class Group(Record):
     """An index is measured in these months."""
     knots: tuple[float, ...] = ()
     """A spline has these."""
+    unit: str = ""
+    """A `column` is in this unit."""
 
 
 class Feature(Record):
@@ -57,8 +60,8 @@ class Feature(Record):
     def label(self) -> str:
         if self.group.choices:
             return f"{self.group.label}: {self.measure_words}"
-        is_own = self.group.kind == "own"
-        return self.name if is_own else capital(self.measure_words)
+        is_bare = self.measure_words == self.name
+        return self.name if is_bare else capital(self.measure_words)
 
     @classmethod
     def own(cls, name: str) -> Feature:

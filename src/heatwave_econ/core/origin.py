@@ -41,10 +41,12 @@ class WeatherOrigin(Record):
     guessed_units: dict[str, str] = {}
     """This gives the unit that was told from the values, for each variable that named none."""
     rows_in_other_years: int = 0
+    rows_set_aside: int = 0
+    """So many rows of a table of ready features are totals, or have no id."""
     counties_without_outline: list[str] = []
     """These ids in a table of weather are no region's."""
     counties_left_on_area_weights: list[str] = []
-    """The population file places nobody in these regions."""
+    """The population file or the raster gives these regions no weight."""
 
 
 class Receipt(Record):

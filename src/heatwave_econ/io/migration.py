@@ -1,6 +1,7 @@
-"""Read a replication package's tables of format version 1, whose notes were pandas `attrs`."""
+"""Copy a replication package's tables. Those of format version 1 had pandas `attrs` for notes."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -12,22 +13,29 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.origin import AboutDay, AboutHotDays
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.regions import REGION
+from heatwave_econ.io.files import atomically
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.stored_levels import AboutLevels
 
 _ID_COLUMN = "fips"
 
 
-def is_version_1(path: Path) -> bool:
+def copy_measured(source: Path, target: Path, measures: Measures) -> None:
+    """Copy a table in today's format. `measures` are the settings that it was made with."""
+    if not source.exists():
+        raise InputError(f"The package has no {source}. That part needs the daily weather.")
     try:
-        notes = (pq.read_metadata(path).metadata or {}).get(b"PANDAS_ATTRS", b"{}")
+        notes = (pq.read_metadata(source).metadata or {}).get(b"PANDAS_ATTRS", b"{}")
     except pa.ArrowException:
-        raise InputError(f"{path} is damaged. Unpack the package again.") from None
-    return json.loads(notes).get("format_version") == 1
+        raise InputError(f"{source} is damaged. Unpack the package again.") from None
+    if json.loads(notes).get("format_version") == 1:
+        _from_version_1(source, target, measures)
+    else:
+        with atomically(target) as scratch:
+            shutil.copyfile(source, scratch)
 
 
-def migrate(source: Path, target: Path, measures: Measures) -> None:
-    """Rewrite a table in today's format. `measures` are the settings that it was made with."""
+def _from_version_1(source: Path, target: Path, measures: Measures) -> None:
     table = pd.read_parquet(source)
     notes, table.attrs = table.attrs, {}
     about: Record | None = None

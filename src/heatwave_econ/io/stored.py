@@ -92,13 +92,14 @@ def read_regions(path: AnyPath) -> Regions:
     import shapely
 
     table = read_table(path)
+    has_centres, has_outlines = table[["latitude", "outline"]].notna().any()
     return Regions(
         pd.Index(table[REGION]),
         table["name"].to_numpy(object),
         None if table["parent"].isna().all() else table["parent"].to_numpy(object),
-        table["latitude"].to_numpy(),
-        table["longitude"].to_numpy(),
-        shapely.from_wkb(table["outline"].to_numpy()),
+        table["latitude"].to_numpy() if has_centres else None,
+        table["longitude"].to_numpy() if has_centres else None,
+        shapely.from_wkb(table["outline"].to_numpy()) if has_outlines else None,
         **read_about(AboutRegions, path),
     )
 

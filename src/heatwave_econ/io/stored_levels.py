@@ -30,7 +30,7 @@ def _brought_up_to_date(catalogue: Catalogue) -> Catalogue:
 
     def completed(feature: Feature) -> Feature:
         group = feature.group
-        if group.season or group.choices or group.kind == "own":
+        if group.season or group.choices or group.kind in ("own", "column"):
             return feature
         seasons = (Season(*months) for months in product(range(1, 13), repeat=2))
         season = max((s for s in seasons if group.words.endswith(s.suffix)), key=lambda s: s.suffix)

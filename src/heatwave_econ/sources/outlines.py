@@ -12,6 +12,7 @@ import pandas as pd
 import shapely
 
 from heatwave_econ.config.inputs import OutlinesFile, RegionsFile
+from heatwave_econ.config.ready_features import ReadyFeatures
 from heatwave_econ.config.table_files import files_under, is_hidden
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, Naming, Regions, plural
@@ -105,7 +106,7 @@ def read_regions_file(path: Path, options: RegionsFile) -> Regions:
     if options.parent_column:
         parents = layer.text(options.parent_column, "parent_column")
         pieces["parent"] = parents.groupby(parents.str.casefold()).transform("first")
-    return join_outlines(pieces, layer, _naming(options))
+    return join_outlines(pieces, layer, naming_of(options))
 
 
 def read_layer(path: Path, options: OutlinesFile, usual_layer: str | None = None) -> Layer:
@@ -314,7 +315,7 @@ def _require_one_parent(pieces: pd.DataFrame, layer: Layer) -> None:
         )
 
 
-def _naming(options: RegionsFile) -> Naming:
+def naming_of(options: RegionsFile | ReadyFeatures) -> Naming:
     """Name the regions. The parent's column may give a word for it: `STATE_NAME` holds states."""
     unit, column = options.unit or Naming().unit, plain_name(options.parent_column)
     in_column = (word for word in keys.PLACE_WORDS if word in column and word != unit)

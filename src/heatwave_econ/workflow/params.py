@@ -99,7 +99,7 @@ def memory_mb(run: Run, base_mb: int, copies: int) -> int:
     """Estimate a job's memory. Snakemake asks again as it starts, when the regions are known."""
     periods = len(run.measures.time.periods(run.measures.years.first, run.measures.years.last))
     each = _BYTES_A_ROW * (1 + len(run.settings.model.exposures))
-    each += 8 * copies * len(run.measures.catalogue.features)
+    each += 8 * copies * len(run.catalogue.features)
     return (
         base_mb + _rows(Path("results", run.main.name, "regions.parquet")) * periods * each // 10**6
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -11,14 +12,17 @@ from heatwave_econ.config.load import SAMPLE_FILES, defaults
 from heatwave_econ.config.locations import (
     DOWNLOADS,
     contents,
+    file_name,
     is_url,
     is_zarr,
     local_path,
     outline_files,
     weather_files,
+    without_secrets,
 )
+from heatwave_econ.config.ready_features import ReadyFeatures
 from heatwave_econ.config.table_files import table_files
-from heatwave_econ.config.weather import FetchedWeather, FileWeather, PackagedWeather
+from heatwave_econ.config.weather import FetchedWeather, FileWeather, Raster
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError, needs_extra, some
 from heatwave_econ.core.quantities import QUANTITIES, stored_for
@@ -31,8 +35,9 @@ from heatwave_econ.workflow.runs import Run, Runs, has_weather
 
 ROLES = (
     *("income", "outcome", "channel", "cpi", "counties", "regions"),
-    *("population", "covariates", "warming"),
+    *("population", "covariates", "warming", "weather", "weights"),
 )
+"""Here `weather` is a table of ready features, and `weights` the raster of `aggregation`."""
 OWN_TEXT = Path("paper")
 PACKAGE_FOLDER = "replication"
 """Under a dataset's results it holds the package, and under paper/ the authors' additions."""
@@ -47,9 +52,15 @@ _ALWAYS_NAMED = (
 
 def location(run: Run, role: str) -> str | None:
     """Give the path or URL that the dataset gives for one of `ROLES`, or the first of several."""
-    given = getattr(run.dataset, role)
+    special = {"weather": run.dataset.ready_table, "weights": run.settings.aggregation.raster}
+    given = special[role] if role in special else getattr(run.dataset, role)
     path = getattr(given, "path", given)
     return path[0] if isinstance(path, list) else path
+
+
+def key_of(run: Run, role: str) -> str:
+    """Name the setting that gives a role's file."""
+    return "aggregation.weights" if role == "weights" else f"datasets.{run.dataset_name}.{role}"
 
 
 def is_invented(run: Run, role: str) -> bool:
@@ -62,7 +73,7 @@ def paths(run: Run, roles: Iterable[str]) -> dict[str, Path]:
     """Say where the files of these roles are on disk, or will be."""
     found = {}
     for role in roles:
-        key, given = f"datasets.{run.dataset_name}.{role}", location(run, role)
+        key, given = key_of(run, role), location(run, role)
         if given is None:
             raise InputError(f"Cannot run {run.name}: it needs {key}, which is not set.")
         found[role] = warming_files(run)[0] if role == "warming" else local_path(given)
@@ -94,7 +105,7 @@ def files_read(run: Run, role: str) -> list[Path]:
     if role == "warming":
         return [file for path in warming_files(run) for file in contents(path)]
     path = paths(run, [role])[role]
-    if role in ("counties", "regions"):
+    if role in ("counties", "regions") and run.dataset.outlines:
         return outline_files(path, run.dataset.outlines.layer)
     return contents(path) if is_zarr(path) else table_files(path)
 
@@ -113,7 +124,20 @@ def missing_downloads(runs: Runs) -> dict[str, str]:
 
 
 def outline_roles(run: Run) -> list[str]:
-    return ["counties" if run.dataset.counties else "regions"]
+    """Name the role of the file that gives the regions."""
+    return [run.dataset.outlines.key if run.dataset.outlines else "weather"]
+
+
+def weight_roles(run: Run) -> list[str]:
+    """Name the role of the file that weighs the cells, unless their areas do."""
+    weights = run.settings.aggregation.weights
+    if weights == "area" or not has_weather(run):
+        return []
+    return ["population" if weights == "population" else "weights"]
+
+
+def feature_roles(run: Run) -> list[str]:
+    return ["weather"] if run.is_ready else []
 
 
 def outcome_roles(run: Run) -> list[str]:
@@ -129,15 +153,13 @@ def channel_roles(run: Run) -> list[str]:
 def covariates_named(run: Run) -> list[str]:
     """List the columns that the model takes from the covariates table."""
     model = run.settings.model
-    controls = [name for name in model.controls if not run.measures.catalogue.named(name)]
+    controls = [name for name in model.controls if not run.catalogue.named(name)]
     return list(dict.fromkeys(map(str.lower, [*model.covariates, *controls, *model.exposures])))
 
 
 def roles_used(run: Run, sections: Iterable[OptionalSection] = ()) -> list[str]:
     """List the roles of the files that a run reads, with these sections."""
-    roles = [*outcome_roles(run), *outline_roles(run)]
-    if run.settings.aggregation.weights == "population" and has_weather(run):
-        roles.append("population")
+    roles = [*feature_roles(run), *outcome_roles(run), *outline_roles(run), *weight_roles(run)]
     if covariates_named(run):
         roles.append("covariates")
     for section in sections:
@@ -195,13 +217,22 @@ def features_folder(run: Run) -> str:
         }
     aggregation = run.settings.aggregation
     level = "cell" if aggregation.level == "cell" else "county"
-    named["aggregation"] = {"level": level, "weights": aggregation.weights}
+    weights = packaged_raster(aggregation.raster) if aggregation.raster else aggregation.weights
+    named["aggregation"] = {"level": level, "weights": weights}
     return f"features/{hashlib.sha256(json.dumps(named, sort_keys=True).encode()).hexdigest()[:10]}"
+
+
+def packaged_raster(raster: Raster) -> dict[str, str]:
+    """Describe a raster as a package does, which tells it from others but not where it lay."""
+    if not re.fullmatch(r"rasters/[0-9a-f]{10}/[^/]+", raster.path):
+        digest = hashlib.sha256(without_secrets(raster.path).encode()).hexdigest()[:10]
+        raster = raster.changed(path=f"rasters/{digest}/{file_name(raster.path)}")
+    return raster.model_dump(exclude_none=True)
 
 
 def packaged_table(run: Run, stem: str) -> Path:
     """Find a table of weather in the package that a dataset is restored from."""
-    assert isinstance(run.dataset.weather, PackagedWeather)
+    assert isinstance(run.dataset.weather, ReadyFeatures)
     return local_path(run.dataset.weather.path) / features_folder(run) / f"{stem}.parquet"
 
 
@@ -210,7 +241,7 @@ def named_files(run: Run) -> Iterator[tuple[str, Path]]:
     key, weather = f"datasets.{run.dataset_name}", run.dataset.weather
     for role in ROLES:
         if (given := location(run, role)) and not is_url(given) and not is_invented(run, role):
-            yield f"{key}.{role}", local_path(given)
+            yield key_of(run, role), local_path(given)
     if not is_url(location(run, "warming") or ""):
         with suppress(InputError):  # Its own dataset's run reports that.
             yield from ((f"{key}.warming", path) for path in warming_files(run))
@@ -229,19 +260,27 @@ def named_files(run: Run) -> Iterator[tuple[str, Path]]:
 
 def what_is_missing(run: Run) -> str | None:
     """Say why the run cannot be made from what its dataset offers, if it cannot."""
+    if run.is_ready and (reason := _needs_daily_weather(run)):
+        return reason
     for role in roles_used(run, run.sections):
         if location(run, role) is None:
             named = some(covariates_named(run)) if role == "covariates" else ""
             use = f" for {named} (no measured feature)" if named else ""
             return f"it needs datasets.{run.dataset_name}.{role}{use}, which is not set"
     weather = run.dataset.weather
-    if isinstance(weather, PackagedWeather):
-        if not packaged_table(run, "heatwaves").parent.is_dir():
+    if isinstance(weather, ReadyFeatures):
+        if run.is_ready or packaged_table(run, "heatwaves").parent.is_dir():
+            return None
+        if not (local_path(weather.path) / "features").is_dir():
             return (
-                f"{weather.path} holds no features for these years, measures and aggregation "
-                "settings; restore the package's, or use a dataset with weather"
+                f"{weather.path} is no package's folder of measured features, and "
+                f"{key_of(run, 'weather')}.features names no columns of a table"
             )
-    elif lacking := [name for name in run.measures.quantities if not _offers(run, name)]:
+        return (
+            f"{weather.path} holds no features for these years, measures and aggregation "
+            "settings; restore the package's, or use a dataset with weather"
+        )
+    if lacking := [name for name in run.measures.quantities if not _offers(run, name)]:
         return f"the weather has no {some(QUANTITIES[name].words for name in lacking)}"
     return None
 
@@ -255,8 +294,19 @@ def checked(run: Run) -> Run:
         for extra, modules in section.extras.items():
             needs_extra(extra, *modules)
     own_weather(run)
-    paths(run, (role for role in ROLES if location(run, role)))
+    named = [role for role in ROLES if location(run, role) and role != "weights"]
+    paths(run, [*named, *weight_roles(run)])
     return run
+
+
+def _needs_daily_weather(run: Run) -> str | None:
+    """Say why a run with ready features cannot be made, if it asks for more of the weather."""
+    lack = "needs daily weather, and the dataset has only ready features"
+    keys = ("heatwaves", "seasons", "indices", "aggregation")
+    if any(getattr(run.settings, key) != getattr(run.main.settings, key) for key in keys):
+        return f"it {lack}"
+    refused = (f"{section.name} {lack}" for section in run.sections if not run.can_have(section))
+    return next(refused, None)
 
 
 def _offers(run: Run, quantity: str) -> bool:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from heatwave_econ.config.load import merged, parse_settings
-from heatwave_econ.config.measures import Measures
+from heatwave_econ.config.measures import NOTHING_MEASURED, Measures
 from heatwave_econ.config.settings import Dataset, Settings, Specification
-from heatwave_econ.config.unused import refuse_unused_settings
+from heatwave_econ.config.unused import refuse_daily_settings, refuse_unused_settings
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.sections.registry import SECTIONS, FullSettings, FullSpecification
 
@@ -23,6 +24,8 @@ class Run:
     dataset_name: str
     variant: str | None
     settings: Settings
+    years_set: dict[str, int]
+    """This has `first` and `last`, unless they are `auto`."""
     family: Runs = field(repr=False)
 
     @property
@@ -43,6 +46,19 @@ class Run:
         return self.dataset.weather.source
 
     @property
+    def is_ready(self) -> bool:
+        """Tell whether the weather is the user's own table of features."""
+        return self.dataset.ready_table is not None
+
+    @property
+    def has_outlines(self) -> bool:
+        return self.dataset.outlines is not None
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return (self.dataset.ready_table or self.measures).catalogue
+
+    @property
     def scope(self) -> Scope:
         return self.settings.panel.scope(of_counties=self.dataset.counties is not None)
 
@@ -52,7 +68,8 @@ class Run:
 
     @cached_property
     def specification(self) -> Specification:
-        return self.settings.part(FullSpecification)
+        whole = self.settings.part(FullSpecification)
+        return whole.changed(heatwaves=None, seasons={}, indices={}) if self.is_ready else whole
 
     @property
     def stored(self) -> Measures:
@@ -84,9 +101,13 @@ class Run:
         def is_wanted(name: str) -> bool:
             files = self.folder / f"{name}.json", self.folder / f"tables/{name}.csv"
             is_named = name in targets and self.name == self.settings.dataset
-            return is_named or any(file.as_posix() in targets or file.exists() for file in files)
+            is_kept = self.can_have(SECTIONS[name]) and any(file.exists() for file in files)
+            return is_named or is_kept or any(file.as_posix() in targets for file in files)
 
         return [section for name, section in SECTIONS.items() if is_wanted(name)]
+
+    def can_have(self, section: OptionalSection) -> bool:
+        return not (self.is_ready and section.weather_tables)
 
     def has_section(self, name: str) -> bool:
         return SECTIONS[name] in self.sections
@@ -97,8 +118,8 @@ class Run:
 
 
 def has_weather(run: Run) -> bool:
-    """Tell whether a run has daily weather, as all have but one restored from a package."""
-    return run.source != "package"
+    """Tell whether a run has daily weather, and not features that were measured before."""
+    return run.source != "features"
 
 
 class Runs(dict[str, Run]):
@@ -120,10 +141,17 @@ class Runs(dict[str, Run]):
                 both = merged(dataset.settings, _applied(changes, main) if main else changes)
                 if repr(both) not in parsed:
                     parsed[repr(both)] = _changed(config, both, where) if both else settings
-                run = Run(name, variant, parsed[repr(both)], self)
+                own, years = parsed[repr(both)], {**config["years"], **both.get("years", {})}
+                years_set = {end: year for end, year in own.years if years[end] != "auto"}
+                run = Run(name, variant, own, years_set, self)
                 self[run.name] = run
         every_run = [(run.dataset_name, run.settings) for run in self.values()]
         refuse_unused_settings(self.chosen.settings, every_run)
+        for run in self.chosen.compared:
+            if run.is_ready:
+                refuse_daily_settings(run.name, run.settings, every_run)
+            elif not all(r.settings.heatwaves or r.settings.indices for r in [run, *run.variants]):
+                raise InputError(f"{NOTHING_MEASURED}.")
 
     @property
     def chosen(self) -> Run:

@@ -34,7 +34,8 @@ def _why_not(variant: Run) -> str | None:
     def in_effect(run: Run) -> object:
         panel = run.settings.panel
         trims = panel if panel.transform.is_differenced else panel.changed(trim_percentiles=None)
-        return run.specification.changed(panel=trims)
+        years = run.years_set if run.is_ready else run.settings.years
+        return run.specification.changed(panel=trims), run.measures, years
 
     is_same = in_effect(variant) == in_effect(variant.main)
     return SAME_SETTINGS if is_same else raw_files.what_is_missing(variant)

@@ -1,4 +1,4 @@
-"""Weight a region's places by the people in them, from a table of points or a population grid."""
+"""Weight a region's places by any raster, or by the people in a table of points."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,57 +20,65 @@ from heatwave_econ.io.store import Store
 from heatwave_econ.sources.keys import Keys, says_total
 from heatwave_econ.sources.weather.clipping import cells_between, clip, lines_of
 from heatwave_econ.sources.weather.containers import LATITUDE, LONGITUDE
-from heatwave_econ.sources.weather.people_maps import PEOPLE, is_map, read_people_map
+from heatwave_econ.sources.weather.rasters import PEOPLE, WeightsFile, is_map, read_raster
 
 _FAR = 0.15  # This is in Earth radii, and about 950 km.
 
 
-class _People(NamedTuple):
+class _Points(NamedTuple):
     region: np.ndarray
     """This is its position in the regions."""
     latitude: np.ndarray
     longitude: np.ndarray
-    people: np.ndarray
+    weight: np.ndarray
     part: np.ndarray | None = None
     """A table gives this id, which may be that of a part of the region."""
 
 
-def weigh_store_by_population(
-    overlaps: Overlaps, regions: Regions, store: Store, path: Path
+def weigh_store(
+    overlaps: Overlaps, regions: Regions, store: Store, source: WeightsFile
 ) -> Overlaps:
-    """Weigh all the places of a store by their people, rain's own places included."""
-    weighed = weigh_by_population(overlaps, regions, store.has_data(), path)
+    """Weigh all the places of a store, rain's own places included."""
+    weighed = weigh_cells(overlaps, regions, store.has_data(), source)
     if overlaps.rain is None or store.rain is None:
         return weighed
-    rain = weigh_by_population(overlaps.rain, regions, store.rain.has_data(), path)
+    rain = weigh_cells(overlaps.rain, regions, store.rain.has_data(), source)
     left = sorted({*weighed.on_area_weights, *rain.on_area_weights})
     return replace(weighed, rain=rain, on_area_weights=tuple(left))
 
 
-def weigh_by_population(
-    overlaps: Overlaps, regions: Regions, has_data: np.ndarray, path: Path
+def weigh_cells(
+    overlaps: Overlaps, regions: Regions, has_data: np.ndarray, source: WeightsFile
 ) -> Overlaps:
-    """Return `overlaps` with people for weights. `has_data` is by `overlaps.places`.
+    """Return `overlaps` with the file's weights. `has_data` is by `overlaps.places`.
 
-    A person counts in the cell that they live in, or the region's nearest one with data. A region
-    in which nobody is placed keeps area weights.
+    A weight counts in the cell that it lies in, or the region's nearest one with data. A region
+    that has none keeps area weights.
     """
+    path = source.path
+    if not (source.is_population or is_map(path)):
+        raise InputError(f"aggregation.weights: {path} is no raster. Give GeoTIFF, NetCDF or Zarr.")
+    if not source.is_population and overlaps.grid is None:
+        raise InputError(
+            "aggregation.weights: the weather is a table by region, which has no cells for "
+            f"{path} to weigh. Use area, or weather on a grid."
+        )
     region = regions.ids.get_indexer(overlaps.region)
     rows = np.flatnonzero(
         has_data[np.searchsorted(overlaps.places, overlaps.place)] & (region >= 0)
     )
     is_studied = np.isin(np.arange(len(regions)), region[rows])
     groups = (
-        _from_map(path, regions, is_studied, overlaps.grid)
+        _from_map(source, regions, is_studied, overlaps.grid)
         if is_map(path)
         else [_from_table(path, regions, is_studied)]
     )
     if overlaps.grid is not None:
         cells_in = KDTree(_in_space(region[rows], *overlaps.grid.centres(overlaps.place[rows])))
 
-    people, anybody = np.zeros(len(region)), False
+    summed, has_any = np.zeros(len(region)), False
     for group in groups:
-        anybody |= bool(group.people.any())
+        has_any |= bool(group.weight.any())
         if overlaps.grid is not None:
             distance, nearest = cells_in.query(_in_space(*group[:3]))
             if group.part is not None and len(distance) and np.median(distance) > _FAR:
@@ -79,20 +87,21 @@ def weigh_by_population(
                     "Check the signs and the order of latitude and longitude."
                 )
             own = _cell_of(overlaps, region, rows, group)
-            people += np.bincount(np.where(own < 0, rows[nearest], own), group.people, len(people))
+            summed += np.bincount(np.where(own < 0, rows[nearest], own), group.weight, len(summed))
         elif group.part is not None:  # Without ids, nobody can be placed in a region's parts.
-            by_part = pd.Series(group.people).groupby(group.part).sum()
-            people += by_part.reindex(overlaps.place_ids, fill_value=0).to_numpy()[overlaps.place]
-    if not anybody:
+            by_part = pd.Series(group.weight).groupby(group.part).sum()
+            summed += by_part.reindex(overlaps.place_ids, fill_value=0).to_numpy()[overlaps.place]
+    if not has_any:
+        none = "places nobody" if source.is_population else "has no value above zero"
         raise InputError(
-            f"{path} places nobody in the {regions.naming.units} studied. Check its coordinates."
+            f"{path} {none} in the {regions.naming.units} studied. Check its coordinates."
         )
 
     is_shared = np.isfinite(overlaps.weight)
     each, _ = pd.factorize(overlaps.region)
-    is_peopled = np.bincount(each[rows], (people * is_shared)[rows], each.max() + 1)[each] > 0
-    left = np.unique(overlaps.region[rows][(is_shared & ~is_peopled)[rows]])
-    weight = np.where(is_peopled & is_shared, people, overlaps.weight)
+    is_weighed = np.bincount(each[rows], (summed * is_shared)[rows], each.max() + 1)[each] > 0
+    left = np.unique(overlaps.region[rows][(is_shared & ~is_weighed)[rows]])
+    weight = np.where(is_weighed & is_shared, summed, overlaps.weight)
     return replace(overlaps, weight=weight, on_area_weights=tuple(left))
 
 
@@ -102,7 +111,7 @@ def _in_space(region: np.ndarray, latitude: np.ndarray, longitude: np.ndarray) -
 
 
 def _cell_of(
-    overlaps: Overlaps, region: np.ndarray, rows: np.ndarray, group: _People
+    overlaps: Overlaps, region: np.ndarray, rows: np.ndarray, group: _Points
 ) -> np.ndarray:
     """Return the one of `rows` that each point lies in, or -1."""
     assert overlaps.grid
@@ -114,12 +123,12 @@ def _cell_of(
 
 
 def _from_map(
-    path: Path, regions: Regions, is_studied: np.ndarray, weather: Grid | None
-) -> Iterator[_People]:
-    """A cell's people are spread evenly over it, and cut by regions and the weather's cells."""
+    source: WeightsFile, regions: Regions, is_studied: np.ndarray, weather: Grid | None
+) -> Iterator[_Points]:
+    """A cell's weight is spread evenly over it, and cut by regions and the weather's cells."""
     assert regions.outlines is not None
     studied = np.flatnonzero(is_studied)
-    grid, people = read_people_map(path, regions.outlines[studied])
+    grid, counts_at = read_raster(source, regions.outlines[studied])
     grids = [grid] if weather is None else [grid, weather]
     ys = lines_of(*(each.rows for each in grids))
     xs = lines_of(*(each.columns for each in grids), wraps=True)
@@ -127,9 +136,9 @@ def _from_map(
     height, width = (high - low for low, high in (grid.rows, grid.columns))
     for pieces in clip(regions.outlines[studied], ys, xs):
         row, column = rows[pieces.row], columns[pieces.column]
-        count = np.where((row >= 0) & (column >= 0), people(row, column), 0)
+        count = np.where((row >= 0) & (column >= 0), counts_at(row, column), 0)
         some = count > 0
-        yield _People(
+        yield _Points(
             studied[pieces.outline[some]],
             ((ys[:-1] + ys[1:]) / 2)[pieces.row[some]],
             ((xs[:-1] + xs[1:]) / 2)[pieces.column[some]],
@@ -137,7 +146,7 @@ def _from_map(
         )
 
 
-def _from_table(path: Path, regions: Regions, is_studied: np.ndarray) -> _People:
+def _from_table(path: Path, regions: Regions, is_studied: np.ndarray) -> _Points:
     wanted = (LATITUDE, LONGITUDE, PEOPLE)
     sheet = read_sheet(
         path,
@@ -165,7 +174,7 @@ def _from_table(path: Path, regions: Regions, is_studied: np.ndarray) -> _People
         region[stray[point[::-1]]] = outline[::-1]
     kept = (region >= 0) & is_studied[region]
     ids = None if part is None else part.to_numpy(object)[kept]
-    return _People(region[kept], latitude[kept], longitude[kept], count[kept], ids)
+    return _Points(region[kept], latitude[kept], longitude[kept], count[kept], ids)
 
 
 def _ids(sheet: Sheet, regions: Regions) -> pd.Series | None:

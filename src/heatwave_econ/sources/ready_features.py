@@ -1,0 +1,203 @@
+"""Read a table of ready features, and the regions of a study that has no outlines."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from heatwave_econ.config.ready_features import ReadyFeatures
+from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.levels import Levels
+from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.core.regions import REGION, YEAR, Regions
+from heatwave_econ.core.scope import loosely
+from heatwave_econ.core.time import Time
+from heatwave_econ.io import cells
+from heatwave_econ.sources import tables, yearly
+from heatwave_econ.sources.keys import Keys, named_column
+from heatwave_econ.sources.outlines import naming_of
+
+MIN_YEARS, MAX_YEARS = 5, 151
+
+
+def read_columns(path, options, regions, time, numbers, texts=()):
+    keys = Keys(
+        regions or Regions(pd.Index([], dtype=str), np.array([])),
+        "weather.id_column",
+        options.id_column,
+    )
+    (sheet,) = tables.selected(
+        tables.read_sheets(
+            path,
+            options,
+            lambda n: yearly.is_header(n, keys, options.year_column),
+            "ids and a year",
+        ),
+        options.where,
+        "weather",
+        str(path),
+    )
+    columns = keys.columns(sheet)
+    year = yearly.find_year_column(sheet, options.year_column, options)
+    own = {
+        n: named_column(sheet.headers, n, "weather.features", sheet.name)
+        for n in [*numbers, *texts]
+    }
+    sheet, ids, _ = keys.read(sheet, columns, [year])
+    aside, ids = int((ids == "").sum()), ids[ids != ""]
+    sheet = replace(sheet, rows=sheet.rows.loc[ids.index])
+    table = ids.to_frame(REGION).assign(year=cells.years(sheet, year, options))
+    cells.refuse_duplicates(table, sheet.name)
+    for n in numbers:
+        table[n] = tables.read_values(sheet, [own[n]], ids, options)[0][own[n]]
+    for n in texts:
+        table[n] = sheet.rows[own[n]]
+    return table, Time.YEAR, aside
+
+
+def read_features(
+    path: Path,
+    options: ReadyFeatures,
+    regions: Regions,
+    time: Time,
+    first: int | None = None,
+    last: int | None = None,
+) -> Levels:
+    """Read the features in the years `first` to `last`.
+
+    An end that is None is the first or last year in which some region has every feature.
+    """
+    sources = options.read_from
+    columns = [column for column, _ in sources.values()]
+    table, own_time, set_aside = read_columns(path, options, regions, time, columns)
+    if own_time is not time:
+        raise InputError(
+            f"{path} has a row for each {own_time}, and the study one for each {time}. Set time "
+            f"to {own_time}, or give a {time.adjective} table."
+        )
+    is_known = regions.knows(table[REGION])
+    strays, table = sorted(table[REGION][~is_known].unique()), table[is_known]
+    years = _years(table, columns, first, last, path)
+    is_studied = table[YEAR].between(years[0], years[-1])
+    table, periods = table[is_studied], time.periods(years[0], years[-1])
+
+    place, places = pd.factorize(table[REGION], sort=True)
+    maps = np.full((len(columns), len(places), len(periods)), np.nan)
+    maps[:, place, time.periods_of(table) - periods[0]] = table[columns].to_numpy(float).T
+    ids, maps = _in_whole_regions(pd.Index(places), maps, regions)
+    scaled = {name: one * sources[name][1] for name, one in zip(sources, maps, strict=True)}
+
+    catalogue = options.catalogue
+    values = np.stack(
+        [scaled[f.name if f.power == 1 else f.group.name] ** f.power for f in catalogue.features]
+    )
+    origin = WeatherOrigin(
+        source=options.source,
+        places=len(ids),
+        rows_in_other_years=int((~is_studied).sum()),
+        rows_set_aside=set_aside,
+        counties_without_outline=strays,
+    )
+    return Levels(catalogue, ids, years, values, origin, time=time)
+
+
+def read_table_regions(path: Path, options: ReadyFeatures, time: Time) -> Regions:
+    """Make a region of each id in the table, with any name, parent and centre that it gives."""
+    centre = [name for name in (options.latitude_column, options.longitude_column) if name]
+    texts = [name for name in (options.name_column, options.parent_column) if name]
+    a_feature, _ = next(iter(options.read_from.values()))
+    table = read_columns(path, options, None, time, [a_feature, *centre], texts)[0]
+    table[REGION] = _in_one_spelling(table)
+    table[texts] = table[texts].mask(table[texts] == "")
+    firsts = table.groupby(REGION)[[*dict.fromkeys([*texts, *centre])]].first()
+    ids = pd.Index(firsts.index.tolist(), dtype=str)
+
+    names = ids.to_series()
+    if options.name_column:
+        names = firsts[options.name_column].fillna(names)
+    parents = _parents(table, options.parent_column, path) if options.parent_column else None
+    latitude, longitude = _centres(firsts[centre], path) if centre else (None, None)
+    return Regions(
+        ids, names.to_numpy(object), parents, latitude, longitude, naming=naming_of(options)
+    )
+
+
+def _years(
+    table: pd.DataFrame, columns: list[str], first: int | None, last: int | None, path: Path
+) -> np.ndarray:
+    is_given = table[columns].notna()
+    held = table[YEAR][is_given.all(axis=1)]
+    if held.empty:
+        empty = [column for column in columns if not is_given[column].any()]
+        lack = f"no value of {some(empty)}" if empty else "no row with every feature"
+        raise InputError(f"{path} has {lack} for any region. Check weather.features.")
+    covers = f"{path} has its features in {held.min()}-{held.max()}"
+    first, last = first or held.min(), last or held.max()
+    if first < held.min() or last > held.max():
+        raise InputError(
+            f"{covers}, but the study is of {first}-{last}. Change years, or leave them out."
+        )
+    if not MIN_YEARS <= last - first + 1 <= MAX_YEARS:
+        raise InputError(
+            f"{covers}, so the study would be of {first}-{last}, but it takes {MIN_YEARS} to "
+            f"{MAX_YEARS} years. Change years, or the table."
+        )
+    return np.arange(first, last + 1)
+
+
+def _in_whole_regions(
+    places: pd.Index, maps: np.ndarray, regions: Regions
+) -> tuple[pd.Index, np.ndarray]:
+    """Average the parts of a joined region by area, unless the table has the whole.
+
+    `maps` is `[column, place, period]`. A period that any part lacks is missing for the whole.
+    """
+    joined = {
+        whole: parts
+        for whole, parts in regions.parts.items()
+        if places.isin(parts).any() and (whole in parts or whole not in places)
+    }
+    ids = places.intersection(regions.ids).union(list(joined)).sort_values()
+    padded = np.pad(maps, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)  # This is place -1.
+    found = padded[:, places.get_indexer(ids)]
+    for whole, parts in joined.items():
+        of_parts = padded[:, places.get_indexer(list(parts))]
+        found[:, ids.get_loc(whole)] = np.average(of_parts, axis=1, weights=[*parts.values()])
+    return ids, found
+
+
+def _in_one_spelling(table: pd.DataFrame) -> pd.Series:
+    """Join ids that differ only as `01001` and `1001` do, unless some period has both."""
+    ids = table[REGION]
+    loose = cells.by_spelling(ids, lambda spellings: spellings.map(loosely))
+    dates = [time.value for time in Time if time.value in table]
+    is_repeated = table[dates].assign(loose=loose).duplicated()
+    longest_first = ids.str.len().sort_values(ascending=False, kind="stable").index
+    longest = ids[longest_first].groupby(loose).first()
+    return ids.where(loose.isin(loose[is_repeated]), loose.map(longest))
+
+
+def _parents(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
+    given = table[column]
+    parents = given.groupby(cells.by_spelling(given.fillna(""), lambda s: s.map(loosely)))
+    by_region = parents.transform("first").groupby(table[REGION])
+    counts = by_region.nunique()
+    for wrong, problem in ((counts == 0, "no"), (counts > 1, "more than one")):
+        if wrong.any():
+            raise InputError(
+                f"{path} gives {some(counts.index[wrong])} {problem} {column}. Give each one, or "
+                "drop weather.parent_column: effects and clusters can name any covariate."
+            )
+    return by_region.first().to_numpy(object)
+
+
+def _centres(degrees: pd.DataFrame, path: Path) -> tuple[np.ndarray, np.ndarray]:
+    is_wrong = ~(degrees.abs() <= [90, 360]).all(axis=1)
+    if is_wrong.any():
+        raise InputError(
+            f"{path} gives {some(degrees.index[is_wrong])} no centre in degrees. Check "
+            "weather.latitude_column (-90 to 90) and weather.longitude_column."
+        )
+    latitude, east = degrees.to_numpy(float).T
+    return latitude, np.where(np.abs(east) <= 180, east, (east + 180) % 360 - 180)
