@@ -2,16 +2,17 @@
 
 A period is an integer that counts periods from the start of year 0, so the period before `p` is
 `p - 1`, and a yearly period is its year. Tables spell a period out as `year`, with `quarter` or
-`month` beside it.
+`month` beside it. Settings use this module, so it imports NumPy and pandas only on demand.
 """
 
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
-
-from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.seasons import WHOLE_YEAR, Season
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
 
 
 class Time(StrEnum):
@@ -40,11 +41,13 @@ class Time(StrEnum):
     @property
     def columns(self) -> list[str]:
         """Name the columns that spell out a period."""
-        return [YEAR] if self is Time.YEAR else [YEAR, self.value]
+        return [self.value] if self is Time.YEAR else [Time.YEAR.value, self.value]
 
     @property
     def keys(self) -> list[str]:
         """Name the columns that tell a table's rows apart."""
+        from heatwave_econ.core.regions import REGION
+
         return [REGION, *self.columns]
 
     @property
@@ -73,6 +76,8 @@ class Time(StrEnum):
         >>> Time.QUARTER.month_spans(Season(10, 3), 1).tolist()
         [[0, 3], [3, 3], [6, 6], [9, 12]]
         """
+        import numpy as np
+
         starts = np.arange(0, 12 * n_years, self.n_months)
         if self is Time.YEAR:
             return starts[:, None] + [season.offset, season.last]
@@ -85,6 +90,8 @@ class Time(StrEnum):
         >>> Time.YEAR.periods(2000, 2001).tolist(), Time.QUARTER.periods(2000, 2000).tolist()
         ([2000, 2001], [8000, 8001, 8002, 8003])
         """
+        import numpy as np
+
         return np.arange(first_year * self.per_year, (last_year + 1) * self.per_year)
 
     def period_at[Number: (int, np.ndarray)](self, year: Number, month: Number) -> Number:
@@ -100,10 +107,10 @@ class Time(StrEnum):
 
     def periods_of(self, table: pd.DataFrame) -> np.ndarray:
         """Return the period of each row of a table that has `columns`."""
-        years = table[YEAR].to_numpy(np.int64)
+        years = table[Time.YEAR.value].to_numpy("int64")
         if self is Time.YEAR:
             return years
-        return years * self.per_year + table[self.value].to_numpy(np.int64) - 1
+        return years * self.per_year + table[self.value].to_numpy("int64") - 1
 
     def spelt_out(self, periods: np.ndarray) -> dict[str, np.ndarray]:
         """Return the `columns` of these periods."""
@@ -112,6 +119,11 @@ class Time(StrEnum):
 
     def key_table(self, ids: pd.Index, periods: np.ndarray) -> pd.DataFrame:
         """Return the `keys` of every region in every period, sorted by both."""
+        import numpy as np
+        import pandas as pd
+
+        from heatwave_econ.core.regions import REGION
+
         columns = self.spelt_out(np.tile(periods, len(ids)))
         return pd.DataFrame({REGION: ids.repeat(len(periods)), **columns})
 

@@ -97,7 +97,7 @@ def shown_in_maps(run: Run) -> Shown:
 
 def memory_mb(run: Run, base_mb: int, copies: int) -> int:
     """Estimate a job's memory. Snakemake asks again as it starts, when the regions are known."""
-    periods = len(run.measures.time.periods(run.measures.years.first, run.measures.years.last))
+    periods = (run.measures.years.last - run.measures.years.first + 1) * run.measures.time.per_year
     each = _BYTES_A_ROW * (1 + len(run.settings.model.exposures))
     each += 8 * copies * len(run.catalogue.features)
     return (
