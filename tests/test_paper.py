@@ -158,6 +158,7 @@ def prose_of(results, folder, *more):
                 "on average over counties",
                 "Where farm share is low (0.100)",
                 "in proportion to farm share",
+                "The estimate rests on 408 county-years in 24 counties, from 2003 to 2019.",
                 "6 ways to measure",
                 "−0.126",
             ],
@@ -422,7 +423,7 @@ def restated(results, folder, *, rejects, interval):
             True,
             (-0.75, 0.25),
             ["holds zero: for one more heatwave, it runs from −0.750 to 0.250", "lies inside"],
-            "effect is persistent:|lowers|holds up|A usual year then changes",
+            "effect is persistent:|lowers|holds up|A usual year then changes|What the effect",
         ),
         (
             True,
@@ -446,6 +447,13 @@ def test_sizes_are_the_estimates_and_claims_need_the_test_too(
     terminal = " ".join(" ".join(closing_lines(results)).split())
     assert [phrase for phrase in said if phrase not in text] == []
     assert said[0] in terminal and not re.findall(unsaid, text + terminal)
+
+
+def test_evidence_that_needs_an_exposure_says_so_in_the_abstract(tmp_path, unrendered):
+    config = {"model": {"exposures": ["farm_share"]}}
+    results, _ = written_study(tmp_path, config, shares=(-1, 1))
+    abstract = prose_of(results, tmp_path).partition("Introduction")[0]
+    assert "finds it only as an effect in proportion to farm share" in abstract
 
 
 def test_the_table_of_coefficients_agrees_with_a_regression_on_dummies(written):

@@ -97,6 +97,8 @@ def dynamic_response(results: Results) -> Chart | None:
         "A transitory effect returns to zero, and a persistent one does not. The inner band holds "
         "in each year, and the outer one in all of them at once."
     )
+    if results.estimate.exposures:
+        caption += f" It is the effect in the average {results.naming.unit}."
     return Chart(figure, caption)
 
 

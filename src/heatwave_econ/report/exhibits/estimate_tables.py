@@ -118,8 +118,11 @@ def how_much(results: Results) -> Table | None:
     }
     shown = {key: column for key, column in shown.items() if getattr(cases["one_more"], key)}
 
+    is_clear = results.verdict.significant and results.estimate.headline.excludes_zero
+
     def cell(value: Size, write: Callable[[float], str]) -> str:
-        return f"{write(value.estimate)}\n[{', '.join(map(write, value.interval))}]"
+        ends = f"[{', '.join(map(write, value.interval))}]"
+        return f"{write(value.estimate)}\n{ends}" if is_clear else ends
 
     rows = [
         [case.label, *(cell(getattr(case, key), write) for key, (_, write) in shown.items())]
@@ -142,7 +145,7 @@ def how_much(results: Results) -> Table | None:
             "the year compared with. It differs a little from the change in the logarithm."
         )
     return Table(
-        f"What the effect amounts to, in {outcome.name}",
+        f"{'What' if is_clear else 'Bounds on what'} the effect amounts to, in {outcome.name}",
         data,
         ["", *(textwrap.fill(heading, 24) for heading, _ in shown.values())],
         rows,

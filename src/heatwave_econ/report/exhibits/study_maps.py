@@ -68,13 +68,18 @@ def short_heatwaves(results: Results) -> Chart | None:
 
 
 def indices(results: Results) -> Chart | None:
-    """Every index in turn gives a feature, from its hottest range down, until the page is full."""
+    """Every index in turn gives a feature, from its hottest range down, until the page is full.
+
+    A power or a spline's term means nothing alone, and is left out.
+    """
     catalogue = results.catalogue
     ranked = [
         (rank, feature)
         for name, group in catalogue.groups.items()
         if "min_days" not in group.choices
-        for rank, feature in enumerate(f for f in catalogue.members(name)[::-1] if f.power == 1)
+        for rank, feature in enumerate(
+            f for f in catalogue.members(name)[::-1] if f.power == f.term == 1
+        )
     ]
     features = [feature for _, feature in sorted(ranked, key=lambda pair: pair[0])]
     values = _in_map_year(results, features)
