@@ -119,6 +119,7 @@ report:
   hot_degc: 35
   map_year: 2012 # the heatwave maps; likewise
   stata: false # true also writes the panel as panel.dta, with a codebook
+  by_region: true # false keeps every region's own outcome out of the maps, the report and the package
 
 robustness: # `snakemake robustness`: each variant overrides settings above; null drops one
   no_trimming: {panel: {trim_percentiles: null}}

@@ -369,9 +369,9 @@ def test_dollars_are_the_effect_times_heat_income_and_people(written):
     rows = results.history.table.query("year >= 2001")
     income = 1000 * rows.groupby("region")["level"].mean()
     found, effect = amounts(results), results.estimate.headline.estimate / 100
-    assert found.peak_year == heat.mean().idxmax()
+    assert found.peak_period == heat.mean().idxmax()
     without = income * np.exp(-effect * heat.mean(axis=1))
-    hottest = without * np.exp(effect * heat[found.peak_year])
+    hottest = without * np.exp(effect * heat[found.peak_period])
     assert found.cases["usual"].total.estimate == pytest.approx((income - without).sum())
     assert found.cases["peak"].total.estimate == pytest.approx((hottest - without).sum())
     assert found.cases["peak"].mean.estimate == pytest.approx((hottest - without).mean() / 1000)
@@ -387,7 +387,7 @@ def test_a_year_is_valued_by_every_term_of_its_group(tmp_path):
     years = results.panel_rows["year"].unique()
     days = {name: results.levels.of(name)[years].mean() for name in terms}
     by_term = [
-        term.estimate * (days[n][found.peak_year] - days[n].mean()) for n, term in terms.items()
+        term.estimate * (days[n][found.peak_period] - days[n].mean()) for n, term in terms.items()
     ]
     assert found.cases["excess"].mean.estimate == pytest.approx(sum(by_term))
     assert abs(by_term[0]) > abs(by_term[-1])

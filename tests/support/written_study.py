@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.config.load import defaults, merged, parse_settings
+from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.levels import Levels
 from heatwave_econ.core.origin import AboutDay, AboutHotDays, WeatherOrigin
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Observed, Outcome
@@ -33,6 +34,7 @@ INCOME = Outcome(name=PUBLISHED_OUTCOME, unit="dollars", per_person=True, base_y
 COUNTIES = Naming(
     id_column="fips", unit="county", units="counties", parent="state", parents="states"
 )
+ZONES = ("hills", "low_land & $x$ #1")
 SMALL = {
     "heatwaves": {
         "window_days": [15],
@@ -56,31 +58,47 @@ def written_study(
     planted=3,
     label=None,
     shares=(0, 1),
+    ready=(),
 ):
-    """Feature number `planted` moves the outcome by `effect`, for that year alone.
+    """Feature number `planted` moves the outcome by `effect`, for that period alone.
 
     With an exposure, which is a region's `farm_share`, the effect is in proportion to it. It runs
-    from the first of `shares` to the second.
+    from the first of `shares` to the second. So it is under `model.by`, for which the regions have
+    a `zone`. `ready` lists features that come without daily weather or outlines.
     """
     settings = parse_settings(merged(merged(defaults(), SMALL), config or {}), schema=FullSettings)
     regions, rng = replace(squares(parents=parents), naming=naming), np.random.default_rng(1)
     years = np.arange(settings.years.first, settings.years.last + 1)
-    shape = len(settings.catalogue.features), len(regions), len(years)
+    time, catalogue = settings.time, settings.catalogue
+    if ready:
+        regions = replace(regions, outlines=None, latitude=None, longitude=None)
+        catalogue = Catalogue(features=ready)
+    shape = len(catalogue.features), len(regions), len(years) * time.per_year
     weather = (rng.poisson(1, shape) + rng.poisson(1, shape[1:])).astype(float)
     origin = WeatherOrigin(synthetic=True, places=99, cell_degrees=(1, 1))
-    levels = Levels(settings.catalogue, regions.ids, years, weather, origin)
+    if ready:
+        origin = WeatherOrigin(source="features", synthetic=True)
+    for position, feature in enumerate(catalogue.features):
+        if ready and feature.power > 1:
+            weather[position] = weather[position - feature.power + 1] ** feature.power
+    levels = Levels(catalogue, regions.ids, years, weather, origin, time=time)
 
     share = np.linspace(*shares, len(regions))
-    every_year = outcome_years(years[0], years[-1], settings.panel)
-    moves = rng.normal(size=(len(regions), len(every_year))).cumsum(axis=1)
-    moves[:, -len(years) :] += (
-        effect * weather[planted] * (share[:, None] if settings.model.exposures else 1)
-    )
-    keys = pd.MultiIndex.from_product([regions.ids, every_year], names=["region", "year"])
+    every_year = outcome_years(years[0], years[-1], settings.panel, time)
+    periods = time.periods(every_year[0], every_year[-1])
+    moves = rng.normal(size=(len(regions), len(periods))).cumsum(axis=1)
+    is_uneven = settings.model.exposures or settings.model.by
+    moves[:, -shape[2] :] += effect * weather[planted] * (share[:, None] if is_uneven else 1)
     values = 40_000 * np.exp(moves / 100) if settings.panel.transform.is_logged else moves
-    table = pd.DataFrame({"value": values.ravel(), "population": 1000.0}, keys).reset_index()
-    history = transformed(Observed(outcome, table), regions, every_year, settings.panel)
+    if settings.model.family == "poisson":
+        values = rng.poisson(2000 * np.exp(moves / 100))
+    table = time.key_table(regions.ids, periods).assign(value=values.ravel(), population=1000.0)
+    observed = Observed(outcome, table, time=time)
+    history = transformed(observed, regions, every_year, settings.panel)
     covariates = pd.DataFrame({"region": regions.ids, "farm_share": share})
+    if settings.model.label_columns or settings.model.weight_column:
+        covariates["acres"] = np.linspace(10, 50, len(regions))
+        covariates["zone"] = np.where(share > share.mean(), ZONES[1], ZONES[0])
     panel = build_panel(history, levels, regions, Scope(), settings.model, covariates)
     design = build_design(panel)
     summary, selected = follow_procedure(
@@ -111,4 +129,6 @@ def written_study(
     write_table(
         pd.DataFrame({"region": regions.ids, "degc": 25 + 15 * share}), paths["day_map"], day
     )
+    if ready:
+        del paths["hot_days"], paths["day_map"]
     return Results(paths, settings, settings.report, label, Scope(), SECTIONS.values()), panel

@@ -1,10 +1,9 @@
 # What people read: the figures and tables, the paper and the report.
 
-from heatwave_econ.config.locations import without_secrets
 from heatwave_econ.core.declarations import declared_files, modules_of, possible_files
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, TEMPLATES
 from heatwave_econ.sections.registry import SECTIONS
-from heatwave_econ.workflow.packaging import roles_read
+from heatwave_econ.workflow import packaging
 from heatwave_econ.workflow.params import shown_in_maps, shown_in_paper, shown_with
 
 # Exhibits may read any of these results.
@@ -13,6 +12,8 @@ ESTIMATES = [
     *("panel.parquet", "summary.json", "penalty_path.parquet", "correlations.parquet"),
     *("inference.json", "estimate.json"),
 ]
+MAPPED = ["regions.parquet", "heatwaves.parquet", "growth.parquet", "day_map.parquet"]
+FROM_DAYS = ("hot_days.parquet", "day_map.parquet")
 # The paper finds its texts, and the functions behind its tables, by name.
 PAPER_CODE = [
     TEMPLATES,
@@ -27,14 +28,21 @@ def results(names):
 
 
 def by_stem(names):
-    return {Path(path).stem: path for path in results(names)}
+    """Make an input of these results. A ready table of features has none that come from days."""
+
+    def paths(wildcards):
+        lacking = FROM_DAYS if run_of(wildcards).is_ready else ()
+        made = (name for name in names if name not in lacking)
+        return {Path(name).stem: f"results/{wildcards.dataset}/{name}" for name in made}
+
+    return paths
 
 
 def in_paper(wildcards):
     """Name every result that the paper quotes, those of the run's sections among them."""
     names = [*ESTIMATES, "day_map.parquet", "unmatched.csv", "sources.json"]
     names += [name for section in run_of(wildcards).sections for name in section.result_files]
-    return {stem: path.format(dataset=wildcards.dataset) for stem, path in by_stem(names).items()}
+    return by_stem(names)(wildcards)
 
 
 def drawn(wildcards):
@@ -42,28 +50,18 @@ def drawn(wildcards):
     return [f"results/{wildcards.dataset}/drawn/{group}.txt" for group in groups]
 
 
-def source_files(run):
-    weather = [path for paths in raw_files.own_weather(run).values() for path in paths]
-    others = {role: raw_files.files_read(run, role) for role in roles_read(run)[run]}
-    return {"weather": list(dict.fromkeys(weather)), **others}
-
-
-def source_origins(run):
-    return {role: without_secrets(raw_files.location(run, role)) for role in roles_read(run)[run]}
-
-
 rule describe_sources:
     """Take checksums of the raw files."""
     input:
         growth="results/{dataset}/growth.parquet",
         weather=made_weather,
-        made=made_first(lambda run: roles_read(run)[run]),
+        made=lambda wildcards: packaging.made_sources(run_of(wildcards)),
         stamp=stamp("describe_sources"),
     output:
         sources="results/{dataset}/sources.json",
     params:
-        files=of_run(source_files),
-        origins=of_run(source_origins),
+        files=of_run(packaging.source_files),
+        origins=of_run(packaging.source_origins),
     log:
         "results/{dataset}/logs/describe_sources.log",
     benchmark:
@@ -76,16 +74,12 @@ rule describe_sources:
 
 
 rule draw_maps:
-    """Draw the maps."""
+    """Draw the maps, if the regions have outlines."""
     input:
-        regions="results/{dataset}/regions.parquet",
-        heatwaves="results/{dataset}/heatwaves.parquet",
-        growth="results/{dataset}/growth.parquet",
-        day_map="results/{dataset}/day_map.parquet",
+        unpack(by_stem(MAPPED)),
         stamp=stamp("draw_maps", modules_of(MAPS), may_write=results(possible_files(MAPS))),
     output:
         drawn="results/{dataset}/drawn/maps.txt",
-        exhibits=results(declared_files(MAPS)),
     params:
         shown=of_run(shown_in_maps),
     log:
@@ -102,7 +96,7 @@ rule draw_maps:
 rule draw_charts:
     """Draw the charts and tables."""
     input:
-        **by_stem(ESTIMATES),
+        unpack(by_stem(ESTIMATES)),
         stamp=stamp("draw_charts", modules_of(CHARTS), may_write=results(possible_files(CHARTS))),
     output:
         drawn="results/{dataset}/drawn/charts.txt",
@@ -184,7 +178,7 @@ for name, section in SECTIONS.items():
         name:
             f"draw_{name}"
         input:
-            **by_stem([*ESTIMATES, *section.result_files]),
+            unpack(by_stem([*ESTIMATES, *section.result_files])),
             stamp=stamp(f"draw_{name}", section.modules, results(possible_files(section.exhibits))),
         output:
             drawn=f"results/{{dataset}}/drawn/{name}.txt",

@@ -142,16 +142,21 @@ rule estimate_other_effects:
         "../scripts/estimate_section.py"
 
 
+def any_normals(wildcards):
+    path = f"results/{wildcards.dataset}/normals.parquet"
+    return {} if run_of(wildcards).is_ready else {"normals": path}
+
+
 rule estimate_adaptation:
     """Look for signs of adaptation."""
     input:
         unpack(model_covariates),
+        unpack(any_normals),
         regions="results/{dataset}/regions.parquet",
         heatwaves="results/{dataset}/heatwaves.parquet",
         growth="results/{dataset}/growth.parquet",
         panel="results/{dataset}/panel.parquet",
         estimate="results/{dataset}/estimate.json",
-        normals="results/{dataset}/normals.parquet",
         stamp=stamp("estimate_adaptation"),
     output:
         "results/{dataset}/adaptation.json",

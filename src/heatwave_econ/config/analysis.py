@@ -65,3 +65,5 @@ class Report(SettingsGroup):
     hot_degc: float
     map_year: Year
     stata: bool
+    by_region: bool = True
+    """If this is false, nothing that is made for readers holds a region's own outcome."""

@@ -4,7 +4,7 @@ Snakemake reads the declarations at every start, so they name functions and clas
 `module:name`, and those are imported only when they are used.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.resources import files
@@ -75,6 +75,10 @@ class OptionalSection:
     """Every field of this class needs a default."""
     weather_tables: tuple[str, ...] = ()
     """A replication package must carry these tables, since they come from the daily weather."""
+    works_without_days: bool = False
+    """If this is true, it does without those tables where the features came ready."""
+    refuses: Callable[[Any], str | None] = lambda _: None
+    """This says, from a run's settings, why it cannot have the section: “needs …”."""
     dataset_files: tuple[str, ...] = ()
     """It cannot run without the files under these keys of the dataset's entry."""
     optional_dataset_files: tuple[str, ...] = ()

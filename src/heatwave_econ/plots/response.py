@@ -72,15 +72,17 @@ def response_plot(
 
 
 @house_style()
-def dynamic_plot(response: Response, unit: str, *, level: float = 0.05) -> Figure:
-    """Draw what is left of an effect after each number of years, which `response.x` gives."""
+def dynamic_plot(
+    response: Response, unit: str, *, level: float = 0.05, periods: str = "years"
+) -> Figure:
+    """Draw what is left of an effect after each number of periods, which `response.x` gives."""
     figure = new_figure(2.5)
     axes = figure.subplots()
     x, values = _outline(response, None)
     _draw_bands(axes, x, values)
     axes.plot(x, values[:, 0], "o", color=VERDICT, markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    axes.set_xlabel("Years after the weather")
+    axes.set_xlabel(f"{periods.capitalize()} after the weather")
     axes.set_ylabel(textwrap.fill(unit, 36), linespacing=LEADING)
     _explain_bands(figure, level)
     return figure

@@ -1,13 +1,15 @@
 """Choose the changes in the weather that the paper values, and print amounts in their unit."""
 
+import calendar
 import math
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Feature
-from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.report import words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.estimate.valuation import Valuation
@@ -31,9 +33,9 @@ class Amount(NamedTuple):
 
 
 class Amounts(NamedTuple):
-    peak_year: int
+    peak_period: int
     cases: dict[str, Amount]
-    """The keys are `one_more` and `excess`, with `usual` and `peak` if a year can have none."""
+    """The keys are `one_more` and `excess`, with `usual` and `peak` if a period can have none."""
 
 
 def is_heat(feature: Feature) -> bool:
@@ -48,6 +50,21 @@ def peak_word(feature: Feature) -> str:
     return "hottest" if is_heat(feature) or is_warmth else "peak"
 
 
+def peak_phrase(feature: Feature, time: Time) -> str:
+    return f"{peak_word(feature)} {time}{'' if time is Time.YEAR else ' for its season'}"
+
+
+def period_in_words(period: int, time: Time) -> str:
+    """Name a period as prose does.
+
+    >>> [period_in_words(time.period_at(2012, 7), time) for time in Time]
+    ['2012', '2012Q3', 'July 2012']
+    """
+    if time is not Time.MONTH:
+        return time.label(period)
+    return f"{calendar.month_name[time.within_year(period)]} {time.year_of(period)}"
+
+
 def in_money(results: Results, value: float) -> str:
     """Print an amount, with a symbol only for dollars. The caller states any other unit."""
     times, unit = _undivided(results.outcome.unit)
@@ -55,13 +72,13 @@ def in_money(results: Results, value: float) -> str:
 
 
 def amount_unit(results: Results) -> str:
-    """Return what follows `in_money` in a sentence."""
+    """Return what follows `in_money` in a sentence, with its space."""
     unit = _undivided(results.outcome.unit)[1]
-    return "" if unit == "dollars" else unit or "units"
+    return "" if unit == "dollars" else words.after_number(words.unit_of_change(unit) or "units")
 
 
 def amount_heading(results: Results) -> str:
-    return capital(_undivided(results.outcome.unit)[1]) or "Its own units"
+    return capital(words.unit_of_change(_undivided(results.outcome.unit)[1])) or "Its own units"
 
 
 def _undivided(unit: str) -> tuple[float, str]:
@@ -75,36 +92,43 @@ def _undivided(unit: str) -> tuple[float, str]:
 
 
 def amounts(results: Results) -> Amounts | None:
-    """Value the headline, a usual year and the peak year, unless the interval has no bounds."""
+    """Value the headline, a usual period and the peak one, unless the interval has no bounds.
+
+    The peak is furthest above what is usual for its time of year.
+    """
     found, headline = results.estimate, results.estimate.headline
     if not words.is_bounded(headline.interval):
         return None
     valuation, feature = Valuation.of(results), results.feature(headline.feature)
-    weather = results.measured(found.names)
-    weather = weather[weather[YEAR].isin(valuation.years)].set_index([YEAR, REGION])
-    weather = weather[weather.index.isin(valuation.ids, level=REGION)]
-    usual = weather.groupby(REGION).mean()
-    # A region whose weather is unknown in a year is taken to have had its usual weather.
-    anomalies = weather.sub(usual, level=REGION).fillna(0)
-    peak_year = int(anomalies[feature.name].groupby(YEAR).sum().idxmax())
-    excess = anomalies.loc[peak_year].reindex(valuation.ids, fill_value=0)
+    time, levels = results.time, results.levels
+    periods = np.unique(time.periods_of(results.panel_rows))
+    season = pd.Series(time.within_year(periods), periods)
+    weather = {name: levels.of(name).loc[valuation.ids, periods].T for name in found.names}
+    normals = {name: values.groupby(season).mean() for name, values in weather.items()}
+    anomalies = weather[feature.name] - normals[feature.name].loc[season].to_numpy()
+    peak_period = int(anomalies.sum(axis=1).idxmax())
+    usual = pd.DataFrame({name: values.mean() for name, values in normals.items()})
+    in_season = pd.DataFrame({n: values.loc[season[peak_period]] for n, values in normals.items()})
+    at_peak = pd.DataFrame({name: values.loc[peak_period] for name, values in weather.items()})
+    # A region whose weather is unknown in that period is taken to have had its usual weather.
+    excess, in_season = (at_peak - in_season).fillna(0), in_season.fillna(usual)
 
     def case(label: str, change: Values, against: Values) -> Amount:
         more = pd.Series(change.get(feature.name, 0) - against.get(feature.name, 0)).mean()
         value = valuation.value(change, against)
         return Amount(label, float(more), value.percent, value.mean, value.total)
 
-    peak = f"The {peak_word(feature)} year ({peak_year})"
+    peak = f"The {peak_phrase(feature, time)} ({period_in_words(peak_period, time)})"
     cases = {"one_more": case(capital(headline.words), headline.change, {})}
     if absent := _absent_with(feature, found):
-        cases["usual"] = case("A usual year, against none", {}, -usual[absent])
-        cases["peak"] = case(f"{peak}, against none", excess, -usual[absent])
+        cases["usual"] = case(f"A usual {time}, against none", {}, -usual[absent])
+        cases["peak"] = case(f"{peak}, against none", excess, -in_season[absent])
     cases["excess"] = case(f"{peak}, against a usual one", excess, {})
-    return Amounts(peak_year, cases)
+    return Amounts(peak_period, cases)
 
 
 def _absent_with(feature: Feature, found: MainEstimate) -> list[str]:
-    """List the features that are zero in a year with none of this one, if there can be such."""
+    """List the features that are zero in a period with none of this one, if there can be such."""
     if feature.group.choices:
         return found.names
     if feature.threshold is None:

@@ -10,7 +10,6 @@ import shapely
 from PIL import Image, ImageDraw
 
 from heatwave_econ.core.regions import REGION, Regions
-from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report.results import Results
 
 PIXELS = 1600
@@ -112,7 +111,7 @@ class Atlas:
 def atlas_of(results: Results) -> Atlas:
     """Fit an atlas to the regions in scope that have both weather and an outcome."""
     history, regions = results.history, results.studied_regions
-    measured = read_table(results.paths["heatwaves"], [REGION])[REGION].unique()
+    measured = results.levels.ids
     observed = history.table[REGION][history.values.notna()].unique()
     return Atlas(regions, regions.ids.intersection(measured).intersection(observed))
 

@@ -35,45 +35,28 @@ class Embedded(NamedTuple):
 def as_html(
     doc: Document,
     results: Results,
-    outlines: SvgOutlines,
+    outlines: SvgOutlines | None,
     folder: Path,
     max_bytes: int = MAX_BYTES,
     threads: int = 1,
 ) -> str:
-    """Make report.html from the exhibits in `folder`. The map takes what room is left."""
+    """Make report.html from the exhibits in `folder`. Any map takes what room is left."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    regions, order = atlas_of(results).regions, outlines.order
     figures = [block.key for block in doc.blocks if isinstance(block, Picture)]
     images = in_parallel(_image, (folder / f"{key}.png" for key in figures), threads)
-    other_ids: dict[str, list[str]] = {r: list(parts) for r, parts in regions.parts.items()}
-    for former, region in regions.aliases.items():
-        other_ids.setdefault(region, []).append(former)
-    parents = [""] * len(regions) if regions.parents is None else regions.parents
-    study = {
-        "regions": [
-            [regions.ids[i], regions.names[i], parents[i], *other_ids.get(regions.ids[i], [])]
-            for i in order
-        ],
-        "years": results.levels.years.tolist(),
-        "features": len(results.catalogue.features),
-        "feature": results.verdict.feature,
-        "year": results.map_year,
-        "ramps": RAMPS,
-    }
     page = environment.get_template("report.html").render(
         doc=doc,
         without=_without,
         naming=results.naming,
         weather=results.weather_name,
-        size=outlines.size,
-        shapes=outlines.shapes,
-        borders=outlines.borders,
-        study=study,
+        has_outcome=results.report.by_region,
+        outlines=outlines,
+        study=_explored(results, outlines) if outlines else None,
         shown={block.key for block in doc.blocks if hasattr(block, "key")},
         images=dict(zip(figures, images, strict=True)),
         csv=lambda table: _address(
@@ -82,9 +65,32 @@ def as_html(
         mathml=as_mathml,
         capital=capital,
     )
-    layers = map_layers(results, regions.ids[order], max_bytes - len(page.encode()), threads)
+    if outlines is None:
+        return page
+    ids = atlas_of(results).regions.ids[outlines.order]
+    layers = map_layers(results, ids, max_bytes - len(page.encode()), threads)
     packed = htmlsafe_json_dumps([dict(layer) for layer in layers], separators=(",", ":"))
     return page.replace(_LAYERS_GO_HERE, _LAYERS_GO_HERE + str(packed))
+
+
+def _explored(results: Results, outlines: SvgOutlines) -> dict[str, object]:
+    """Give the map's scripts the regions, in the order of their shapes, and where to start."""
+    regions = atlas_of(results).regions
+    other_ids: dict[str, list[str]] = {r: list(parts) for r, parts in regions.parts.items()}
+    for former, region in regions.aliases.items():
+        other_ids.setdefault(region, []).append(former)
+    parents = [""] * len(regions) if regions.parents is None else regions.parents
+    return {
+        "regions": [
+            [regions.ids[i], regions.names[i], parents[i], *other_ids.get(regions.ids[i], [])]
+            for i in outlines.order
+        ],
+        "years": results.levels.years.tolist(),
+        "features": len(results.catalogue.features),
+        "feature": results.verdict.feature,
+        "year": results.map_year,
+        "ramps": RAMPS,
+    }
 
 
 def _without(part: Line, line: Line) -> Line:

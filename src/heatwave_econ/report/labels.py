@@ -6,8 +6,10 @@ from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.model import Transform
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import ErrorTest
+from heatwave_econ.study.results.verdict import View
 
 SPELLS = {"heatwave": "heatwave", "cold_spell": "cold spell"}
 _NAMES = {
@@ -18,8 +20,14 @@ _NAMES = {
     "state_and_year": "By {parent} and year",
     "main": "Main specification",
     "sparse_group_lasso": "Sparse Group LASSO",
-    "this_plus_last_year": "This year plus last",
-    "lasting_effect": "Sum of this year and the two before",
+}
+_LEADS_AND_LAGS = {
+    "next_year": "Next {}",
+    "this_year": "This {}",
+    "last_year": "Last {}",
+    "two_years_ago": "Two {}s ago",
+    "this_plus_last_year": "This {} plus last",
+    "lasting_effect": "Sum of this {} and the two before",
 }
 _FORMS = {
     Transform.GROWTH: "Growth",
@@ -40,14 +48,25 @@ def of_error(kind: str, test: ErrorTest, naming: Naming) -> str:
     return f"Conley, {test.conley_km:,} km" if test.conley_km else named(kind, naming)
 
 
+def of_lead_or_lag(term: str, time: Time) -> str:
+    return _LEADS_AND_LAGS[term].format(time)
+
+
+def of_view(view: View, results: Results) -> str:
+    """Name a view, and the model's weights by what they are."""
+    if view.weights != "equal" or not results.weights_name:
+        return capital(view.label)
+    return view.label.replace("equal weights", f"Weights by {results.weights_name}", 1)
+
+
 def of_column(column: str, results: Results) -> str:
     """Label any column of the panel that a regression or a graph can name."""
-    roles, form = results.roles, _FORMS[results.outcome.transform]
+    roles, time, form = results.roles, results.time, _FORMS[results.outcome.transform]
     if column in results.catalogue.by_name:
         return capital(results.feature(column).label)
     if column in roles.lags:
         back = roles.lags.index(column) + 1
-        return f"{form} {'a year' if back == 1 else f'{back} years'} earlier"
+        return f"{form} {f'a {time}' if back == 1 else f'{back} {time.plural}'} earlier"
     if column == roles.outcome:
         return form
     return capital(roles.covariates.get(column) or column.replace("_", " "))

@@ -12,9 +12,9 @@ import pandas as pd
 from heatwave_econ.core.features import Feature, Group
 from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.records import Record
-from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels
+from heatwave_econ.report.by_year import adds_up, feature_by_year, outcome_by_year, over_the_year
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import (
     Legend,
@@ -58,7 +58,7 @@ class MapLayer(Subject):
 
 
 def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> list[MapLayer]:
-    """Pack the outcome, then as many features as fit, in the catalogue's order.
+    """Pack the outcome, if it may be shown, then as many features as fit, in the catalogue's order.
 
     The winners keep four digits or more. The rest are rounded as little as lets all fit, and if
     the coarsest rounding does not do that, those least like the verdict's feature are left out.
@@ -68,7 +68,7 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
     rows = levels.ids.get_indexer(ids)
 
     def layers(features: list[Feature], grade: int) -> Iterator[MapLayer]:
-        maps = ((feature, levels.map(feature.name)) for feature in features)
+        maps = ((feature, feature_by_year(levels, feature)) for feature in features)
         return in_parallel(lambda given: layer(*given, grade), maps, threads)
 
     def layer(feature: Feature, by_region: np.ndarray, grade: int) -> MapLayer:
@@ -78,13 +78,13 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
             group=feature.group.name,
             group_label=feature.group.label,
             measure=feature.measure,
-            about=_defined(feature.group),
+            about=_defined(feature.group) + over_the_year(levels.time, is_sum=adds_up(feature)),
         )
         coarsest = 1 if feature.group.kind in labels.SPELLS else math.inf
         return _packed(subject, feature_legend(feature), values, grade, coarsest)
 
     winners = dict.fromkeys([results.verdict.feature, results.summary.regression.feature])
-    outcome = list(_outcome_layers(results, ids, levels.years))
+    outcome = list(_outcome_layers(results, ids, levels.years)) if results.report.by_region else []
     kept = list(layers([results.feature(name) for name in winners], _FINEST))
     budget -= sum(map(_size, outcome + kept))
 
@@ -119,10 +119,9 @@ def _by_interest(results: Results) -> list[Feature]:
 
 def _outcome_layers(results: Results, ids: pd.Index, years: np.ndarray) -> Iterator[MapLayer]:
     history, outcome = results.history, results.outcome
-    table = history.table.set_index([YEAR, REGION])
-    table = table.reindex(pd.MultiIndex.from_product([years, ids]))
     prices = f", at the prices of {outcome.base_year}" if outcome.base_year else ""
     about = f"The outcome{prices}{', before trimming' if outcome.cut_offs else ''}"
+    about += over_the_year(results.time)
     for column, legend in outcome_legends(history).items():
         subject = Subject(
             name=f"outcome:{column}",
@@ -131,9 +130,8 @@ def _outcome_layers(results: Results, ids: pd.Index, years: np.ndarray) -> Itera
             measure=column,
             about=about,
         )
-        yield _packed(
-            subject, legend, table[column].to_numpy(float).reshape(len(years), -1), _FINEST
-        )
+        values = outcome_by_year(history, column).reindex(index=ids, columns=years)
+        yield _packed(subject, legend, values.to_numpy().T, _FINEST)
 
 
 def _packed(

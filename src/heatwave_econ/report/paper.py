@@ -50,17 +50,18 @@ def write_paper(
             return pending.enter_context(atomically(folder / name))
 
         with ThreadPoolExecutor(1) as beside:
-            outlines = beside.submit(svg_outlines, atlas_of(results))
+            outlines = beside.submit(svg_outlines, atlas_of(results)) if results.has_maps else None
             doc = manuscript(results, folder, own_text)
             source = typeset.as_source(doc)
             typeset.write_pdf(source, folder, scratch("paper.pdf"))
         cited = [key for b in doc.blocks if isinstance(b, References) for key in b.entries]
+        shapes = outlines.result() if outlines else None
         texts = {
             "paper.typ": source,
             "paper.tex": latex.as_latex(doc),
             "paper.bib": latex.as_bibtex(cited),
             "numbers.tex": latex.as_macros(doc.numbers),
-            "report.html": as_html(doc, results, outlines.result(), folder, threads=threads),
+            "report.html": as_html(doc, results, shapes, folder, threads=threads),
             "answer.txt": "\n".join([*closing_lines(results), *_terminal_lines(results)]) + "\n",
         }
         for name, text in texts.items():

@@ -25,6 +25,8 @@ _SETTINGS = {
     ("panel", "parents"): ("restriction to states", []),
     ("panel", "exclude_parents"): ("further states left out", []),
     ("model", "time_effects"): ("time effects", "year"),
+    ("model", "effects"): ("fixed effects", "auto"),
+    ("model", "family"): ("family of the estimate", "linear"),
     ("model", "trends"): ("trends", "none"),
     ("model", "weights"): ("regression weights", "equal"),
     ("model", "covariates"): ("covariates", []),
@@ -34,6 +36,7 @@ _SETTINGS = {
     ("selection", "lags"): ("treatment of the lags in selection", "penalised"),
 }
 _SPELT = {
+    "auto": "county and year",
     "tmax": "maximum",
     "tmin": "minimum",
     "parent_year": "state by year",

@@ -10,30 +10,34 @@ from heatwave_econ.config.analysis import Report
 from heatwave_econ.config.settings import Specification
 from heatwave_econ.core.declarations import Exhibit, OptionalSection
 from heatwave_econ.core.features import Catalogue, Feature
-from heatwave_econ.core.model import Transform
+from heatwave_econ.core.model import FixedEffect, Transform
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Outcome
-from heatwave_econ.core.regions import KEYS, Regions
+from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.report.exhibits.registry import CHARTS, MAPS
+from heatwave_econ.report import words
+from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, OF_PUBLISHED_PROCEDURE
 from heatwave_econ.study.load import Study
 
+_READY = "features"
 _WEATHER = {
     "synthetic": "synthetic weather",
     "nclimgrid": "NOAA nClimGrid-Daily",
     "era5": "ERA5",
     "era5_land": "ERA5-Land",
+    _READY: "the authors’ table of weather",
 }
 _MODELLED = {
     Transform.GROWTH: "the growth of {}",
-    Transform.CHANGE: "the yearly change in {}",
+    Transform.CHANGE: "the {time.adjective} change in {}",
     Transform.LOG: "the logarithm of {}",
     Transform.LEVEL: "{}",
 }
 
 
-def as_modelled(outcome: Outcome) -> str:
-    return _MODELLED[outcome.transform].format(outcome.name)
+def as_modelled(outcome: Outcome, time: Time) -> str:
+    return _MODELLED[outcome.transform].format(outcome.name, time=time)
 
 
 class Results(Study):
@@ -58,7 +62,43 @@ class Results(Study):
     @property
     def exhibits(self) -> list[Exhibit]:
         """List every exhibit that this run's paper can show."""
-        return [*MAPS, *CHARTS, *(one for section in self.sections for one in section.exhibits)]
+        charts = [c for c in CHARTS if self.has_benchmark or c.key not in OF_PUBLISHED_PROCEDURE]
+        return [*MAPS, *charts, *(one for section in self.sections for one in section.exhibits)]
+
+    @property
+    def time(self) -> Time:
+        return self.spec.time
+
+    @property
+    def has_days(self) -> bool:
+        """Tell whether the features were measured here from daily weather, or came ready."""
+        return self.weather.source != _READY
+
+    @property
+    def has_maps(self) -> bool:
+        return self.regions.outlines is not None
+
+    @property
+    def has_benchmark(self) -> bool:
+        """Tell whether the paper reports the published procedure.
+
+        That is a way to choose among measures of daily weather. A ready panel whose model is named
+        in advance has neither the days nor a choice.
+        """
+        model = self.spec.model
+        return self.has_days or (len(self.candidates.features) > 1 and not model.response)
+
+    @property
+    def effects(self) -> list[FixedEffect]:
+        return self.spec.model.fixed_effects(self.time)
+
+    @property
+    def weights_name(self) -> str:
+        """Name what the regression weights its rows by. It is empty if they count equally."""
+        if self.spec.model.weights == "equal":
+            return ""
+        is_population = self.spec.model.weights == "population"
+        return self.outcome.population_name if is_population else self.roles.weight_name
 
     @property
     def synthetic(self) -> bool:
@@ -76,7 +116,7 @@ class Results(Study):
 
     @property
     def map_year(self) -> int:
-        return min(max(self.report.map_year, self.spec.years.first), self.spec.years.last)
+        return int(min(max(self.report.map_year, self.levels.years[0]), self.levels.years[-1]))
 
     @property
     def level(self) -> float:
@@ -93,6 +133,7 @@ class Results(Study):
         return (
             self.outcome.name.lower() == PUBLISHED_OUTCOME
             and self.outcome.transform is Transform.GROWTH
+            and self.time is Time.YEAR
             and self.naming.id_column == "fips"
             and self.summary.paper_feature is not None
         )
@@ -103,12 +144,12 @@ class Results(Study):
 
     @cached_property
     def panel_rows(self) -> pd.DataFrame:
-        """Read the panel's keys, outcome and exposures, which are quick to read."""
-        return read_table(self.paths["panel"], [*KEYS, self.roles.outcome, *self.roles.exposures])
+        """Read the panel's keys and outcome, which are quick to read."""
+        return read_table(self.paths["panel"], [*self.time.keys, self.roles.outcome])
 
     def measured(self, features: list[str]) -> pd.DataFrame:
-        """Read a few features in levels, by region and year."""
-        return read_table(self.paths["heatwaves"], [*KEYS, *features])
+        """Read a few features in levels, by region and period."""
+        return read_table(self.paths["heatwaves"], [*self.time.keys, *features])
 
     @cached_property
     def candidates(self) -> Catalogue:
@@ -127,11 +168,17 @@ class Results(Study):
     @property
     def modelled(self) -> str:
         """Name the outcome as the model takes it, such as “the growth of rice yield”."""
-        return as_modelled(self.outcome)
+        return as_modelled(self.outcome, self.time)
+
+    @property
+    def weather_form(self) -> str:
+        """Say how the weather enters the published procedure."""
+        is_differenced = self.outcome.transform.is_differenced
+        return f"{self.time.adjective} changes" if is_differenced else "levels"
 
     @property
     def effect_unit(self) -> str:
-        return self.outcome.effect_unit
+        return words.unit_of_effects(self.outcome)
 
     def effect_label(self, feature: str) -> str:
         """Label the feature's effect for an axis or a legend."""
@@ -147,4 +194,4 @@ class Results(Study):
     @property
     def rows(self) -> str:
         """Name the panel's rows, such as “county-years”."""
-        return f"{self.naming.unit}-years"
+        return f"{self.naming.unit}-{self.time.plural}"

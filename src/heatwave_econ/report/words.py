@@ -5,8 +5,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from heatwave_econ.core.outcome import Outcome
+
 SYNTHETIC = "Synthetic data: these results say nothing about the real economy."
 NONE = "–"
+FRACTIONS = "fractions of one"
+_UNITS_OF_CHANGE = {
+    **dict.fromkeys(("%", "percent", "per cent", "pct"), "percentage points"),
+    **dict.fromkeys(("fraction", "share", "proportion", "ratio", "1"), FRACTIONS),
+}
 _SMALL = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SCALES = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
 
@@ -50,13 +57,29 @@ def amount(value: float | None, sign: str = "") -> str:
     return f"{'−' if value < 0 else ''}{sign}{digits}{word}"
 
 
-def after_number(unit: str) -> str:
-    """Give a unit as it reads after a number.
+def unit_of_change(unit: str) -> str:
+    """Give the unit of a difference between two values in this unit.
 
-    >>> after_number("thousands of dollars")
-    'thousand dollars'
+    >>> unit_of_change("%"), unit_of_change("fraction"), unit_of_change("deaths per 100,000")
+    ('percentage points', 'fractions of one', 'deaths per 100,000')
     """
-    return re.sub(r"^(thousand|million|billion)s of ", r"\1 ", unit)
+    return _UNITS_OF_CHANGE.get(unit.lower(), unit)
+
+
+def unit_of_effects(outcome: Outcome) -> str:
+    unit = outcome.effect_unit
+    return unit if outcome.transform.is_logged else unit_of_change(unit)
+
+
+def after_number(unit: str) -> str:
+    """Give a unit as it reads after a number, with its space. A fraction needs none.
+
+    >>> after_number("thousands of dollars"), after_number(FRACTIONS), after_number("")
+    (' thousand dollars', '', '')
+    """
+    if unit in ("", FRACTIONS):
+        return ""
+    return " " + re.sub(r"^(thousand|million|billion)s of ", r"\1 ", unit)
 
 
 def count(value: float | None) -> str:

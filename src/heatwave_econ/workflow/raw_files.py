@@ -31,7 +31,7 @@ from heatwave_econ.report.exhibits.registry import paper_parts
 from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.guard import Identity, identity
 from heatwave_econ.workflow.records import read_makers
-from heatwave_econ.workflow.runs import Run, Runs, has_weather
+from heatwave_econ.workflow.runs import NEEDS_DAYS, Run, Runs, has_weather
 
 ROLES = (
     *("income", "outcome", "channel", "cpi", "counties", "regions"),
@@ -260,6 +260,8 @@ def named_files(run: Run) -> Iterator[tuple[str, Path]]:
 
 def what_is_missing(run: Run) -> str | None:
     """Say why the run cannot be made from what its dataset offers, if it cannot."""
+    if refusal := next(filter(None, map(run.why_not, run.sections)), None):
+        return refusal
     if run.is_ready and (reason := _needs_daily_weather(run)):
         return reason
     for role in roles_used(run, run.sections):
@@ -301,12 +303,10 @@ def checked(run: Run) -> Run:
 
 def _needs_daily_weather(run: Run) -> str | None:
     """Say why a run with ready features cannot be made, if it asks for more of the weather."""
-    lack = "needs daily weather, and the dataset has only ready features"
     keys = ("heatwaves", "seasons", "indices", "aggregation")
     if any(getattr(run.settings, key) != getattr(run.main.settings, key) for key in keys):
-        return f"it {lack}"
-    refused = (f"{section.name} {lack}" for section in run.sections if not run.can_have(section))
-    return next(refused, None)
+        return f"it {NEEDS_DAYS}"
+    return None
 
 
 def _offers(run: Run, quantity: str) -> bool:

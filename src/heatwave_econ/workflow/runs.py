@@ -16,6 +16,7 @@ from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.sections.registry import SECTIONS, FullSettings, FullSpecification
 
+NEEDS_DAYS = "needs daily weather, and the dataset has only ready features"
 _VARIABLE = [key for key in Specification.model_fields if key != "inference"]
 
 
@@ -101,13 +102,17 @@ class Run:
         def is_wanted(name: str) -> bool:
             files = self.folder / f"{name}.json", self.folder / f"tables/{name}.csv"
             is_named = name in targets and self.name == self.settings.dataset
-            is_kept = self.can_have(SECTIONS[name]) and any(file.exists() for file in files)
+            is_kept = not self.why_not(SECTIONS[name]) and any(file.exists() for file in files)
             return is_named or is_kept or any(file.as_posix() in targets for file in files)
 
         return [section for name, section in SECTIONS.items() if is_wanted(name)]
 
-    def can_have(self, section: OptionalSection) -> bool:
-        return not (self.is_ready and section.weather_tables)
+    def why_not(self, section: OptionalSection) -> str | None:
+        """Say why this run cannot have a section, if it cannot."""
+        if self.is_ready and section.weather_tables and not section.works_without_days:
+            return f"{section.name} {NEEDS_DAYS}"
+        reason = section.refuses(self.settings)
+        return reason and f"{section.name} {reason}"
 
     def has_section(self, name: str) -> bool:
         return SECTIONS[name] in self.sections

@@ -50,7 +50,7 @@ def leads_and_lags(results: Results) -> Table | None:
     if not results.outcome.transform.is_differenced:
         del terms["this_plus_last_year"]
     data = pd.DataFrame(
-        {"term": term, "label": labels.named(term, results.naming), **test}
+        {"term": term, "label": labels.of_lead_or_lag(term, results.time), **test}
         for term, test in terms.items()
     )
     return Table.of(

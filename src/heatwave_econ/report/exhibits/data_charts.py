@@ -18,6 +18,8 @@ _DASHES = {"fixed": "-", "moving": "--"}
 
 
 def hot_days(results: Results) -> Chart | None:
+    if not results.has("hot_days"):
+        return None
     table, about = results.hot_days
     if not about.rules:
         return None
@@ -77,7 +79,7 @@ def correlations(results: Results) -> Chart | None:
     axes.set_xlabel("Definition, numbered as on the left")
     figure.colorbar(image, label="Correlation", shrink=0.6)
     measure = results.feature(table.columns[0]).measure_words
-    form = "yearly changes" if results.outcome.transform.is_differenced else "levels"
+    form = results.weather_form
     return Chart(
         figure, f"Correlations between definitions of “{measure}”, in {form} net of fixed effects."
     )

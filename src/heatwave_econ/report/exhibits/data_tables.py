@@ -4,7 +4,7 @@ import pandas as pd
 
 from heatwave_econ.core.features import PAPER_FEATURE, Feature
 from heatwave_econ.core.model import Transform
-from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.table import Column, Table
@@ -42,7 +42,8 @@ def definitions(results: Results) -> Table:
     note = ""
     if (n := len({feature.group.name for feature in spells})) > 1:
         note = f"The choices above the measures give {n} definitions."
-    return Table.of("What we measure", data, {"choice": ("", str), "values": ("Values", str)}, note)
+    caption = "What we measure" if results.has_days else "The features of the weather"
+    return Table.of(caption, data, {"choice": ("", str), "values": ("Values", str)}, note)
 
 
 def heat(results: Results) -> Table:
@@ -53,9 +54,10 @@ def heat(results: Results) -> Table:
     names = list(dict.fromkeys([*names, *results.roles.controls]))
     features = results.catalogue.only(names[:_MOST_FEATURES]).features
     features.sort(key=lambda feature: feature.group != leading.group)
-    values = results.panel_rows[KEYS].merge(results.measured([f.name for f in features]))
-    values = values.set_index(KEYS)
-    within = values - values.groupby(REGION).transform("mean")
+    keys, seasons = results.time.keys, results.time.columns[1:]
+    values = results.panel_rows[keys].merge(results.measured([f.name for f in features]))
+    values = values.set_index(keys)
+    within = values - values.groupby([REGION, *seasons]).transform("mean")
     data = pd.DataFrame(
         {
             "mean": values.mean(),
@@ -79,6 +81,8 @@ def heat(results: Results) -> Table:
         return capital(feature.measure_words if is_plain else feature.label)
 
     note = f"Over the panel’s {len(values):,} {results.rows}, in levels."
+    if seasons:
+        note += f" “Within” is net of the mean for that {results.time} of the year."
     if is_spell:
         where = (
             "Unless a row says otherwise, a" if len({f.group.name for f in features}) > 1 else "A"
@@ -96,7 +100,8 @@ def growth(results: Results) -> Table:
         samples = {"Before trimming": known, "After trimming": known[~history.is_trimmed]}
     samples["In the panel"] = kept[results.roles.outcome]
     if outcome.transform is not Transform.LEVEL:
-        level = kept[KEYS].merge(history.table[[*KEYS, "level"]])["level"]
+        keys = results.time.keys
+        level = kept[keys].merge(history.table[[*keys, "level"]])["level"]
         samples[f"Its level{f', in {outcome.unit}' if outcome.unit else ''}"] = level
     data = pd.DataFrame({name: values.describe() for name, values in samples.items()}).T
     data = data.rename(columns={"50%": "median", "count": "rows"}).astype({"rows": int})
@@ -109,6 +114,9 @@ def growth(results: Results) -> Table:
         "median": ("Median", words.number),
         "max": ("Highest", words.number),
     }
+    if not results.report.by_region:  # Each of these is one region's own value.
+        data = data.drop(columns=["min", "median", "max"])
+        columns = {key: column for key, column in columns.items() if key in data}
     years = history.table.loc[known.index, YEAR]
     first = "The first two rows pool" if outcome.cut_offs else "The first row pools"
     note = f"{first} all rows of the outcome that were read, in {years.min()}–{years.max()}."

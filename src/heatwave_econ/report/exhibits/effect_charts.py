@@ -27,14 +27,14 @@ ARROW = " An arrow marks an interval that runs off the axis or has no bound."
 
 
 def response_curves(results: Results) -> Chart | None:
-    found, naming = results.estimate, results.naming
+    found, naming, time = results.estimate, results.naming, results.time
     if (curve := found.curve) is None:
         return None
     if curve.per_day:
         what = f"one day at each value, in place of one {reference_in_words(curve)}"
     else:
-        what = f"a year at each value, against one {reference_in_words(curve)}"
-    caption = f"The answer. The effect on the same year’s {results.outcome.name} of {what}"
+        what = f"a {time} at each value, against one {reference_in_words(curve)}"
+    caption = f"The answer. The effect on {results.outcome.name}, in the same {time}, of {what}"
     caption += f", at the mean {words.listed(found.exposures)}." if found.exposures else "."
     if found.group.kind == "degree_days":
         caption += " Under that temperature it is zero by assumption."
@@ -60,12 +60,14 @@ def verdict(results: Results) -> Chart:
         rows.append(Row(f"Low {name}", at.low.estimate, at.low.interval))
         rows.append(Row(f"High {name}", at.high.estimate, at.high.interval))
     caption = "The answer." if found.curve is None else "The size and the evidence."
-    caption += f" (a) In blue is the same year’s effect, with a {words.level(1 - found.level)}"
+    caption += (
+        f" (a) In blue is the same {results.time}’s effect, with a {words.level(1 - found.level)}"
+    )
     caption += f" interval that allows for {_allowed_for(results)}."
     if found.exposures:
         caption += " Low and high are the 10th and 90th percentiles."
     units = {results.feature(name).unit for name in (fit.feature, *headline.change)}
-    if len(units) == 1:
+    if results.has_benchmark and len(units) == 1:
         rows.append(Row("Published procedure", fit.coefficient, fit.interval, PUBLISHED))
         other = ", and is for another feature" if fit.feature != headline.feature else ""
         caption += f" The published procedure’s, in amber and at 95%, does not{other}."
@@ -74,7 +76,7 @@ def verdict(results: Results) -> Chart:
     caption += f" (b) Our test’s {'strongest ' if found.searched else ''}statistic in each view."
     if np.isfinite(test.critical_t):
         caption += f" One beyond the dashed line rejects at {words.level(test.level)}."
-    statistics = {capital(view.label): view.t for view in test.views}
+    statistics = {labels.of_view(view, results): view.t for view in test.views}
     return Chart(verdict_plot(rows, results.headline_label, statistics, test.critical_t), caption)
 
 
@@ -82,20 +84,21 @@ def dynamic_response(results: Results) -> Chart | None:
     found, outcome = results.verdict.dynamics, results.outcome
     if found is None or not any(words.is_bounded(step.band) for step in found.steps[1:]):
         return None
-    years, effects, pointwise, bands = zip(
+    later, effects, pointwise, bands = zip(
         *((step.years_later, step.effect, step.interval, step.band) for step in found.steps),
         strict=True,
     )
     figure = dynamic_plot(
-        Response(years, effects, pointwise, bands),
+        Response(later, effects, pointwise, bands),
         f"Effect on the level ({results.effect_unit})",
         level=results.level,
+        periods=results.time.plural,
     )
     caption = (
         f"The effect on the level of {outcome.name} of {results.estimate.headline.words}, in one "
-        "year only. "
+        f"{results.time} only. "
         "A transitory effect returns to zero, and a persistent one does not. The inner band holds "
-        "in each year, and the outer one in all of them at once."
+        f"in each {results.time}, and the outer one in all of them at once."
     )
     if results.estimate.exposures:
         caption += f" It is the effect in the average {results.naming.unit}."

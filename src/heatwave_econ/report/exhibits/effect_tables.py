@@ -17,7 +17,9 @@ _MOST_TERMS = 10
 def views(results: Results) -> Table:
     found = results.verdict
     data = pd.DataFrame(map(dict, found.views)).assign(
-        view=[capital(v.label) + ("\u00a0†" if v == found.view else "") for v in found.views],
+        view=[
+            labels.of_view(v, results) + ("\u00a0†" if v == found.view else "") for v in found.views
+        ],
         label=[capital(results.feature(view.feature).label) for view in found.views],
     )
     columns: dict[str, Column] = {"view": ("View", str)}
@@ -86,7 +88,7 @@ def regression(results: Results) -> Table:
         for name, model in models.items()
         for term, test in model.terms.items()
     )
-    form = "yearly changes" if results.outcome.transform.is_differenced else "levels"
+    form = results.weather_form
     note = (
         f"† The published procedure. The weather enters in {form}. Standard errors are clustered "
         f"by {naming.unit} in parentheses and by year in brackets"

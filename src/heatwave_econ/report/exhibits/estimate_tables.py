@@ -7,7 +7,8 @@ from functools import partial
 import pandas as pd
 
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.report import labels, words
+from heatwave_econ.core.time import Time
+from heatwave_econ.report import labels, model_words, words
 from heatwave_econ.report.amounts import amount_heading, amounts, in_money
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.facts.answer import controls_in_words
@@ -18,7 +19,7 @@ _MOST_TERMS, _MOST_FORMS = 22, 16  # So many rows leave the rest of the table ro
 
 
 def coefficients(results: Results) -> Table:
-    """List this year's terms, and then what was estimated. The CSV has every term."""
+    """List the same period's terms, and then what was estimated. The CSV has every term."""
     found = results.estimate
     plain = [capital(feature.measure_words) for feature in found.features]
     names = [*plain, *(f"{label} × {name}" for name in found.exposures for label in plain)]
@@ -48,12 +49,9 @@ def coefficients(results: Results) -> Table:
 
 def _specification(results: Results) -> dict[str, str]:
     found, naming = results.estimate, results.naming
-    by_year = "year" if found.model.time_effects == "year" else f"{naming.parent}-by-year"
-    rows = {f"{naming.unit} and {by_year} effects": "Yes"}
-    if found.model.trends != "none":
-        rows[f"{naming.unit if found.model.trends == 'region' else naming.parent} trends"] = "Yes"
+    rows = dict.fromkeys(model_words.as_rows(results.effects, naming), "Yes")
     rows |= {
-        "weights": capital(found.model.weights),
+        "weights": textwrap.fill(capital(results.weights_name or "equal"), 16),
         "lags of the outcome": str(found.lags),
         "lags of the weather": str(found.weather_lags),
         results.rows: words.count(found.n_obs),
@@ -68,7 +66,9 @@ def _specification(results: Results) -> dict[str, str]:
 
 def _note_on_coefficients(results: Results) -> str:
     found, group = results.estimate, results.estimate.group
-    notes = [f"Effects are in {results.effect_unit}, in the same year. No row is trimmed."]
+    notes = [
+        f"Effects are in {results.effect_unit}, in the same {results.time}. No row is trimmed."
+    ]
     if group.kind in labels.SPELLS:
         notes.append(f"A {labels.SPELLS[group.kind]} is {group.words}.")
     if group.kind == "bins" and found.curve:
@@ -134,15 +134,17 @@ def how_much(results: Results) -> Table | None:
         data[f"{key}_interval"] = [getattr(case, key).interval for case in cases.values()]
     note = (
         f"Brackets hold {words.level(1 - results.level)} intervals. Each {naming.unit} is taken at "
-        f"its mean level{' and population' if has_total else ''} over the study"
+        f"its mean level{f' and {outcome.population_name}' if has_total else ''} over the study"
         f"{'' if has_total else ', and counts equally'}."
     )
+    if results.time is not Time.YEAR:
+        note += f" Every amount is for one {results.time}."
     if outcome.base_year:
         note += f" Prices are those of {outcome.base_year}."
     if "percent" in shown:
         note += (
             f" A percentage is the mean over {naming.units} of the change in the level, against "
-            "the year compared with. It differs a little from the change in the logarithm."
+            f"the {results.time} compared with. It differs a little from the change in the log."
         )
     return Table(
         f"{'What' if is_clear else 'Bounds on what'} the effect amounts to, in {outcome.name}",

@@ -19,13 +19,13 @@ def _exhibit(
 
 
 MAPS = (
-    _exhibit("figure", "weather_day", "study_maps", "weather_appendix", always=True),
+    _exhibit("figure", "weather_day", "study_maps", "weather_appendix"),
     _exhibit("figure", "long_heatwaves", "study_maps", "weather_appendix"),
     _exhibit("figure", "short_heatwaves", "study_maps", "weather_appendix"),
     _exhibit("figure", "indices", "study_maps", "weather_appendix"),
-    _exhibit("figure", "growth", "study_maps", "sample_appendix", always=True),
+    _exhibit("figure", "growth", "study_maps", "sample_appendix"),
 )
-"""These exhibits need no estimate."""
+"""These exhibits need outlines, and no estimate."""
 CHARTS = (
     _exhibit("figure", "response_curves", "effect_charts", "answer"),
     _exhibit("figure", "verdict", "effect_charts", "answer", always=True),
@@ -52,6 +52,13 @@ CHARTS = (
     _exhibit("table", "against_published", "check_tables", "departures"),
 )
 """These are all the other exhibits that every paper can have."""
+OF_PUBLISHED_PROCEDURE = {
+    "tables/regression",
+    *(chart.key for chart in CHARTS if chart.part in ("selection_appendix", "checks_appendix")),
+    "figures/every_definition",
+    "figures/correlations",
+}
+"""A paper that does not report the published procedure leaves these out."""
 
 _PARTS = (
     *("abstract", "introduction", "answer", "how_much", "data", "method", "results"),

@@ -5,12 +5,13 @@ import pandas as pd
 from matplotlib.colors import ListedColormap
 
 from heatwave_econ.core.features import Feature
-from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.core.variables import VARIABLES
-from heatwave_econ.io.parquet import read_table
 from heatwave_econ.plots.style import HOT, SHADE
 from heatwave_econ.report.atlas import Atlas, atlas_of
+from heatwave_econ.report.by_year import adds_up, feature_by_year, outcome_by_year, over_the_year
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.map_sheet import MapSheet, colour_scale, lettered, nearest_cells
 from heatwave_econ.report.results import Results
@@ -23,7 +24,9 @@ from heatwave_econ.report.scales import (
 _MAX_SPELL_MAPS, _MAX_INDEX_MAPS = 8, 6
 
 
-def weather_day(results: Results) -> Chart:
+def weather_day(results: Results) -> Chart | None:
+    if not (results.has_maps and results.has("day_map")):
+        return None
     day, about = results.day_map
     variable, hot = VARIABLES[about.variable], results.report.hot_degc
     atlas = Atlas.globe() if about.is_global else atlas_of(results)
@@ -72,6 +75,8 @@ def indices(results: Results) -> Chart | None:
 
     A power or a spline's term means nothing alone, and is left out.
     """
+    if not results.has_maps:
+        return None
     catalogue = results.catalogue
     ranked = [
         (rank, feature)
@@ -91,27 +96,37 @@ def indices(results: Results) -> Chart | None:
     sheet = MapSheet(atlas_of(results), titles, own_scales=True)
     for axes, feature in zip(sheet.axes, shown, strict=True):
         sheet.scaled([axes], [values[feature.name]], feature_legend(feature))
-    subject = "Indices of weather" if len(shown) > 1 else capital(shown[0].measure_words)
-    return Chart(sheet.figure, f"{subject} in {results.map_year}.{sheet.marks()}")
+    subject = (
+        ("Indices of weather" if results.has_days else "The weather")
+        if len(shown) > 1
+        else capital(shown[0].measure_words)
+    )
+    when = f"{results.map_year}{_over_the_year(results, shown)}"
+    return Chart(sheet.figure, f"{subject} in {when}.{sheet.marks()}")
 
 
-def growth(results: Results) -> Chart:
+def growth(results: Results) -> Chart | None:
     """Map the latest year in which at least half of the usual number of regions have a value."""
-    history, atlas = results.history, atlas_of(results)
-    table = history.table.assign(value=history.values, is_trimmed=history.is_trimmed)
-    table = table[table[REGION].isin(atlas.regions.ids)].dropna(subset="value")
-    counts = table.groupby(YEAR).size()
-    year = counts.index[counts >= counts.median() / 2].max()
-    last = table[table[YEAR] == year].set_index(REGION)
+    if not (results.has_maps and results.report.by_region):
+        return None
+    history, atlas, time = results.history, atlas_of(results), results.time
     column, legend = next(iter(outcome_legends(history).items()))
-    layers, titles = [last[column]], [""]
-    if is_trimmed := last["is_trimmed"].any():
-        layers.append(last[column].mask(last["is_trimmed"]))
+    values = outcome_by_year(history, column).reindex(atlas.regions.ids)
+    counts = values.count()[values.count() > 0]
+    if counts.empty:
+        return None
+    year = counts.index[counts >= counts.median() / 2].max()
+    layers, titles = [values[year]], [""]
+    is_lost = history.is_trimmed & history.values.notna() & (history.table[YEAR] == year)
+    trimmed = values.index.isin(history.table[REGION][is_lost])
+    # A year's mean of finer rows cannot show which of them were trimmed.
+    if is_trimmed := time is Time.YEAR and trimmed.any():
+        layers.append(values[year].mask(trimmed))
         titles = ["(a) Before trimming", "(b) After trimming"]
     sheet = MapSheet(atlas, titles)
     sheet.scaled(sheet.axes, layers, legend)
     subject = results.outcome.name if column == "level" else results.modelled
-    caption = f"{capital(subject)} in {year}"
+    caption = f"{capital(subject)} in {year}{over_the_year(time)}"
     if is_trimmed:
         gaps = sheet.marks("have no value or, in (b), were trimmed")
         return Chart(sheet.figure, f"{caption}, before and after trimming.{gaps}")
@@ -119,6 +134,8 @@ def growth(results: Results) -> Chart:
 
 
 def _spell_lengths(results: Results) -> list[int]:
+    if not results.has_maps:
+        return []
     choices = (group.choices for group in results.catalogue.groups.values())
     return sorted({int(c["min_days"].value) for c in choices if "min_days" in c})
 
@@ -159,11 +176,19 @@ def _spell_maps(results: Results, min_days: int) -> Chart | None:
         else first.group.words
     )
     joint = " under" if len(features) > 1 else ":"
-    return Chart(sheet.figure, f"{label} in {results.map_year}{joint} {under}.{sheet.marks()}")
+    caption = f"{label} in {results.map_year}{joint} {under}{_over_the_year(results, features)}."
+    return Chart(sheet.figure, caption + sheet.marks())
 
 
 def _in_map_year(results: Results, features: list[Feature]) -> pd.DataFrame:
-    names = [feature.name for feature in features]
-    table = read_table(results.paths["heatwaves"], [*KEYS, *names])
-    values = table[table[YEAR] == results.map_year].set_index(REGION)[names]
-    return values.reindex(atlas_of(results).regions.ids)
+    levels = results.levels
+    year = results.map_year - levels.years[0]
+    values = {feature.name: feature_by_year(levels, feature)[:, year] for feature in features}
+    return pd.DataFrame(values, levels.ids).reindex(atlas_of(results).regions.ids)
+
+
+def _over_the_year(results: Results, features: list[Feature]) -> str:
+    are_sums = set(map(adds_up, features))
+    if len(are_sums) > 1 and results.time is not Time.YEAR:
+        return f", with totals summed over the {results.time.plural} and the rest averaged"
+    return over_the_year(results.time, is_sum=all(are_sums))

@@ -8,6 +8,7 @@ import numpy as np
 from heatwave_econ.config.load import defaults
 from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.features import Feature
+from heatwave_econ.core.time import Time
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.amounts import is_heat
 from heatwave_econ.report.results import Results
@@ -20,9 +21,11 @@ Numbers = dict[str, str]
 
 def answer_facts(results: Results) -> tuple[Facts, Numbers]:
     summary, fit = results.summary, results.summary.regression
+    # A ready table may give the study its years, which the settings then lack.
+    years = {"first": int(results.levels.years[0]), "last": int(results.levels.years[-1])}
     facts = _vocabulary(results) | {
         "summary": summary,
-        "settings": results.spec.model_dump(mode="json"),
+        "settings": results.spec.model_dump(mode="json") | {"years": years},
         "chosen": about(results.feature(fit.feature)),
         "has_verdict": results.has("inference"),
     }
@@ -105,6 +108,9 @@ def _vocabulary(results: Results) -> Facts:
     unless_heat = "cold" if kinds == {"cold_spell"} else "the weather"
     if results.spec.model.response and (basis := basis_of(candidates.features)):
         unless_heat = "rain" if basis.group.variable == "rain" else "temperature"
+    if not results.has_days:
+        groups = list(candidates.groups.values())
+        unless_heat = groups[0].words if len(groups) == 1 else "the weather"
     title, adjective = results.report.title, naming.adjective
     if results.synthetic:  # The regions are known to be made up only in the sample.
         adjective = "synthetic" if results.summary.planted else ""
@@ -114,7 +120,14 @@ def _vocabulary(results: Results) -> Facts:
         "rows": results.rows,
         "outcome": outcome.name,
         "modelled": results.modelled,
-        "effect_unit": words.after_number(results.effect_unit),
+        "effect_unit": words.after_number(results.effect_unit).strip(),
+        "in_unit": words.after_number(results.effect_unit),
+        "period": str(results.time),
+        "periods": results.time.plural,
+        "is_yearly": results.time is Time.YEAR,
+        "has_days": results.has_days,
+        "has_benchmark": results.has_benchmark,
+        "weighted_by": results.weights_name,
         "weather_name": results.weather_name,
         "heat": "heat" if all(map(is_heat, candidates.features)) else unless_heat,
         "spells": spells,

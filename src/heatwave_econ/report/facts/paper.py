@@ -3,10 +3,17 @@
 import numpy as np
 
 from heatwave_econ.core.quantities import stored_for
-from heatwave_econ.core.regions import YEAR
+from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.variables import VARIABLES
-from heatwave_econ.report import labels, published, words
-from heatwave_econ.report.amounts import amount_unit, amounts, in_money, peak_word
+from heatwave_econ.report import labels, model_words, published, words
+from heatwave_econ.report.amounts import (
+    amount_unit,
+    amounts,
+    in_money,
+    peak_phrase,
+    peak_word,
+    period_in_words,
+)
 from heatwave_econ.report.facts.answer import Facts, Numbers, about, answer_facts, controls_in_words
 from heatwave_econ.report.results import Results
 from heatwave_econ.sources.us.income import BEA
@@ -31,12 +38,11 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
     kinds = {group.kind for group in results.candidates.groups.values()}
     ranked = results.estimate.forms.forms if results.estimate.forms else []
     kinds |= {form.kind for form in ranked}
+    stored = stored_for(spec.quantities, results.weather.variables) if results.has_days else []
     facts = {
         "features": {feature.name: about(feature) for feature in results.catalogue.features},
         "weather": results.weather,
-        "variables": [
-            VARIABLES[name].words for name in stored_for(spec.quantities, results.weather.variables)
-        ],
+        "variables": [VARIABLES[name].words for name in stored],
         "weather_years": spec.weather_years,
         "fixed_baseline": spec.fixed_baseline,
         "spans_new_year": bool(spec.lead_years),
@@ -56,6 +62,17 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
         "exposures": list(roles.exposures.values()),
         "unmatched": results.unmatched["lacks"].value_counts().to_dict(),
         "hot_days": _hot_days(results),
+        "fixed_effects": model_words.effect_names(results.effects, results.naming),
+        "trend": model_words.trend_name(results.effects, results.naming),
+        "symbols": model_words.symbols(results.effects, results.naming, results.time)._asdict(),
+        "absorbed": [
+            model_words.crossed(effect.by, results.naming)
+            for effect in results.effects
+            if YEAR in effect.by and REGION not in effect.by
+        ],
+        "cells_weighted_by": spec.aggregation.weights_words,
+        "by_region": results.report.by_region,
+        "is_fraction": words.unit_of_change(results.outcome.unit) == words.FRACTIONS,
         "departures": published.departures(spec),
     }
     return facts, {"first_year": str(years.min()), "last_year": str(years.max())}
@@ -63,6 +80,8 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
 
 def _hot_days(results: Results) -> Facts:
     """Give the nominal and the observed rate of hot days at the mildest percentile."""
+    if not results.has("hot_days"):
+        return {}
     table, described = results.hot_days
     nominal = {
         name: rule.percentile / 100 if rule.is_cold else 1 - rule.percentile / 100
@@ -80,7 +99,8 @@ def _hot_days(results: Results) -> Facts:
 def _size(results: Results) -> tuple[Facts, Numbers]:
     if (found := amounts(results)) is None:
         return {"cases": []}, {}
-    numbers = {"peak_year": str(found.peak_year)}
+    time, feature = results.time, results.feature(results.estimate.headline.feature)
+    numbers = {"peak_year": str(time.year_of(found.peak_period))}
     for name, case in found.cases.items():
         numbers[f"{name}_weather"] = words.number(case.weather)
         for key in ("percent", "mean", "total"):
@@ -92,9 +112,12 @@ def _size(results: Results) -> tuple[Facts, Numbers]:
                 numbers |= {f"{name}_{key}": middle, f"{name}_{key}_interval": f"{low} to {high}"}
     facts = {
         "cases": list(found.cases),
-        "peak": peak_word(results.feature(results.estimate.headline.feature)),
+        "peak": peak_word(feature),
+        "peak_phrase": peak_phrase(feature, time),
+        "peak_date": period_in_words(found.peak_period, time),
         "has_total": "one_more_total" in numbers,
-        "amount_unit": amount_unit(results),
+        "amount_unit": amount_unit(results).strip(),
+        "in_amount_unit": amount_unit(results),
     }
     return facts, numbers
 

@@ -8,6 +8,7 @@ SECTION = OptionalSection(
     result=f"{__name__}.result:AdaptationResult",
     settings=Adaptation,
     weather_tables=("normals",),
+    works_without_days=True,
     shows=(Exhibit("figure", "adaptation"), Exhibit("table", "adaptation", always=True)),
     in_introduction="looks for signs of adaptation.",
 )

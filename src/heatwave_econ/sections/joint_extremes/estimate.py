@@ -8,6 +8,7 @@ import pandas as pd
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.sections.joint_extremes.extremal import (
     anomalies,
@@ -130,11 +131,11 @@ def _own_traits(
     table: pd.DataFrame | None, named: list[str] | None, like: pd.DataFrame
 ) -> dict[str, _Trait]:
     table = pd.DataFrame(columns=[REGION]) if table is None else table
-    offered = [name for name in table if name not in (REGION, YEAR)]
+    offered = [name for name in table.select_dtypes("number") if name not in [*Time]]
     names = offered if named is None else named
     if absent := [name for name in names if name not in offered]:
         raise InputError(
-            f"joint_extremes.covariates: the dataset's covariates have no {some(absent)}. "
+            f"joint_extremes.covariates: the numeric covariates have no {some(absent)}. "
             + (f"Choose among {some(offered, 20)}." if offered else "Add a table that has.")
         )
     if len(names) > _MOST_OWN:
@@ -145,7 +146,7 @@ def _own_traits(
     for name in names:
         by_region, words = table.groupby(REGION)[name], name.replace("_", " ")
         if is_yearly := bool((by_region.nunique() > 1).any()):
-            values = table.pivot(index=REGION, columns=YEAR, values=name)
+            values = table.groupby([REGION, YEAR])[name].mean().unstack()
         else:
             values = pd.DataFrame(dict.fromkeys(like.columns, by_region.first()))
         label = f"the year’s {words}" if is_yearly else f"the difference in {words}"

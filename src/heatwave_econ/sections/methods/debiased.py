@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from heatwave_econ.core.panel import Panel
-from heatwave_econ.core.regions import KEYS
 from heatwave_econ.sections.methods.result import Debiased
 from heatwave_econ.stats.sparse_fits import (
     Folds,
@@ -17,7 +16,7 @@ from heatwave_econ.study.design import build_design, partial_out
 from heatwave_econ.study.regression import least_squares, t_test
 from heatwave_econ.study.results.assessment import BY_YEAR
 from heatwave_econ.study.results.estimates import Estimate
-from heatwave_econ.study.roles import COVARIATE, covariate
+from heatwave_econ.study.roles import COVARIATE, covariate, numeric_covariates
 
 
 def debiased_effects(panel: Panel, feature: str, folds: int, level: float) -> Debiased:
@@ -28,10 +27,9 @@ def debiased_effects(panel: Panel, feature: str, folds: int, level: float) -> De
     variable = panel.feature(feature).group.variable
     others = [f.name for f in panel.catalogue.features if f.group.variable != variable]
     offered = {n: panel.column(n) for n in [feature, *filter(panel.can_regress_on, others)]}
-    own = [] if panel.covariates is None else panel.covariates.columns.drop(KEYS, errors="ignore")
     offered |= {
         COVARIATE + name: covariate(panel, name)
-        for name in own
+        for name in numeric_covariates(panel)
         if COVARIATE + name not in panel.roles.covariates
     }
     with_offered = panel.with_candidates(offered)

@@ -25,7 +25,8 @@ def causal_forest(design: Design, feature: str, traits: pd.DataFrame, settings: 
     region, year = design.clusters[BY_REGION], design.clusters[BY_YEAR]
     # Traits are the same in every year, so these two [region, year] tables are all a tree needs.
     products, squares = np.zeros((2, region.max() + 1, year.max() + 1))
-    products[region, year], squares[region, year] = heat * outcome, heat**2
+    np.add.at(products, (region, year), heat * outcome)
+    np.add.at(squares, (region, year), heat**2)
     rng = np.random.default_rng(settings.seed)
 
     def effects(years: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

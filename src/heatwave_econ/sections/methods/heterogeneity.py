@@ -16,12 +16,17 @@ from heatwave_econ.study.design import build_design
 def region_traits(
     normals: pd.DataFrame, history: History, covariates: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """Name each trait in words. The outcome and population are each region's earliest."""
-    first = history.table.groupby(REGION)[["population", "level"]].first()
-    traits = first.rename(columns={"level": f"the starting level of {history.outcome.name}"})
+    """Name each trait in words. The outcome and population are those of a region's first year."""
+    by_year = history.table.groupby([REGION, YEAR])[["population", "level"]].mean()
+    outcome = history.outcome
+    first = by_year.groupby(REGION).first()
+    traits = first.set_axis(
+        [outcome.population_name, f"the starting level of {outcome.name}"], axis=1
+    )
     traits.insert(0, "usual temperature", usual_temperature(normals))
     if covariates is not None:
-        means = covariates.drop(columns=YEAR, errors="ignore").groupby(REGION).mean()
+        means = covariates.drop(columns=history.time.columns, errors="ignore").groupby(REGION)
+        means = means.mean(numeric_only=True)
         traits = traits.join(means.rename(columns=lambda n: n.replace("_", " ")), rsuffix=" (own)")
     return traits.dropna(axis=1, how="all")
 

@@ -138,10 +138,10 @@ def markov_blanket(evidence: Evidence) -> Pick:
 
 
 def granger_test(evidence: Evidence) -> Pick:
-    """Test whether last year's heat predicts the outcome beyond its lags, by flips of years."""
+    """Test by flips of years whether last period's heat predicts the outcome beyond its lags."""
     features = evidence.candidates.features
-    last_year = dict(zip(features, evidence.panel.level(features, 1).T, strict=True))
-    design = build_design(evidence.panel.with_candidates(last_year))
+    earlier = dict(zip(features, evidence.panel.level(features, 1).T, strict=True))
+    design = build_design(evidence.panel.with_candidates(earlier))
     year, controls = design.clusters[BY_YEAR], design.columns(design.controls)
     # Controls are taken out of the features' sums, and not of the features, which would copy them.
     sums = sums_by(year, partial_out(design.values[:, 0], controls), design.values)

@@ -70,7 +70,7 @@ def in_words(found: SideBySide, results: Results, names: Mapping[str, str]) -> F
             "effect": run.effect,
             "label": labels.named(name, results.naming, names),
             "leading": about(run.meanings[run.search.feature]),
-            "effect_unit": words.after_number(run.outcome.effect_unit),
+            "in_unit": words.after_number(words.unit_of_effects(run.outcome)),
             "added": list(dict.fromkeys(run.meanings[feature].group.words for feature in added)),
         }
 

@@ -8,6 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from heatwave_econ.config.index_kinds import MeanOrTotal
+from heatwave_econ.core.time import Time
 from heatwave_econ.sections.warming.warmer_weather import Changes, WarmerWeather
 
 _UNEVEN = 0.1
@@ -56,9 +57,10 @@ class Interpolation:
         """Tell whether each feature is a sum over its own year's months.
 
         Spells and powers of a mean are no sums, and a winter's December is of the year before.
+        A finer study keeps its seasons apart, and so has no sum to correct.
         """
         measures = self._weather.measures
-        return all(
+        return measures.time is Time.YEAR and all(
             index
             and not isinstance(index, MeanOrTotal)
             and not measures.season_of(index).crosses_new_year

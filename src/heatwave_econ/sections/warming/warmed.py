@@ -17,11 +17,14 @@ from heatwave_econ.sections.warming.result import (
 from heatwave_econ.study.load import Study
 
 LAYOUT = 2
-CHANGE, BEYOND_RECORD = "change", "beyond_record"
+CHANGE, BEYOND_RECORD, SEASON = "change", "beyond_record", "season"
 
 
 class AboutWarmed(Record):
-    """The table has `change` and `beyond_record` by `scenario`, `model`, `feature` and `region`."""
+    """The table has `change` and `beyond_record` by `scenario`, `model`, `feature` and `region`.
+
+    A study by months or quarters has them for each `season` too, which counts from 1.
+    """
 
     layout: int = LAYOUT
     features: list[str]
@@ -48,15 +51,18 @@ def counted_years(observed: pd.DataFrame, ids: pd.Index, years: np.ndarray) -> n
 
 def observed_rows(study: Study) -> pd.DataFrame:
     """Give the regions and years with a known outcome, which no setting of the model changes."""
-    return study.history.table.dropna(subset="level")[[*KEYS]]
+    return study.history.table.dropna(subset="level")[[*KEYS]].drop_duplicates()
 
 
 def departure(warmer: np.ndarray, usual: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
-    """Compare two arrays of `[feature, region, year]`, and give `[2, feature, region]`.
+    """Compare two arrays of `[feature, region, period]`, and give `[2, feature, region]`.
+
+    With several periods to a year, each feature takes that many places, one for each season.
 
     First comes the mean change, and then the share of years beyond the region's own record.
     Both are over the `counted_years` that were measured, and are NaN if there are none.
     """
+    warmer, usual = (_by_season(values, is_counted.shape[1]) for values in (warmer, usual))
     warmer = np.where(is_counted, warmer, np.nan)
     change = warmer - usual
     lowest, highest = (end.reduce(usual, axis=-1, keepdims=True) for end in (np.fmin, np.fmax))
@@ -65,20 +71,31 @@ def departure(warmer: np.ndarray, usual: np.ndarray, is_counted: np.ndarray) -> 
         return np.array(sums) / (~np.isnan(change)).sum(axis=-1)
 
 
+def _by_season(values: np.ndarray, n_years: int) -> np.ndarray:
+    n_features, n_regions, _ = values.shape
+    by_year = values.reshape(n_features, n_regions, n_years, -1)
+    return np.moveaxis(by_year, 3, 1).reshape(-1, n_regions, n_years)
+
+
 def warmed_table(
     departures: dict[tuple[str, str], np.ndarray], features: list[str], ids: pd.Index
 ) -> pd.DataFrame:
     """Lay out each scenario's and model's `departure`. Names are categories, to save memory."""
     scenarios, models = zip(*departures, strict=True)
+    change, beyond = np.stack(list(departures.values()), axis=1).reshape(2, -1)
+    each_case = len(change) // len(departures)
+    n_seasons = each_case // (len(features) * len(ids))
     keys = {
-        SCENARIO: pd.Categorical(scenarios).repeat(len(features) * len(ids)),
-        MODEL: pd.Categorical(models).repeat(len(features) * len(ids)),
-        FEATURE: pd.Categorical(features * len(departures)).repeat(len(ids)),
+        SCENARIO: pd.Categorical(scenarios).repeat(each_case),
+        MODEL: pd.Categorical(models).repeat(each_case),
+        FEATURE: pd.Categorical(features * len(departures)).repeat(n_seasons * len(ids)),
         REGION: pd.Categorical.from_codes(
-            np.tile(np.arange(len(ids), dtype=np.int32), len(departures) * len(features)), ids
+            np.tile(np.arange(len(ids), dtype=np.int32), len(change) // len(ids)), ids
         ),
     }
-    change, beyond = np.stack(list(departures.values()), axis=1).reshape(2, -1)
+    if n_seasons > 1:
+        seasons = np.arange(1, n_seasons + 1, dtype=np.int8).repeat(len(ids))
+        keys[SEASON] = np.tile(seasons, len(departures) * len(features))
     return pd.DataFrame({**keys, CHANGE: change, BEYOND_RECORD: beyond}, copy=False)
 
 
