@@ -229,7 +229,7 @@ def test_covariates_keep_their_gaps_and_their_thousands(tmp_path):
         ["01001", 1234],
         ["01003", 987],
     ]
-    with pytest.raises(InputError, match="has no snow; it has rain_mm"):
+    with pytest.raises(InputError, match=r"has no column 'snow'\. It has FIPS, Year, Rain"):
         read_covariates(path, within, ["snow"])
 
 

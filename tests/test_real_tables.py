@@ -6,6 +6,7 @@ import shapely
 
 from heatwave_econ.config.inputs import Counties, Income, OutcomeFile, RegionsFile
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.time import Time
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.outlines import read_regions_file
 from heatwave_econ.sources.us.counties import read_counties
@@ -28,9 +29,9 @@ def income(counties):
     return read
 
 
-def outcome(path, regions, first, last, **options):
+def outcome(path, regions, first, last, time=Time.YEAR, **options):
     options = OutcomeFile(path="", deflate=False, **options)
-    return read_outcome(path, options, regions, range(first, last + 1), positive=True)
+    return read_outcome(path, options, regions, range(first, last + 1), positive=True, time=time)
 
 
 @pytest.mark.parametrize(
@@ -167,3 +168,50 @@ def test_the_worlds_countries_and_their_gdp(real, caplog):
     gdp = outcome(real / "world/API_NY.GDP.PCAP.KD_DS2_en_csv_v2_141.csv", world, 1990, 2019)
     assert (gdp.outcome.name, gdp.outcome.unit) == ("GDP per capita", "constant 2015 US$")
     assert (gdp.table["region"] == "FRA").sum() == 30
+
+
+def states(real, id_column):
+    return read_regions_file(real / "census/states.gpkg", RegionsFile(path="", id_column=id_column))
+
+
+def test_eias_workbook_of_three_header_rows_agrees_with_its_table(real):
+    within, workbook = states(real, "state"), real / "monthly/eia_sales_revenue_2025.xlsx"
+    table = real / "monthly/eia_sales_1990_2025.csv.gz"
+    plain = outcome(table, within, 2010, 2024, Time.MONTH, value_column="residential_mwh").table
+    options = {"value_column": "Residential Sales Megawatthours", "sheet": "Monthly-States"}
+    found = outcome(workbook, within, 2010, 2024, Time.MONTH, **options).table
+    assert len(found) == 51 * 15 * 12
+    pd.testing.assert_frame_equal(found, plain)
+    with pytest.raises(InputError, match="by month, but `time` is year"):
+        outcome(table, within, 2010, 2024, value_column="residential_mwh")
+
+
+def test_beas_quarterly_income_of_states_is_read_as_an_outcome_and_as_income(real):
+    path, within = real / "monthly/SQINC1__ALL_AREAS_1948_2022.csv", states(real, "STATEFP")
+    options = Income(path="", deflate=True, line=1)
+    as_income = read_income(
+        path, options, within, range(1948, 2023), positive=True, time=Time.QUARTER
+    )
+    found = outcome(path, within, 1948, 2022, Time.QUARTER, where={"LineCode": [1]})
+    for table in (found.table, as_income.table):
+        assert table.query("region == '01'")["value"][:2].tolist() == [2496.0, 2595.6]
+        assert table["region"].isin(within.ids).sum() == len(within) * 300
+    with pytest.raises(InputError, match="by quarter, but `time` is year"):
+        outcome(path, within, 1948, 2022, where={"LineCode": [1]})
+
+
+def test_every_county_month_of_the_suicide_rates_is_read(real):
+    path = real / "monthly/suicide_rates_1968_2004.parquet"
+    outlines = real / "census/cb_2018_us_county_5m.zip"
+    within = read_counties(outlines, Counties(path="", combine_areas=False))
+    options = OutcomeFile(path="", deflate=False, value_column="rate")
+    found = read_outcome(path, options, within, range(1968, 2005), positive=False, time=Time.MONTH)
+    given = pd.read_parquet(path)
+    assert len(found.table) + found.outcome.rows_set_aside == len(given)
+    assert found.table["value"].sum() == pytest.approx(given["rate"].astype(float).sum())
+
+
+def test_counties_east_of_the_hundredth_meridian(real, counties):
+    options = Counties(path="", combine_areas=True, east_of=-100)
+    east = read_counties(real / "census/cb_2018_us_county_5m.zip", options)
+    assert east.ids.equals(counties.ids[counties.longitude > -100])

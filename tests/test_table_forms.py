@@ -11,6 +11,7 @@ from heatwave_econ.config.inputs import CovariatesFile, OutcomeFile
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.missing_marks import suspected_mark
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
 from heatwave_econ.io import workbooks
 from heatwave_econ.sources.covariates import read_covariates
 from heatwave_econ.sources.outcomes import read_outcome
@@ -142,9 +143,11 @@ def test_the_outcomes_marks_take_nothing_from_the_weather():
 def test_a_frame_can_say_that_a_mark_is_a_true_value():
     frame = TABLE.rename(columns={"id": "region"}).replace(4, -999)
     with pytest.raises(InputError, match=r"attrs\['not_missing'\] to \[-999\]"):
-        frames.numbers(frames.keyed(frame, "x", AB), ["value"], "x")
+        frames.numbers(frames.keyed(frame, "x", AB, Time.YEAR), ["value"], "x")
     frame.attrs["not_missing"] = [-999]
-    assert frames.numbers(frames.keyed(frame, "x", AB), ["value"], "x")["value"][3] == -999
+    assert (
+        frames.numbers(frames.keyed(frame, "x", AB, Time.YEAR), ["value"], "x")["value"][3] == -999
+    )
 
 
 def test_each_mark_is_counted_and_a_dash_can_be_zero(read, caplog):

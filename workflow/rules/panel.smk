@@ -36,6 +36,8 @@ rule compute_growth:
         options=of_run(lambda run: raw_files.checked(run).dataset.values),
         years=setting("years"),
         panel=setting("panel"),
+        time=setting("time"),
+        weight=of_run(lambda run: run.settings.model.weight_column),
     log:
         "results/{run}/logs/compute_growth.log",
     benchmark:
@@ -59,7 +61,9 @@ rule read_covariates:
     params:
         files=files(lambda run: ["covariates"]),
         options=of_run(lambda run: run.dataset.covariates),
-        needed=of_run(raw_files.covariates_named),
+        time=setting("time"),
+        named=of_run(raw_files.covariates_named),
+        only_named=of_run(raw_files.has_shared_covariates),
     log:
         "results/{run}/logs/read_covariates.log",
     benchmark:

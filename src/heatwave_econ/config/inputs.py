@@ -3,11 +3,11 @@
 import re
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from heatwave_econ.config.locations import is_url
 from heatwave_econ.core.model import Transform
-from heatwave_econ.core.settings_group import LIST, SOME, Names, SettingsGroup
+from heatwave_econ.core.settings_group import LIST, SOME, Names, SettingsGroup, Year
 
 
 def _text_encoding(name: str) -> str:
@@ -24,6 +24,12 @@ def _date_format(form: str) -> str:
     return form
 
 
+def _in_order(years: tuple[int, int]) -> tuple[int, int]:
+    if years[0] > years[1]:
+        raise ValueError("give the first year and then the last, such as [1978, 1982]")
+    return years
+
+
 def _local_if_several(paths: list[str]) -> list[str]:
     if len(paths) > 1 and any(map(is_url, paths)):
         raise ValueError("several files are read from disk. Download them and give their paths")
@@ -35,6 +41,8 @@ Columns = Annotated[list[str], *SOME]
 Encoding = Annotated[str, AfterValidator(_text_encoding)]
 Where = dict[str, Annotated[list[str], *SOME]]
 """A row is kept if each of these columns has one of the values listed for it."""
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
 CropYear = Literal["first", "second"]
 """The crop year 2001-02 is 2001 under `first`, and 2002 under `second`."""
 
@@ -50,6 +58,11 @@ class OutlinesFile(SettingsGroup):
     layer: str | None = None
     where: Where = {}
     encoding: Encoding | None = None
+    east_of: Longitude | None = None
+    """This and the next three keep only the regions whose centres lie so."""
+    west_of: Longitude | None = None
+    north_of: Latitude | None = None
+    south_of: Latitude | None = None
 
 
 class Counties(OutlinesFile):
@@ -81,8 +94,10 @@ class TableFile(SettingsGroup):
     crop_year: CropYear | None = None
     missing: Annotated[list[str], *LIST] | None = None
     """An empty list says that no number marks a gap, however much it looks like one."""
-    not_missing: Annotated[list[float], *LIST] = []
-    """These numbers are true values, though they look like marks for a gap."""
+    not_missing: Annotated[
+        list[Annotated[float | str, Field(union_mode="left_to_right")]], *LIST
+    ] = []
+    """These numbers or labels are true values, though they look like marks for a gap."""
     zero: Names = []
     """These marks stand for zero, as a dash does in some publishers' tables."""
 
@@ -97,6 +112,11 @@ class DatedTable(TableFile):
     date_column: str | None = None
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
     where: Where = {}
+
+    @property
+    def dating_columns(self) -> list[str]:
+        named = [self.year_column, self.quarter_column, self.month_column, self.date_column]
+        return [name for name in named if name]
 
     @model_validator(mode="after")
     def _has_one_kind_of_period(self) -> Self:
@@ -140,6 +160,8 @@ class ChannelFile(OutcomeFile):
 
 class CovariatesFile(DatedTable):
     key: ClassVar[str] = "covariates"
+    average_years: Annotated[tuple[Year, Year], AfterValidator(_in_order)] | None = None
+    """Each variable becomes a fixed trait: its mean from the first of these years to the last."""
 
 
 class WarmingFiles(SettingsGroup):

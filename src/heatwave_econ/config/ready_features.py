@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from heatwave_econ.config.inputs import CovariatesFile
+from heatwave_econ.config.inputs import DatedTable
 from heatwave_econ.config.measures import MAX_FEATURES, OTHER_COLUMNS, Name
 from heatwave_econ.core.errors import some
 from heatwave_econ.core.features import Catalogue, Feature, Group
@@ -106,7 +106,7 @@ def _raised(level: Feature, power: int) -> Feature:
     )
 
 
-class ReadyFeatures(CovariatesFile):
+class ReadyFeatures(DatedTable):
     key: ClassVar[str] = "weather"
 
     source: Literal["features"]

@@ -180,14 +180,14 @@ def refuse_cut_off(sheet: Sheet, values: pd.DataFrame, ids: pd.Series) -> None:
         raise sheet.error(sheet.rows[end.column].loc[[end.line]], problem)
 
 
-def refuse_duplicates(keys: pd.DataFrame, source: str) -> None:
+def refuse_duplicates(keys: pd.DataFrame, source: str, remedy: str | None = None) -> None:
     """Refuse rows with equal `keys`, which are indexed by their lines in `source`."""
     repeated = keys[keys.duplicated(keep=False)]
     if len(repeated):
         first = repeated[(repeated == repeated.iloc[0]).all(axis=1)]
         raise InputError(
             f"{source} has duplicate rows for {' '.join(map(str, first.iloc[0]))} "
-            f"(lines {some(first.index)}). Keep one of each."
+            f"(lines {some(first.index)}). {remedy or 'Keep one of each.'}"
         )
 
 

@@ -106,11 +106,6 @@ def read_periods(
         dating = Dating(None, dating.year)
     assert dating.period
     column = sheet.rows[dating.period]
-    if options and options.crop_year:
-        raise InputError(
-            f"{options.key}.crop_year: {sheet.name} is dated by {sheet.headers[dating.period]}, "
-            "not by crop years. Leave the setting out."
-        )
     if found := _parts_of_year(sheet, dating, options):
         own, parts = found
         if dating.year in (None, dating.period):
@@ -125,6 +120,11 @@ def read_periods(
         own, years, months = _whole_periods(sheet, dating, time, options)
         if dating.year not in (None, dating.period):
             _require_same_years(sheet, dating, years, options)
+    if options and options.crop_year and own.per_year <= time.per_year:
+        raise InputError(
+            f"{options.key}.crop_year: {sheet.name} is dated by {sheet.headers[dating.period]}, "
+            "not by crop years. Leave the setting out."
+        )
     return own, own.period_at(years, months)
 
 
@@ -181,8 +181,6 @@ def _is_finer_than_years(sheet: Sheet, column: str, options: TableFile | None) -
     if cells.first_of_crop_years(text).notna().all():
         return False
     try:
-        if options:
-            options = options.changed(crop_year=None)
         return _whole_periods(sheet, Dating(None, column), Time.YEAR, options)[0] is not Time.YEAR
     except InputError:
         return _date_format(options) is not None

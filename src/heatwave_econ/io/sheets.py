@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from itertools import islice, product
+from itertools import accumulate, compress, islice, product
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -30,6 +30,7 @@ UNDECODED = "\ufffd"
 _HEAD_CHARACTERS = 2**22
 _TAIL_BYTES = 2**16
 _HEADER_WITHIN_LINES = 200
+_HEADER_ROWS_ABOVE = 2
 _CELLS_AT_ONCE = 4_000_000
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -310,6 +311,32 @@ def _spelt_names(record: list[str]) -> list[str]:
     return names
 
 
+def _with_upper_rows(names: list[str], above: list[list[str]]) -> list[str]:
+    """Where names repeat, put before them the rows above that make them distinct, if any do.
+
+    A cell of such a row stands for the empty ones to its right, as a merged cell does.
+    """
+
+    def repeat(names: list[str]) -> bool:
+        plain = list(filter(None, _plain_names(names)))
+        return len(set(plain)) < len(plain)
+
+    if not repeat(names):
+        return names
+    is_repeated = [names.count(name) > 1 and name != "" for name in names]
+    joined = names
+    for record in reversed(above[-_HEADER_ROWS_ABOVE:]):
+        row = [cell.strip() for cell in record[: len(names)]]
+        row += ["" for _ in names[len(row) :]]
+        spans = list(accumulate(row, lambda left, cell: cell or left))
+        if len(set(row) - {""}) < 2 or not all(compress(spans, is_repeated)):
+            break
+        joined = [
+            name and f"{span} {name}".strip() for span, name in zip(spans, joined, strict=True)
+        ]
+    return names if repeat(joined) else joined
+
+
 def _plain_names(spelt: list[str]) -> list[str]:
     """Make names plain. SDMX has a code's label beside it: `Measure` becomes `measure_label`."""
     names = [plain_name(name) for name in spelt]
@@ -323,7 +350,7 @@ def _sheet(
     file: File, records: list[list[str]], header: int, cells: pd.DataFrame, separator: str
 ) -> Sheet:
     """Name the `cells` below the header. `records` are the file's first lines, the header's too."""
-    spelt = _spelt_names(records[header])
+    spelt = _with_upper_rows(_spelt_names(records[header]), records[:header])
     names = _plain_names(spelt)
     named = {name: position for position, name in enumerate(names) if name}
     if repeated := {name for name in named if names.count(name) > 1}:

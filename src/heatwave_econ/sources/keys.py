@@ -112,10 +112,10 @@ class Keys:
                 if self.setting
                 else f"Call it `{REGION}`, and drop any like it"
             )
+            example = f", such as {self.regions.ids[0]}" if len(self.regions) else ""
             raise InputError(
-                f"{sheet.name}: which column holds the ids of the {self.regions.naming.units}, "
-                f"such as {self.regions.ids[0]}? {remedy}. "
-                f"It has {some(sheet.headers.values(), 20)}."
+                f"{sheet.name}: which column holds the ids of the {self.regions.naming.units}"
+                f"{example}? {remedy}. It has {some(sheet.headers.values(), 20)}."
             )
         return found[0][1]
 
@@ -135,7 +135,8 @@ class Keys:
             raise InputError(f"{sheet.name} has a header but no rows. Download or export it again.")
 
         strays = ids[others.rows.index]
-        is_aside = says_total(others.rows[columns]) | ((strays == "") & says_total(others.rows))
+        is_aside = says_total(others.rows[columns])
+        is_aside[strays == ""] |= says_total(others.rows[strays == ""])
         is_aggregate = self.scheme.is_aggregate
         is_aside |= cells.by_spelling(strays, lambda s: s.map(is_aggregate)).astype(bool)
         if malformed := self.scheme.malformed(strays):

@@ -1,30 +1,34 @@
-"""Read an outcome from any table of regions and years."""
+"""Read an outcome from any table of regions and periods."""
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from heatwave_econ.config.inputs import OutcomeFile, OutcomeTable
 from heatwave_econ.core.errors import InputError, Unavailable, some
-from heatwave_econ.core.outcome import Observed, Outcome
-from heatwave_econ.core.regions import KEYS, REGION, YEAR, Regions
+from heatwave_econ.core.lookup import time_of, values_at
+from heatwave_econ.core.outcome import WEIGHT, Observed, Outcome
+from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
+from heatwave_econ.io import periods
 from heatwave_econ.io.sheets import UNDECODED, Sheet, naming_the_encoding, plain_name
-from heatwave_econ.sources import tables, yearly
+from heatwave_econ.sources import layouts, tables
 from heatwave_econ.sources.id_schemes import scheme_of
-from heatwave_econ.sources.keys import YEAR_COLUMNS, Keys
+from heatwave_econ.sources.keys import Keys
 
 _EXPECTED = (
-    "an id and either a year or a column for each year (name them with {0}.id_column and "
-    "{0}.year_column)"
+    "an id and either a {1} or a column for each {1} (name them with {0}.id_column and "
+    "{0}.{1}_column)"
 )
+_PEOPLE = re.compile(r"(.*_)?(pop|population|people|persons)\d*(_.*)?")
 _DESCRIPTIONS = ("indicator_name", "series_name", "data_item", "short_desc")
 _MEASURE_COLUMNS = (
     *_DESCRIPTIONS,
-    *yearly.UNIT_COLUMNS,
+    *layouts.UNIT_COLUMNS,
     *("linecode", "na_item", "unit_measure", "unit_mult"),
 )
 _SUBJECT_COLUMNS = ("measure", "indicator", "variable", "element", "item", "crop", "commodity")
@@ -46,7 +50,8 @@ class Reading:
     """These are the ids of the outcome's rows, by line. That of a total is empty."""
     values: pd.DataFrame
     people: pd.DataFrame | None
-    """This and `values` are as `yearly.in_long_form` gives them."""
+    weights: pd.DataFrame | None = None
+    """This, `values` and `people` are as `layouts.in_long_form` gives them."""
 
 
 def read_outcome(
@@ -57,19 +62,28 @@ def read_outcome(
     *,
     positive: bool,
     scope: Scope | None = None,
+    time: Time = Time.YEAR,
+    weight: str | None = None,
+    covering: range | None = None,
 ) -> Observed:
-    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`."""
+    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`.
+
+    The table must reach over the years `covering`, by default all. It need not have the column
+    `weight`.
+    """
     keys, source = Keys(regions, f"{options.key}.id_column", options.id_column), str(path)
 
     def is_header(names: list[str]) -> bool:
-        return yearly.is_header(names, keys, options.year_column)
+        return layouts.is_header(names, keys, options)
 
     with naming_the_encoding(options.key):
-        sheets = tables.read_sheets(path, options, is_header, _EXPECTED.format(options.key))
+        sheets = tables.read_sheets(path, options, is_header, _EXPECTED.format(options.key, time))
         sheets = tables.selected(sheets, options.where, options.key, source)
-        readings = [_read(sheet, keys, options) for sheet in sheets]
+        readings = [_read(sheet, keys, options, time, weight) for sheet in sheets]
         keys.require_some(pd.concat([reading.ids for reading in readings]), source)
-        return observe(readings, source, regions, years, options, positive=positive, scope=scope)
+        given = readings, source, regions, years, options
+        observed = observe(*given, positive=positive, scope=scope, time=time, covering=covering)
+    return replace(observed, weight_source=weight) if WEIGHT in observed.table else observed
 
 
 def observe(
@@ -81,6 +95,8 @@ def observe(
     *,
     positive: bool,
     scope: Scope | None,
+    time: Time,
+    covering: range | None,
 ) -> Observed:
     """Join the files' rows, check them, and count what is lost."""
     _require_one_measure(readings, source, options)
@@ -90,15 +106,17 @@ def observe(
     table = given[given[YEAR].between(years[0], years[-1])]
     refuse_changed_ids(table, regions, source)
     if options.must_cover_study:
-        _require_years(given[YEAR][regions.knows(given[REGION])], years, source)
+        held = given[YEAR][regions.knows(given[REGION])]
+        _require_years(held, years if covering is None else covering, source)
         scheme.require_same_areas(set(table[REGION].unique()), set(regions.ids), source)
 
     # What is wrong with the rows of a place that is not studied should not stop the study.
     regions = regions if scope is None else scope.within(regions)
-    is_repeated, is_low = table.duplicated(KEYS, keep=False), positive & (table["value"] <= 0)
+    keys = time.keys
+    is_repeated, is_low = table.duplicated(keys, keep=False), positive & (table["value"] <= 0)
     is_known = regions.knows(table[REGION])
     if (is_repeated & is_known).any():
-        raise _duplicates(table[is_repeated & is_known], readings, options.key)
+        raise _duplicates(table[is_repeated & is_known], readings, time, options.key)
     _refuse_undeclared_mark(table[is_known], regions, options)
     if len(low := table[is_low & is_known]):
         raise InputError(
@@ -108,12 +126,19 @@ def observe(
         )
     is_stray = is_repeated | is_low
     aside = sum(len(r.ids) - r.values.index.nunique() for r in readings) + is_stray.sum()
-    table = table.loc[~is_stray, [*KEYS, "value"]].sort_values(KEYS, ignore_index=True)
+    table = table.loc[~is_stray, [*keys, "value"]].sort_values(keys, ignore_index=True)
 
-    counted = [reading.people for reading in readings if reading.people is not None]
-    people = pd.concat(counted or [every[:0]]).dropna(subset="value").drop_duplicates(KEYS)
-    _check_population(_studied(people, regions, years), regions, options)
-    table = table.join(people.set_index(KEYS)["value"].rename("population"), on=KEYS)
+    def beside(parts: list[pd.DataFrame], what: str) -> pd.Series:
+        sizes = pd.concat(parts).dropna(subset="value")
+        own_keys = [key for key in keys if key in sizes]
+        sizes = sizes.drop_duplicates(own_keys)
+        _check_sizes(_studied(sizes, regions, years), regions, options, what)
+        return values_at(sizes[[*own_keys, "value"]], table, time)["value"]
+
+    people = [reading.people for reading in readings if reading.people is not None]
+    table["population"] = beside(people or [every[:0]], "a population of ")
+    if weights := [reading.weights for reading in readings if reading.weights is not None]:
+        table[WEIGHT] = beside(weights, "a weight of ")
     ids = set(table[REGION].unique())
     as_missing, as_zero = _count_marks(_studied(every, regions, years), source, options)
     outcome = readings[0].outcome.changed(
@@ -122,7 +147,7 @@ def observe(
         marks_read_as_zero=as_zero,
         areas_without_values=sorted(set(every[REGION].unique()) - ids),
     )
-    return Observed(outcome, table, scheme.parents(sorted(ids)))
+    return Observed(outcome, table, scheme.parents(sorted(ids)), time)
 
 
 def refuse_real_prices(words: str, source: str, setting: str) -> None:
@@ -130,11 +155,11 @@ def refuse_real_prices(words: str, source: str, setting: str) -> None:
         raise InputError(f"{source}: {words!r} is not in current prices. Set {setting} to false.")
 
 
-def _read(sheet: Sheet, keys: Keys, options: OutcomeFile) -> Reading:
+def _read(
+    sheet: Sheet, keys: Keys, options: OutcomeFile, time: Time, weight: str | None
+) -> Reading:
     columns, setting = keys.columns(sheet), f"{options.key}.value_column"
-    layout = yearly.find_layout(
-        sheet, columns, options.year_column, options.value_column, setting, options
-    )
+    layout = layouts.find_layout(sheet, columns, options.value_column, setting, time, options)
     sheet, ids, _ = keys.read(sheet, columns, layout.numeric)
     may_vary = {*columns, *layout.columns, *map(plain_name, options.where)}
     stated = _stated_measure(sheet, layout, ids != "", may_vary, options.key)
@@ -147,15 +172,23 @@ def _read(sheet: Sheet, keys: Keys, options: OutcomeFile) -> Reading:
     if options.deflate:
         refuse_real_prices(f"{name} {outcome.unit}".strip(), sheet.name, f"{options.key}.deflate")
 
-    values = yearly.in_long_form(sheet, ids, layout, options)
-    counted = yearly.population_layout(sheet, layout, options.population_column, options)
-    people = counted and yearly.in_long_form(sheet, ids, counted, options)
+    values = layouts.in_long_form(sheet, ids, layout, time, options)
+    people = weights = None
+    if counted := layouts.population_layout(
+        sheet, layout, options.population_column, time, options
+    ):
+        people = layouts.in_long_form(sheet, ids, counted, time, options, may_be_coarser=True)
+        if not _PEOPLE.fullmatch(counted.label):
+            outcome = outcome.changed(population_name=_described(sheet, counted)[0])
+    if weight and layouts.has_variable(sheet, weight):
+        weighed = layouts.beside(sheet, layout, weight, "model.weights", time, options)
+        weights = layouts.in_long_form(sheet, ids, weighed, time, options, may_be_coarser=True)
     header = "" if layout.is_unnamed else sheet.headers.get(layout.label, layout.label)
-    return Reading(outcome, [header, *stated], sheet, ids, values, people)
+    return Reading(outcome, [header, *stated], sheet, ids, values, people, weights)
 
 
 def _stated_measure(
-    sheet: Sheet, layout: yearly.Layout, counts: pd.Series, may_vary: set[str], key: str
+    sheet: Sheet, layout: layouts.Layout, counts: pd.Series, may_vary: set[str], key: str
 ) -> list[str]:
     """Return the indicator, crop and unit that the rows state, and refuse a mixture.
 
@@ -176,7 +209,7 @@ def _stated_measure(
     return stated
 
 
-def _described(sheet: Sheet, layout: yearly.Layout) -> tuple[str, str]:
+def _described(sheet: Sheet, layout: layouts.Layout) -> tuple[str, str]:
     """Return the name and unit that the file gives, as in `RICE YIELD (Kg per ha)`."""
 
     def stated(names: tuple[str, ...]) -> str:
@@ -189,7 +222,7 @@ def _described(sheet: Sheet, layout: yearly.Layout) -> tuple[str, str]:
         words = re.sub(r" \d+/$", "", stated((*_DESCRIPTIONS, "description")))
     name, unit, *_ = (
         *re.split(r"\s*\(|, MEASURED IN ", words, maxsplit=1),
-        stated(yearly.UNIT_COLUMNS),
+        stated(layouts.UNIT_COLUMNS),
     )
     name = name.lower() if name.isupper() and len(name) > 4 else name  # GDP stays as it is.
     name = re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), name)
@@ -243,6 +276,8 @@ def _require_years(held: pd.Series, years: range, source: str) -> None:
     """Require the first and last years. The panel counts the rows lost to a gap between them."""
     if held.empty:
         raise InputError(f"{source} has no value for any region. Check the column that is read.")
+    if not years:
+        return
     first, last = held.min(), held.max()
     remedies = []
     if first > years[0]:
@@ -272,14 +307,13 @@ def _refuse_undeclared_mark(
         raise InputError(f"{first} ({is_mark.sum():,} such values), which {problem}")
 
 
-def _check_population(people: pd.DataFrame, regions: Regions, options: OutcomeTable) -> None:
-    what = "a population of "
-    if len(negative := people[people["value"] < 0]):
+def _check_sizes(sizes: pd.DataFrame, regions: Regions, options: OutcomeTable, what: str) -> None:
+    if len(negative := sizes[sizes["value"] < 0]):
         raise InputError(
             f"{_first(negative, regions, what)}. If that is a mark for a gap, list it in "
             f"{options.key}.missing."
         )
-    _refuse_undeclared_mark(people, regions, options, what)
+    _refuse_undeclared_mark(sizes, regions, options, what)
 
 
 def _count_marks(
@@ -302,35 +336,43 @@ def _count_marks(
 
 
 def _first(rows: pd.DataFrame, regions: Regions, what: str = "") -> str:
-    row = rows.iloc[0]
+    row, time = rows.iloc[0], time_of(rows, Time.MONTH)
     return (
         f"{row['file']}, line {row.name}: {regions.naming.unit} {row[REGION]} has "
-        f"{what}{row['value']:.12g} in {row[YEAR]}"
+        f"{what}{row['value']:.12g} in {time.label(time.periods_of(rows)[0])}"
     )
 
 
-def _duplicates(repeated: pd.DataFrame, readings: list[Reading], key: str) -> InputError:
-    region, year = repeated[KEYS].iloc[0]
-    rows = repeated[(repeated[REGION] == region) & (repeated[YEAR] == year)]
+def _duplicates(
+    repeated: pd.DataFrame, readings: list[Reading], time: Time, key: str
+) -> InputError:
+    region, each = repeated[REGION].iloc[0], time.periods_of(repeated)
+    rows, period = repeated[(repeated[REGION] == region) & (each == each[0])], time.label(each[0])
     if len(files := rows["file"].unique()) > 1:
         places = some(f"{file}, line {line}" for line, file in rows["file"].items())
-        return InputError(f"There are duplicate rows for {region} {year}: {places}. Keep one.")
+        return InputError(f"There are duplicate rows for {region} {period}: {places}. Keep one.")
     sheet = next(reading.sheet for reading in readings if reading.sheet.name == files[0])
     if between := [n for n in sheet.repeated_headers if rows.index.min() < n < rows.index.max()]:
         return InputError(
             f"{sheet.name} holds several tables, one under the other: the header is repeated at "
-            f"line {between[0]}, and each has {region} in {year}. Save the one that is needed as "
+            f"line {between[0]}, and each has {region} in {period}. Save the one that is needed as "
             "a file of its own."
         )
     cells = sheet.rows.loc[rows.index.unique()]
-    differ = [name for name in cells if cells[name].nunique() > 1 and name not in YEAR_COLUMNS]
+    differ = [
+        name for name in cells if cells[name].nunique() > 1 and name not in periods.YEAR_COLUMNS
+    ]
     remedy = "Keep one of each."
     # The column that tells them apart has few distinct values, as a list of crops has.
-    if apart := min(differ, key=lambda name: sheet.rows[name].nunique(), default=None):
+    apart = min(differ, key=lambda name: sheet.rows[name].nunique(), default=None)
+    if finer := periods.finer_remedy(replace(sheet, rows=cells), time):
+        remedy = finer
+    elif apart:
         remedy = (
             f"They differ in {sheet.headers[apart]} ({some(cells[apart].unique(), 3)}). "
             f"Keep one of each, or choose rows with {key}.where."
         )
     return InputError(
-        f"{sheet.name} has duplicate rows for {region} {year} (lines {some(rows.index)}). {remedy}"
+        f"{sheet.name} has duplicate rows for {region} {period} (lines {some(rows.index)}). "
+        + remedy
     )

@@ -1,6 +1,7 @@
 """Read a file of outlines, and join those that share an id into regions."""
 
 import logging
+import operator
 import re
 import zipfile
 from collections.abc import Iterable
@@ -189,7 +190,7 @@ def join_outlines(pieces: pd.DataFrame, layer: Layer, naming: Naming) -> Regions
     _refuse_nested(table["outline"], layer)
     made_up = pieces[pieces[REGION].isin(pieces[REGION][pieces["part"] != pieces[REGION]])]
     latitude, longitude = shapes.centres(table["outline"].to_numpy())
-    return Regions(
+    regions = Regions(
         ids=pd.Index(table.index.tolist(), dtype=str),
         names=table["name"].to_numpy(object),
         parents=table["parent"].to_numpy(object) if "parent" in table else None,
@@ -202,6 +203,28 @@ def join_outlines(pieces: pd.DataFrame, layer: Layer, naming: Naming) -> Regions
             for region, group in made_up.groupby(REGION)
         },
     )
+    return _within_bounds(regions, layer.options) if layer.options else regions
+
+
+def _within_bounds(regions: Regions, options: OutlinesFile) -> Regions:
+    """Keep the regions whose centres lie east, west, north or south of the lines given."""
+    for setting, degrees, lies_beyond in [
+        ("east_of", "longitude", operator.gt),
+        ("west_of", "longitude", operator.lt),
+        ("north_of", "latitude", operator.gt),
+        ("south_of", "latitude", operator.lt),
+    ]:
+        if (line := getattr(options, setting)) is None:
+            continue
+        centres = getattr(regions, degrees)
+        if not (is_kept := lies_beyond(centres, line)).any():
+            raise InputError(
+                f"{options.key}.{setting} leaves no region: their centres lie from "
+                f"{centres.min():.1f} to {centres.max():.1f}. West and south are negative."
+            )
+        regions = regions.take(is_kept)
+    kept = {region: parts for region, parts in regions.parts.items() if region in regions.ids}
+    return replace(regions, parts=kept)
 
 
 def _files_in(path: Path) -> list[str]:

@@ -1,6 +1,5 @@
 """Read a table of ready features, and the regions of a study that has no outlines."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,46 +13,10 @@ from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.scope import loosely
 from heatwave_econ.core.time import Time
 from heatwave_econ.io import cells
-from heatwave_econ.sources import tables, yearly
-from heatwave_econ.sources.keys import Keys, named_column
+from heatwave_econ.sources.columns import read_columns
 from heatwave_econ.sources.outlines import naming_of
 
 MIN_YEARS, MAX_YEARS = 5, 151
-
-
-def read_columns(path, options, regions, time, numbers, texts=()):
-    keys = Keys(
-        regions or Regions(pd.Index([], dtype=str), np.array([])),
-        "weather.id_column",
-        options.id_column,
-    )
-    (sheet,) = tables.selected(
-        tables.read_sheets(
-            path,
-            options,
-            lambda n: yearly.is_header(n, keys, options.year_column),
-            "ids and a year",
-        ),
-        options.where,
-        "weather",
-        str(path),
-    )
-    columns = keys.columns(sheet)
-    year = yearly.find_year_column(sheet, options.year_column, options)
-    own = {
-        n: named_column(sheet.headers, n, "weather.features", sheet.name)
-        for n in [*numbers, *texts]
-    }
-    sheet, ids, _ = keys.read(sheet, columns, [year])
-    aside, ids = int((ids == "").sum()), ids[ids != ""]
-    sheet = replace(sheet, rows=sheet.rows.loc[ids.index])
-    table = ids.to_frame(REGION).assign(year=cells.years(sheet, year, options))
-    cells.refuse_duplicates(table, sheet.name)
-    for n in numbers:
-        table[n] = tables.read_values(sheet, [own[n]], ids, options)[0][own[n]]
-    for n in texts:
-        table[n] = sheet.rows[own[n]]
-    return table, Time.YEAR, aside
 
 
 def read_features(
@@ -71,6 +34,8 @@ def read_features(
     sources = options.read_from
     columns = [column for column, _ in sources.values()]
     table, own_time, set_aside = read_columns(path, options, regions, time, columns)
+    if YEAR not in table:
+        raise InputError(f"{path} has no {time}. Name its column with weather.{time}_column.")
     if own_time is not time:
         raise InputError(
             f"{path} has a row for each {own_time}, and the study one for each {time}. Set time "

@@ -129,7 +129,8 @@ def undeclared_mark(values: pd.Series, options: TableFile) -> tuple[pd.Series, s
     """Find the values that look like a mark for a gap, and say what to do about them."""
     if options.missing == []:
         return None
-    if (mark := suspected_mark(values.to_numpy(float), options.not_missing)) is None:
+    accepted = [number for number in options.not_missing if isinstance(number, float)]
+    if (mark := suspected_mark(values.to_numpy(float), accepted)) is None:
         return None
     return values == mark, (
         f"looks like a mark for a gap. If it is one, list it in {options.key}.missing; if it is a "

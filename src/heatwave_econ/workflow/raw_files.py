@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from heatwave_econ.config.load import SAMPLE_FILES, defaults
@@ -150,11 +151,30 @@ def channel_roles(run: Run) -> list[str]:
     return ["channel", "cpi"] if channel and channel.deflate else ["channel"]
 
 
-def covariates_named(run: Run) -> list[str]:
-    """List the columns that the model takes from the covariates table."""
-    model = run.settings.model
+def covariates_named(run: Run) -> dict[str, list[str]]:
+    """List the columns that the model takes from the covariates table, by what they must be.
+
+    The `needed` ones are numbers. The `optional` ones may be in the outcome's table instead.
+    """
+    model, dataset = run.settings.model, run.dataset
     controls = [name for name in model.controls if not run.catalogue.named(name)]
-    return list(dict.fromkeys(map(str.lower, [*model.covariates, *controls, *model.exposures])))
+    optional = [model.weight_column] if model.weight_column else []
+    may_lack_people = dataset.outcome and not dataset.outcome.population_column
+    if may_lack_people and (model.weights == "population" or model.family == "poisson"):
+        optional.append("population")
+    named = {
+        "needed": [*model.covariates, *controls, *model.exposures],
+        "labels": model.label_columns,
+        "optional": optional if dataset.covariates else [],
+    }
+    return {kind: [*dict.fromkeys(map(str.lower, names))] for kind, names in named.items() if names}
+
+
+def has_shared_covariates(run: Run) -> bool:
+    """Tell whether the covariates' file also holds the outcome, a channel or the features."""
+    others = (location(run, role) for role in ("income", "outcome", "channel", "weather"))
+    own = location(run, "covariates")
+    return own is not None and Path(own) in map(Path, filter(None, others))
 
 
 def roles_used(run: Run, sections: Iterable[OptionalSection] = ()) -> list[str]:
@@ -266,7 +286,7 @@ def what_is_missing(run: Run) -> str | None:
         return reason
     for role in roles_used(run, run.sections):
         if location(run, role) is None:
-            named = some(covariates_named(run)) if role == "covariates" else ""
+            named = some(chain(*covariates_named(run).values())) if role == "covariates" else ""
             use = f" for {named} (no measured feature)" if named else ""
             return f"it needs datasets.{run.dataset_name}.{role}{use}, which is not set"
     weather = run.dataset.weather

@@ -9,6 +9,7 @@ import pandas as pd
 
 from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.outcome import Observed
+from heatwave_econ.core.time import Time
 from heatwave_econ.io import cells
 from heatwave_econ.io.dates import DateReader
 from heatwave_econ.io.sheets import Sheet, first_of, naming_the_encoding, read_sheet
@@ -22,18 +23,23 @@ _MAX_MONTHLY_CHANGE = 0.25
 
 
 def deflated(observed: Observed, path: Path, base_year: int) -> Observed:
-    """Put the outcome in the prices of `base_year`."""
-    table = observed.table
-    prices, filled = read_cpi(path, [*table["year"].unique().tolist(), base_year])
-    real = table["value"] * (prices[base_year] / table["year"].map(prices))
+    """Put the outcome in the prices of `base_year`, by the mean index of each row's own period."""
+    table, time = observed.table, observed.time
+    periods = time.periods_of(table)
+    base, filled = read_cpi(path, [base_year])
+    prices, filled_later = read_cpi(path, np.unique(periods).tolist(), time)
+    real = table["value"] * (base[base_year] / prices[periods].to_numpy())
+    filled = sorted({*filled, *filled_later})
     outcome = observed.outcome.model_copy(
         update={"base_year": base_year, "cpi_months_filled": filled}
     )
     return replace(observed, outcome=outcome, table=table.assign(value=real))
 
 
-def read_cpi(path: Path, years: Iterable[int]) -> tuple[pd.Series, list[str]]:
-    """Return the mean of each year's twelve months, and any month that was interpolated."""
+def read_cpi(
+    path: Path, periods: Iterable[int], time: Time = Time.YEAR
+) -> tuple[pd.Series, list[str]]:
+    """Return the mean of each period's months, and any month that was interpolated."""
     with naming_the_encoding(None):
         monthly = read_months(path)
     filled = []
@@ -42,16 +48,23 @@ def read_cpi(path: Path, years: Iterable[int]) -> tuple[pd.Series, list[str]]:
             monthly[month] = (monthly[month - 1] + monthly[month + 1]) / 2
             filled.append(month)
 
-    needed = sorted(set(years))
-    by_year = monthly.sort_index().groupby(lambda month: month.year)
-    counts = by_year.count().reindex(needed, fill_value=0)
-    if len(short := counts[counts < 12]):
-        found = some(f"{year} ({count} months)" for year, count in short.items())
+    def period_of(month: pd.Period) -> int:
+        return time.period_at(month.year, month.month)
+
+    needed, by_period = sorted(set(periods)), monthly.sort_index().groupby(period_of)
+    counts = by_period.count().reindex(needed, fill_value=0)
+    if len(short := counts[counts < time.n_months]):
+        if time is Time.MONTH:
+            lack = f"has no value for {some(map(time.label, short.index))}"
+        else:
+            found = some(f"{time.label(p)} ({count} months)" for p, count in short.items())
+            lack = (
+                f"needs all {time.n_months} months of each {time} used, but has fewer for {found}"
+            )
         raise Unavailable(
-            f"{path} needs all 12 months of each year used, but has fewer for {found}. "
-            "Download the whole monthly series, or change years or panel.base_year."
+            f"{path} {lack}. Download the whole monthly series, or change years or panel.base_year."
         )
-    return by_year.mean()[needed], [str(month) for month in filled if month.year in needed]
+    return by_period.mean()[needed], [str(month) for month in filled if period_of(month) in needed]
 
 
 def read_months(path: Path) -> pd.Series:

@@ -11,8 +11,9 @@ from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Observed, Outcome
 from heatwave_econ.core.regions import YEAR, Regions
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.core.time import Time
 from heatwave_econ.io.sheets import Sheet, naming_the_encoding
-from heatwave_econ.sources import tables, yearly
+from heatwave_econ.sources import layouts, tables
 from heatwave_econ.sources.keys import Keys
 from heatwave_econ.sources.outcomes import Reading, observe, refuse_real_prices
 from heatwave_econ.sources.us.codes import FipsCodes, are_counties, code_columns
@@ -37,7 +38,7 @@ _EXPECTED = (
 @dataclass(frozen=True)
 class _Table:
     sheet: Sheet
-    layout: yearly.Layout
+    layout: layouts.Layout
     ids: pd.Series
     notes: list[str]
 
@@ -50,37 +51,42 @@ def read_income(
     *,
     positive: bool,
     scope: Scope | None = None,
+    time: Time = Time.YEAR,
+    covering: range | None = None,
 ) -> Observed:
-    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`."""
-    if years[0] < FIRST_YEAR < years[-1]:  # Rows with earlier lags are counted as lost.
-        years = range(FIRST_YEAR, years.stop)
+    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`.
+
+    The table must have each of the years `covering`, by default all.
+    """
+    if time is Time.YEAR and years[0] < FIRST_YEAR < years[-1]:
+        years = range(FIRST_YEAR, years.stop)  # Rows with earlier lags are counted as lost.
+    covering = years if covering is None else covering
     keys = Keys(regions, own_scheme=FipsCodes(are_counties(regions)))
 
     def is_header(names: list[str]) -> bool:
         has_ids = bool(code_columns(names)) or not are_counties(regions)
-        return has_ids and yearly.is_header(names, keys)
+        return has_ids and layouts.is_header(names, keys)
 
     with naming_the_encoding(options.key):
         sheets = tables.read_sheets(path, options, is_header, _EXPECTED)
-        found = [_read_table(sheet, keys, options) for sheet in sheets]
+        found = [_read_table(sheet, keys, options, time) for sheet in sheets]
         keys.require_some(pd.concat([table.ids for table in found]), str(path))
-        readings = [_read_line(table, options) for table in found]
-        observed = observe(
-            readings, str(path), regions, years, options, positive=positive, scope=scope
-        )
-    if absent := sorted(set(years) - set(observed.table[YEAR].unique())):
+        readings = [_read_line(table, options, time) for table in found]
+        given = readings, str(path), regions, years, options
+        observed = observe(*given, positive=positive, scope=scope, time=time, covering=covering)
+    if absent := sorted(set(covering) - set(observed.table[YEAR].unique())):
         raise Unavailable(f"{path} has no value for {some(absent)}. Use a table with every year.")
     return observed
 
 
-def _read_table(sheet: Sheet, keys: Keys, options: Income) -> _Table:
+def _read_table(sheet: Sheet, keys: Keys, options: Income, time: Time) -> _Table:
     columns = keys.columns(sheet)
-    layout = yearly.find_layout(sheet, columns, None, None, _VALUE_SETTING, options)
+    layout = layouts.find_layout(sheet, columns, None, _VALUE_SETTING, time, options)
     sheet, ids, notes = keys.read(sheet, columns, layout.numeric)
     if "geoname" in sheet.rows:
         # BEA leaves no cell empty, and ends with notes.
         is_empty = sheet.rows[layout.columns[-1]] == ""
-        if is_empty.iloc[-1] and is_empty.sum() == 1 and not notes and not layout.year_column:
+        if is_empty.iloc[-1] and is_empty.sum() == 1 and not notes and not layout.dating:
             raise InputError(
                 f"{sheet.name} is cut off in line {is_empty.index[-1]}. Download it again or, if "
                 "its last value is missing, write (NA) there."
@@ -90,7 +96,7 @@ def _read_table(sheet: Sheet, keys: Keys, options: Income) -> _Table:
     return _Table(sheet, layout, ids, notes)
 
 
-def _read_line(table: _Table, options: Income) -> Reading:
+def _read_line(table: _Table, options: Income, time: Time) -> Reading:
     sheet, layout = table.sheet, table.layout
     descriptions = _descriptions(sheet)
     is_outcome, name = _choose_line(sheet, descriptions, layout, options)
@@ -105,11 +111,11 @@ def _read_line(table: _Table, options: Income) -> Reading:
             )
 
     ids = table.ids[is_outcome]
-    if counted := yearly.population_layout(sheet, layout, None, options):
-        people = yearly.in_long_form(sheet, ids, counted, options)
+    if counted := layouts.population_layout(sheet, layout, None, time, options):
+        people = layouts.in_long_form(sheet, ids, counted, time, options, may_be_coarser=True)
     else:
         is_people = descriptions.str.lower().str.startswith("population")
-        people = yearly.in_long_form(sheet, table.ids[is_people], layout, options)
+        people = layouts.in_long_form(sheet, table.ids[is_people], layout, time, options)
     release = re.search(r"Last updated:\s*(\w+ \d+,? \d{4})", " ".join(sheet.titles + table.notes))
     outcome = Outcome(
         name=options.outcome or name,
@@ -118,7 +124,7 @@ def _read_line(table: _Table, options: Income) -> Reading:
         publisher=BEA if sheet.column(["geofips", "geo_fips"]) else None,
         release=release[1] if release else None,
     )
-    values = yearly.in_long_form(sheet, ids, layout, options)
+    values = layouts.in_long_form(sheet, ids, layout, time, options)
     measure = [name, unit, outcome.release or ""]
     return Reading(outcome, measure, sheet, ids, values, people)
 
@@ -147,7 +153,7 @@ def _unit(row: pd.Series) -> str:
 
 
 def _choose_line(
-    sheet: Sheet, descriptions: pd.Series, layout: yearly.Layout, options: Income
+    sheet: Sheet, descriptions: pd.Series, layout: layouts.Layout, options: Income
 ) -> tuple[pd.Series, str]:
     """Find the outcome's rows and name. A table is never assumed to be income per person."""
     lines = _lines(sheet)
@@ -170,7 +176,7 @@ def _choose_line(
         )
     if any(title.lower().startswith(PUBLISHED_OUTCOME) for title in sheet.titles):
         return every_row, PUBLISHED_OUTCOME
-    if layout.year_column:
+    if layout.dating:
         return every_row, Outcome().name if layout.is_unnamed else layout.label.replace("_", " ")
     if not options.outcome:
         raise InputError(
