@@ -187,14 +187,14 @@ def test_eias_workbook_of_three_header_rows_agrees_with_its_table(real):
 
 
 def test_beas_quarterly_income_of_states_is_read_as_an_outcome_and_as_income(real):
-    path, within = real / "monthly/SQINC1__ALL_AREAS_1948_2022.csv", states(real, "STATEFP")
+    path, within = real / "monthly/SQINC1__ALL_AREAS_1948_2022.csv", states(real, "state")
     options = Income(path="", deflate=True, line=1)
     as_income = read_income(
         path, options, within, range(1948, 2023), positive=True, time=Time.QUARTER
     )
     found = outcome(path, within, 1948, 2022, Time.QUARTER, where={"LineCode": [1]})
     for table in (found.table, as_income.table):
-        assert table.query("region == '01'")["value"][:2].tolist() == [2496.0, 2595.6]
+        assert table.query("region == 'AL'")["value"][:2].tolist() == [2496.0, 2595.6]
         assert table["region"].isin(within.ids).sum() == len(within) * 300
     with pytest.raises(InputError, match="by quarter, but `time` is year"):
         outcome(path, within, 1948, 2022, where={"LineCode": [1]})

@@ -44,7 +44,7 @@ class Regions:
     parts: dict[str, dict[str, float]] = field(default_factory=dict)
     """This gives each part's km², for a region joined from outlines with ids of their own."""
     aliases: dict[str, str] = field(default_factory=dict)
-    """This maps a former id to the present id of the same land."""
+    """This maps a former id, or a publisher's own, to the id of the same land."""
 
     def __len__(self) -> int:
         return len(self.ids)

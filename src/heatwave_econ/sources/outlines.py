@@ -19,6 +19,7 @@ from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, Naming, Regions, plural
 from heatwave_econ.io.sheets import first_of, named_column, plain_name
 from heatwave_econ.sources import keys, shapes
+from heatwave_econ.sources.us import codes
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -107,7 +108,8 @@ def read_regions_file(path: Path, options: RegionsFile) -> Regions:
     if options.parent_column:
         parents = layer.text(options.parent_column, "parent_column")
         pieces["parent"] = parents.groupby(parents.str.casefold()).transform("first")
-    return join_outlines(pieces, layer, naming_of(options))
+    regions = join_outlines(pieces, layer, naming_of(options))
+    return replace(regions, aliases=codes.state_aliases(regions.ids))
 
 
 def read_layer(path: Path, options: OutlinesFile, usual_layer: str | None = None) -> Layer:

@@ -31,6 +31,7 @@ _COUNTY_COLUMNS = (
     *("countyfip", "county_fips_code", "county_code", "county_id", "fipscty", "countya", "county"),
 )
 _CODE = re.compile(r"(?:\d{5}(?:\d\d)?US)?(\d{1,2}[,.\s']?\d{3}|0+)(?:[.,]0{1,2})?")
+_FEWEST_STATES = 10
 _GISJOIN = re.compile(r"^G(\d\d)0(\d{3})0$")
 _LARGER_AREA = re.compile(r"C\d{4}|CS\d{3}|US(?:000|CMS|MSA|NMS)?|0[1-4]0\d+US\d{0,2}")
 
@@ -102,6 +103,19 @@ def county_code(value: object) -> str | None:
         return None
     code = re.sub(r"\D", "", match[1]).zfill(5)
     return RENAMED.get(code, code)
+
+
+def state_aliases(ids: Iterable[str]) -> dict[str, str]:
+    """Map BEA's code of each state, such as 01000, to its id, if the regions are the states.
+
+    >>> state_aliases(list(STATE_POSTAL.values()))["01000"], state_aliases(["AL", "FR"])
+    ('AL', {})
+    """
+    by_postal = {postal: code for code, postal in STATE_POSTAL.items()}
+    found = {region: by_postal.get(region, region.zfill(2)) for region in ids}
+    if len(found) < _FEWEST_STATES or not set(found.values()) <= set(STATE_POSTAL):
+        return {}
+    return {f"{code}000": region for region, code in found.items()}
 
 
 def joined_codes(state: pd.Series, county: pd.Series) -> pd.Series:
