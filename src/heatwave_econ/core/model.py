@@ -131,6 +131,19 @@ class Model(SettingsGroup):
             raise ValueError(f"give auto, or a number of periods from 0 to {_MOST_LAGS}")
         return lags
 
+    @field_validator("by")
+    @classmethod
+    def _one_label(cls, by: str | None) -> str | None:
+        if by is None:
+            return None
+        label, *others = labels_of(by)
+        if others or label in ("", "year"):
+            raise ValueError(
+                "name one column of the covariates, or parent, quarter or month. Years are the "
+                "blocks of every test, so they cannot have slopes of their own"
+            )
+        return label
+
     @property
     def weight_column(self) -> str | None:
         """Name the column of the covariates that holds the weights, if one does."""
@@ -141,7 +154,7 @@ class Model(SettingsGroup):
         """List every label that the declared effects, the clusters or `by` name."""
         crossed = [*([] if self.effects == "auto" else self.effects), *self.cluster]
         named = [label for item in crossed for label in labels_of(item)]
-        return list(dict.fromkeys([*named, *(labels_of(self.by) if self.by else ())]))
+        return list(dict.fromkeys([*named, *([self.by] if self.by else [])]))
 
     @property
     def label_columns(self) -> list[str]:

@@ -190,7 +190,7 @@ class FixedEffects:
         return result
 
 
-def codes(labels: np.ndarray) -> np.ndarray:
+def codes(labels: np.ndarray | pd.Series) -> np.ndarray:
     """Number the distinct labels from zero, in sorted order."""
     return pd.factorize(labels, sort=True)[0].astype(np.uint32)
 
@@ -205,7 +205,7 @@ def without_singletons(*labels: np.ndarray) -> np.ndarray:
         kept &= shared
 
 
-def crossed(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+def crossed(first: np.ndarray | pd.Series, *others: np.ndarray | pd.Series) -> np.ndarray:
     """Number the distinct combinations of several labels from zero, in sorted order."""
     group = codes(first)
     for other in map(codes, others):

@@ -10,9 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from heatwave_econ.stats.effects import FixedEffects, Term, codes
+from heatwave_econ.stats.effects import FixedEffects, Term, codes, is_nested
 
 _VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 _COLLINEAR = 1e-11  # Columns of length one do not identify a direction with less variance.
@@ -30,31 +29,34 @@ class _Fold(NamedTuple):
     errors: Callable[[np.ndarray], np.ndarray]
     scored: np.ndarray
     """These are the positions in `dropped` of the rows that are predicted."""
-    own_effects: FixedEffects
+    own_effects: FixedEffects | None
 
 
 class YearFolds:
     """This holds out each year in turn, and the `gap` years after it, whose lags hold its outcome.
 
-    The first of the `terms` is a unit's, and at least one lies within years. A row is predicted
-    only if its unit keeps a row for each of its own terms.
+    A row is predicted only if each of its groups that span years keeps a row for each of its terms.
     """
 
     def __init__(
         self, terms: list[Term], year: np.ndarray, weight: np.ndarray | None, gap: int
     ) -> None:
-        self._effects, unit = FixedEffects(terms, weight), terms[0].group
-        per_unit = sum(term.group is unit for term in terms)
-        within_years = [t for t in terms if pd.Series(year).groupby(t.group).nunique().max() == 1]
+        self._effects = FixedEffects(terms, weight)
+        within_years = [term for term in terms if is_nested(term.group, year)]
+        lasting = [term.group for term in terms if not is_nested(term.group, year)]
         self._folds: list[_Fold] = []
         for held in np.unique(year):
             is_dropped = (held <= year) & (year <= held + gap)
             dropped = np.flatnonzero(is_dropped)
-            is_known = np.bincount(unit, ~is_dropped)[unit[dropped]] >= per_unit
+            is_known = np.ones(len(dropped), bool)
+            for group in lasting:
+                n_terms = sum(other is group for other in lasting)
+                is_known &= np.bincount(group, ~is_dropped)[group[dropped]] >= n_terms
             scored = np.flatnonzero((year[dropped] == held) & is_known)
             if len(rows := dropped[scored]):
                 own = [Term(codes(g[rows]), s if s is None else s[rows]) for g, s in within_years]
-                own_effects = FixedEffects(own, self._effects.root_weight[rows] ** 2)
+                own_weight = self._effects.root_weight[rows] ** 2
+                own_effects = FixedEffects(own, own_weight) if own else None
                 errors = self._effects.errors_without(is_dropped)
                 self._folds.append(_Fold(dropped, errors, scored, own_effects))
 
@@ -88,9 +90,11 @@ class YearFolds:
             for column, used in zip(to_residuals.T, regressors, strict=True):
                 column[0], column[used] = 1, -_slopes(products, used, lengths[used])
             training[k] = products[0] @ to_residuals
-            root = self._effects.root_weight[fold.dropped[fold.scored]]
-            left = fold.own_effects.project((errors @ to_residuals)[fold.scored] / root[:, None])
-            held_out[k] = (left**2).sum(axis=0) * (root**2).mean()
+            left = (errors @ to_residuals)[fold.scored]
+            if fold.own_effects:
+                root = self._effects.root_weight[fold.dropped[fold.scored]]
+                left = fold.own_effects.project(left / root[:, None]) * np.sqrt((root**2).mean())
+            held_out[k] = (left**2).sum(axis=0)
         return Errors(training, held_out)
 
 

@@ -1,9 +1,12 @@
 """Compute a coefficient's standard errors from its influence: each row's share of its error."""
 
+from itertools import combinations
+
 import numpy as np
 
 from heatwave_econ.core.sphere import EARTH_RADIUS_KM, distances_km, unit_vectors
-from heatwave_econ.stats.effects import codes
+from heatwave_econ.stats.effects import crossed
+from heatwave_econ.stats.resampling import sums_by
 
 _PLACES_AT_ONCE = 256
 
@@ -15,18 +18,27 @@ def small_sample_factor(n_rows: int, n_clusters: int, n_parameters: int) -> floa
     return n_clusters / (n_clusters - 1) * (n_rows - 1) / (n_rows - n_parameters)
 
 
-def clustered_error(influence: np.ndarray, n_parameters: int, *clusters: np.ndarray) -> float:
-    """Cluster one way or two. With two, the correction uses the smaller number of clusters."""
+def clustered_covariance(
+    influence: np.ndarray, residual: np.ndarray, n_parameters: int, *clusters: np.ndarray
+) -> np.ndarray:
+    """Cluster the errors `influence[row, term] * residual` one way or several, as fixest does.
 
-    def squares(cluster: np.ndarray) -> float:
-        return float((np.bincount(cluster, influence) ** 2).sum())
-
-    variance = sum(map(squares, clusters))
-    if len(clusters) == 2:
-        first, second = clusters
-        variance -= squares(codes(first.astype(np.int64) * (second.max() + 1) + second))
+    Pairs of rows that share several clusters are counted once, by inclusion and exclusion. The
+    correction uses the smallest number of clusters.
+    """
+    covariance = np.zeros((influence.shape[1], influence.shape[1]))
+    for n_ways in range(1, len(clusters) + 1):
+        for ways in combinations(clusters, n_ways):
+            sums = sums_by(ways[0] if n_ways == 1 else crossed(*ways), residual, influence)
+            covariance -= (-1) ** n_ways * sums.T @ sums
     n_clusters = min(int(cluster.max()) + 1 for cluster in clusters)
-    return _root(variance * small_sample_factor(len(influence), n_clusters, n_parameters))
+    return covariance * small_sample_factor(len(influence), n_clusters, n_parameters)
+
+
+def clustered_error(influence: np.ndarray, n_parameters: int, *clusters: np.ndarray) -> float:
+    """Return one estimate's clustered error, given each row's share of its error."""
+    ones = np.ones((len(influence), 1))
+    return root_of(clustered_covariance(ones, influence, n_parameters, *clusters).item())
 
 
 def conley_errors(
@@ -50,10 +62,10 @@ def conley_errors(
         products = influence[part] @ influence[start:end].T
         products[:, _PLACES_AT_ONCE:] *= 2
         variances += [np.vdot(products, (cut - km).clip(0)) / cut for cut in cut_offs_km]
-    return [_root(variance) for variance in variances]
+    return [root_of(variance) for variance in variances]
 
 
-def _root(variance: float) -> float:
+def root_of(variance: float) -> float:
     """Two-way and Conley variances can come out negative, and then give no error."""
     return float(np.sqrt(variance)) if variance > 0 else np.nan
 

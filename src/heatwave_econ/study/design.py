@@ -95,7 +95,7 @@ def label_rows(panel: Panel) -> dict[str, np.ndarray]:
     rows = {REGION: panel.region, PARENT: parent_codes(panel.regions, panel.region)}
     rows |= {key: panel.data[key].to_numpy(np.int64) for key in panel.time.columns}
     named = {name: panel.data[panel.roles.labels[name]] for name in panel.model.label_columns}
-    return rows | {name: column.to_numpy() for name, column in named.items()}
+    return rows | {name: codes(column) for name, column in named.items()}
 
 
 def effect_columns(
@@ -134,7 +134,7 @@ def terms_of(effects: list[Effect], rows: Mapping[str, np.ndarray] | pd.DataFram
 
     @cache  # `FixedEffects` knows a unit's terms by their sharing one array.
     def groups(by: tuple[str, ...]) -> np.ndarray:
-        return crossed(*(np.asarray(rows[label]) for label in by))
+        return crossed(*(rows[label] for label in by))
 
     return [
         Term(groups(by), None if slope is None else np.asarray(rows[slope], float))
@@ -158,6 +158,28 @@ def effect_terms(
     return [Term(unit.group, elapsed), *others]
 
 
+def absorbing_effects(effects: Mapping[str, Term], column: np.ndarray) -> str:
+    """Name, for a message, effects that explain a column entirely and of which none is spare."""
+    needed = dict(effects)
+    for name in reversed(effects):
+        if others := [term for other, term in needed.items() if other != name]:
+            left = FixedEffects(others).project(column[:, None])
+            if np.vdot(left, left) <= _VANISHED * (column @ column):
+                del needed[name]
+    return f"the effects of {' and '.join(needed)}"
+
+
+def too_few_rows(effects: Mapping[str, Term]) -> Unavailable:
+    """Blame the effect with the most groups for leaving nothing to estimate from."""
+    name = max(effects, key=lambda name: effects[name].group.max(initial=0))
+    group = effects[name].group
+    return Unavailable(
+        f"The panel has too few rows for its fixed effects: {len(group):,} rows, and "
+        f"{len(np.unique(group)):,} effects of {name} alone. Add years or regions, or change "
+        "model.effects."
+    )
+
+
 def build_design(
     panel: Panel, features: list[str] | None = None, rows: np.ndarray | None = None
 ) -> Design:
@@ -170,14 +192,14 @@ def build_design(
     forced = [*roles.covariates, *roles.controls]
     names = [roles.outcome, *roles.lags, *forced, *features]
 
-    labels = label_rows(panel)
+    labels, effect_names = label_rows(panel), [*map(str, model.fixed_effects(panel.time))]
     kept = np.ones(len(panel), bool) if rows is None else rows.copy()
-    terms = model_terms(model, panel.time, labels)
+    terms = everywhere = model_terms(model, panel.time, labels)
     kept[kept] = without_singletons(*(term.group[kept] for term in terms if term.slope is None))
-    labels = {name: values[kept] for name, values in labels.items()}
-    terms = model_terms(model, panel.time, labels) if kept.any() else []
-    if kept.sum() <= sum(int(term.group.max()) + 1 for term in terms) + len(roles.lags) + 1:
-        raise InputError("The panel has too few rows for its fixed effects. Add years or regions.")
+    if kept.any() and not kept.all():
+        terms = model_terms(model, panel.time, {n: label[kept] for n, label in labels.items()})
+    if kept.sum() <= sum(int(t.group.max(initial=0)) + 1 for t in terms) + len(roles.lags) + 1:
+        raise too_few_rows(dict(zip(effect_names, everywhere, strict=True)))
     weight = panel.data[roles.weight].to_numpy(float)[kept] if roles.weight else None
     effects = FixedEffects(terms, weight)
 
@@ -200,10 +222,15 @@ def build_design(
         names, forced, constant = (
             [n for n in c if n not in idle] for c in (names, forced, constant)
         )
-    if essential := [name for name in constant if name not in features]:
-        raise InputError(
-            f"{some(essential)} varies only as the fixed effects do (by {panel.regions.naming.unit}"
-            ", by year or along a trend), so cannot be used."
+    absorbed = [name for name in constant if name not in features]
+    if features and set(features) <= set(constant):
+        absorbed += [name for name in features if np.ptp(panel.column(name)[kept])]
+    if absorbed:
+        named = dict(zip(effect_names, terms, strict=True))
+        raise Unavailable(
+            f"{some(absorbed)} varies only as the fixed effects do: "
+            f"{absorbing_effects(named, panel.column(absorbed[0])[kept])} absorb {absorbed[0]}. "
+            "Drop it, or change model.effects."
         )
     return Design(panel, kept, effects, names, values, roles.lags, forced, constant)
 

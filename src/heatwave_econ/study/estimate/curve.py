@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.time import Time
 from heatwave_econ.stats.year_blocks import simultaneous_critical
 from heatwave_econ.study.curve_axis import Axis, curve_axis
 from heatwave_econ.study.results.estimate import Coefficients, Curve, CurvePoint, Days
@@ -23,7 +24,9 @@ def axis_of(panel: Panel, found: Coefficients) -> Axis | None:
     return replace(axis, basis=basis, x=axis.x[added.any(axis=1)], reference=reference)
 
 
-def response_curve(found: Coefficients, axis: Axis, rng: np.random.Generator) -> Curve | None:
+def response_curve(
+    found: Coefficients, axis: Axis, time: Time, rng: np.random.Generator
+) -> Curve | None:
     """Give the effect at the mean exposure, wherever on the axis the data identify it."""
     loadings = found.loadings(pd.DataFrame(axis.contrasts, columns=axis.basis.names))
     is_known = np.isfinite(found.moments(loadings)).all(axis=0)
@@ -51,4 +54,5 @@ def response_curve(found: Coefficients, axis: Axis, rng: np.random.Generator) ->
         points=points,
         band_critical=widest,
         days=days,
+        time=time,
     )

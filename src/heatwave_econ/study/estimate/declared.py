@@ -1,17 +1,32 @@
 """Estimate how much: fit the declared regression on the group that leads or is named."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 
 from heatwave_econ.config.analysis import Inference
+from heatwave_econ.core.errors import Unavailable
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.study.curve_axis import Axis
+from heatwave_econ.study.design import terms_of, too_few_rows
+from heatwave_econ.study.estimate.coefficients import coefficients, rearranged, recorded
 from heatwave_econ.study.estimate.curve import axis_of, response_curve
-from heatwave_econ.study.estimate.fitting import Fit, fit
+from heatwave_econ.study.estimate.equality import Slopes, equality
+from heatwave_econ.study.estimate.fitting import ALONE, Fit, fit, named_effects
 from heatwave_econ.study.estimate.headline import headline, headline_contrast
 from heatwave_econ.study.estimate.specification import response_features, specify
 from heatwave_econ.study.estimation_sample import untrimmed
-from heatwave_econ.study.results.estimate import Coefficients, Critical, MainEstimate, Term
+from heatwave_econ.study.results.estimate import (
+    AtValue,
+    ByValue,
+    Coefficients,
+    Contrast,
+    Critical,
+    Lagged,
+    MainEstimate,
+)
 from heatwave_econ.study.results.verdict import Lead
 
 _JOINT_TEST, _BAND = 5, 6  # These number the streams of the seed.
@@ -29,6 +44,7 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     names = response_features(panel, leading)
     fitted = fit(specify(panel, names))
     specification = fitted.specification
+    _require_identified(panel, fitted, names)
     critical = Critical(level=settings.level, degrees_of_freedom=fitted.degrees_of_freedom)
     # Flips do not pay for uneven years through their degrees of freedom, as intervals do.
     of_flips = critical.changed(degrees_of_freedom=len(fitted.years) - 1)
@@ -40,16 +56,41 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     contrast = headline_contrast(
         found, leading if leading in names and not model.response else None, fitted, axis
     )
+    lagged = specification.lagged if _has_declared_lags(panel) else {}
+    by_lag = [
+        _lagged(
+            found,
+            contrast,
+            fitted,
+            {name: [column] for name, column in zip(names, columns, strict=True)},
+        )
+        for columns in zip(*lagged.values(), strict=True)
+    ]
+    if by_lag:  # The first is the headline, whose covariance has all of the terms.
+        own = {name: found.terms[name] for name in names}
+        by_lag[0] = Lagged(headline=headline(found, contrast), terms=own)
+    unknown = [
+        n for n in [*specification.terms, *panel.roles.covariates] if n not in fitted.columns
+    ]
     return MainEstimate(
         **found,
         headline=headline(found, contrast),
         joint_p=of_flips.adjusted(
             fitted.joint_p(specification.terms, settings.sign_flips, for_test)
         ),
-        curve=response_curve(found, axis, for_band) if axis else None,
+        curve=response_curve(found, axis, panel.time, for_band) if axis else None,
+        by=_by_value(panel, found, contrast, fitted, axis, settings),
+        by_lag=by_lag,
+        cumulative=_lagged(found, contrast, fitted, lagged) if lagged else None,
+        not_identified={name: fitted.why_unknown(name) for name in unknown},
+        clusters={
+            way: len(np.unique(fitted.cluster(by))) for way, by in specification.clusters.items()
+        },
         with_forced=_with_forced(panel, found, fitted),
         formula=specification.formula,
         model=model,
+        time=panel.time,
+        effects=[*specification.effect_names.values()],
         weights=specification.weight,
         lags=len(panel.roles.lags),
         weather_lags=specification.weather_lags,
@@ -62,27 +103,95 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
         searched=is_searched,
         test_rejects=lead.significant if lead else None,
         outcome=panel.outcome.name,
-        unit=panel.outcome.effect_unit,
+        unit="percent" if specification.is_poisson else panel.outcome.effect_unit,
         synthetic=panel.levels is not None and panel.levels.weather.synthetic,
     )
 
 
-def coefficients(
-    panel: Panel, features: list[str], fitted: Fit, critical: Critical
-) -> Coefficients:
-    """Record the terms of a fit of `specify(panel, features)`, with their covariance."""
-    terms, covariance = _terms(fitted.specification.terms, fitted, critical)
-    return Coefficients(
-        features=list(map(panel.feature, features)),
-        exposures=fitted.specification.exposures,
-        terms=terms,
-        covariance=covariance.tolist(),
-        critical=critical,
-    )
+def _has_declared_lags(panel: Panel) -> bool:
+    """Automatic lags only offset what the outcome's own lags hold, so they are no effects."""
+    return panel.model.weather_lags not in ("auto", 0)
+
+
+def _require_identified(panel: Panel, fitted: Fit, names: list[str]) -> None:
+    """Refuse a model whose lags or effects leave nothing of the weather that is studied."""
+    specification = fitted.specification
+    if not fitted.n_obs:
+        last = fitted.attrition[-1].step
+        if last == ALONE:
+            terms = terms_of(specification.effects, specification.data)
+            raise too_few_rows(named_effects(specification, terms))
+        if _has_declared_lags(panel) or specification.is_poisson:
+            raise Unavailable(
+                f"model: no row is left for the estimate. The last were lost at: {last}. Check "
+                "weather_lags and family."
+            )
+        return
+    studied = [panel.model.feature] if panel.model.feature else names
+    if np.isfinite(fitted.estimates(studied)).any():
+        return
+    for name in studied:
+        columns = specification.by.slopes[name] if specification.by else [name]
+        if set(columns) <= set(fitted.absorbed) and fitted.rows[name].nunique() > 1:
+            column = next(one for one in columns if fitted.rows[one].any())
+            raise Unavailable(
+                f"model: {fitted.why_unknown(column)} So it has no slope. Change model.effects, or "
+                "study weather that varies within them."
+            )
+
+
+def _lagged(
+    found: Coefficients, contrast: Contrast, fitted: Fit, columns: Mapping[str, list[str]]
+) -> Lagged:
+    """Give each feature the sum of the slopes of its `columns`, and value the headline so."""
+    summed = recorded(found.features, columns, fitted, found.critical)
+    return Lagged(headline=headline(summed, contrast), terms=summed.terms)
+
+
+def _by_value(
+    panel: Panel,
+    found: Coefficients,
+    contrast: Contrast,
+    fitted: Fit,
+    axis: Axis | None,
+    settings: Inference,
+) -> ByValue | None:
+    """State the estimate for each value of `model.by`, and test that the values' are equal."""
+    specification, rng = fitted.specification, np.random.default_rng([settings.seed, _BAND])
+    if (by := specification.by) is None:
+        return None
+    products = [*found.terms][len(found.names) : len(found.names) * (1 + len(found.exposures))]
+    parts, compared = {}, []
+    for k, label in enumerate(by.labels):
+        slopes = {name: by.slopes[name][k] for name in found.names}
+        own = rearranged(found, slopes | {name: name for name in products}).changed(by_values=[])
+        has_value = specification.data[by.column].to_numpy() == k
+        keys = specification.data.loc[has_value & fitted.used, [REGION, YEAR]]
+        curve = cumulative = None
+        if axis and (own_axis := axis_of(panel.where(has_value), own)):
+            curve = response_curve(
+                own, replace(own_axis, reference=axis.reference), panel.time, rng
+            )
+        if _has_declared_lags(panel):
+            lags = {n: [by.slopes[c][k] for c in cs] for n, cs in specification.lagged.items()}
+            cumulative = _lagged(own, contrast, fitted, lags)
+        parts[label] = AtValue(
+            **own,
+            headline=headline(own, contrast),
+            curve=curve,
+            cumulative=cumulative,
+            share=len(keys) / max(fitted.n_obs, 1),
+            n_obs=len(keys),
+            n_regions=keys[REGION].nunique(),
+        )
+        compared.append(Slopes(fitted, [*slopes.values()], keys[YEAR].nunique()))
+    change = np.array([contrast.change.get(name, 0.0) for name in found.names])
+    tested = equality(compared, change, settings.level, settings)
+    return ByValue(**tested, name=panel.model.by, parts=parts)
 
 
 def _with_forced(panel: Panel, found: Coefficients, fitted: Fit) -> Coefficients | None:
-    """Join the forced features of temperature to the group. No exposure scales their effects."""
+    """Join the forced features of temperature to the group. Nothing scales their effects."""
     forced = [
         feature
         for feature in map(panel.feature, panel.roles.controls)
@@ -91,25 +200,13 @@ def _with_forced(panel: Panel, found: Coefficients, fitted: Fit) -> Coefficients
     if not forced:
         return None
     names = [feature.name for feature in forced]
-    terms, covariance = _terms([*found.terms, *names], fitted, found.critical)
-    zero = Term(**found.critical.size(0, 0), std_error_by_year=0)
-    own = np.reshape([*found.terms], (-1, len(found.names))).tolist()
-    order = [*own[0], *names]
-    for products, exposure in zip(own[1:], found.exposures.values(), strict=True):
-        order += [*products, *(f"{name}:{exposure.column}" for name in names)]
-    whole = pd.DataFrame(covariance, [*terms], [*terms]).reindex(order, fill_value=0)
-    return found.changed(
-        features=[*found.features, *forced],
-        terms={name: terms.get(name, zero) for name in order},
-        covariance=whole.reindex(columns=order, fill_value=0).to_numpy().tolist(),
+    joint = recorded(
+        [*found.features, *forced], {n: [n] for n in [*found.terms, *names]}, fitted, found.critical
     )
-
-
-def _terms(names: list[str], fitted: Fit, critical: Critical) -> tuple[dict[str, Term], np.ndarray]:
-    covariance = fitted.covariance(names)
-    errors = np.sqrt([np.diag(covariance), np.diag(fitted.clustered(names, YEAR))])
-    terms = {
-        name: Term(**critical.size(fitted.coefficients[name], error), std_error_by_year=plain)
-        for name, error, plain in zip(names, *errors, strict=True)
-    }
-    return terms, covariance
+    own, *others = np.reshape([*found.terms], (-1, len(found.names))).tolist()
+    sources: dict[str, str | None] = {name: name for name in [*own, *names]}
+    for k, block in enumerate(others):
+        suffix, is_exposure = block[0].removeprefix(own[0]), k < len(found.exposures)
+        sources |= {name: name for name in block}
+        sources |= {name + suffix: None if is_exposure else name for name in names}
+    return rearranged(joint, sources).changed(exposures=found.exposures, by_values=found.by_values)

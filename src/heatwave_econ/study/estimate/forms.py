@@ -31,6 +31,7 @@ def rank_forms(panel: Panel) -> Forms | None:
     """Rank each index, each kind of spell and no weather at all, on the same rows.
 
     There is no ranking if the weather has spells alone, or if too few years can be predicted.
+    Counts are ranked on the working response of their regression with no weather.
     """
     if all(f.group.choices or f.name in panel.roles.controls for f in panel.catalogue.features):
         return None
@@ -42,14 +43,16 @@ def rank_forms(panel: Panel) -> Forms | None:
     if len(fitted.years) < MIN_YEARS:
         return None
     rows, used = fitted.rows, np.flatnonzero(is_complete)[fitted.used]
-    weight = rows[base.weight].to_numpy(float) if base.weight else None
-    folds = YearFolds(fitted.effects, rows[YEAR].to_numpy(), weight, gap=len(panel.roles.lags))
+    gap = -(-len(panel.roles.lags) // panel.time.per_year)
+    folds = YearFolds(fitted.effects, rows[YEAR].to_numpy(), fitted.weight, gap)
     weights = folds.weights
     if len(weights) < MIN_YEARS:
         return None
 
-    common = rows[[base.outcome, *base.controls]].to_numpy(float)
-    per_feature = (1 + base.weather_lags) * (1 + len(base.exposures))
+    common = np.column_stack([fitted.response, rows[base.controls].to_numpy(float)])
+    per_feature = (1 + base.weather_lags) * (
+        (len(base.by.labels) if base.by else 1) + len(base.exposures)
+    )
     squares, choices = np.empty((len(entrants), len(weights))), []
     for by_year, entrant in zip(squares, entrants, strict=True):
         parts = [
@@ -90,7 +93,7 @@ def _entrants(panel: Panel) -> list[_Entrant]:
 
 
 def _has_weather(panel: Panel, features: list[str], lags: int) -> np.ndarray:
-    """Mark the rows that have every feature in each of the `lags`. All have their own year's."""
+    """Mark the rows that have every feature in each of the `lags`. All have their own period's."""
     is_complete = np.ones(len(panel), bool)
     for batch in in_batches(features, _COLUMNS_AT_ONCE):
         for back in range(1, lags + 1):
@@ -102,7 +105,10 @@ def _columns(panel: Panel, base: Specification, features: list[str]) -> np.ndarr
     """Return what `specify` would add for these features, without laying out the rest again."""
     weather = np.hstack([panel.level(features, back) for back in range(base.weather_lags + 1)])
     exposures = (base.data[[one.column]].to_numpy(float) for one in base.exposures.values())
-    return np.hstack([weather, *(weather * exposure for exposure in exposures)])
+    own = [weather]
+    if by := base.by:
+        own = [weather * (base.data[[by.column]].to_numpy() == k) for k in range(len(by.labels))]
+    return np.hstack([*own, *(weather * exposure for exposure in exposures)])
 
 
 def _ranked(

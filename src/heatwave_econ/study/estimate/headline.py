@@ -17,7 +17,12 @@ def headline(found: Coefficients, contrast: Contrast) -> Headline:
         ends = found.loadings(contrast.change, {name: np.array([exposure.low, exposure.high])})
         low, high, difference = found.sizes(np.vstack([ends, ends[1] - ends[0]]))
         by_exposure[name] = AtExposure(low=low, high=high, difference=difference)
-    return Headline(**found.size(contrast.change), **contrast, by_exposure=by_exposure)
+    return Headline(
+        **found.size(contrast.change),
+        **contrast,
+        std_error_clustered=found.clustered_error(found.loadings(contrast.change)),
+        by_exposure=by_exposure,
+    )
 
 
 def headline_contrast(

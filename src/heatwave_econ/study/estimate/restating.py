@@ -3,7 +3,7 @@
 import math
 
 from heatwave_econ.core.panel import Panel
-from heatwave_econ.study.estimate.declared import coefficients
+from heatwave_econ.study.estimate.coefficients import coefficients
 from heatwave_econ.study.estimate.fitting import Fit
 from heatwave_econ.study.results.estimate import AtExposure, MainEstimate
 from heatwave_econ.study.results.restated import Restated
@@ -17,7 +17,9 @@ def restated(main: MainEstimate, panel: Panel, fitted: Fit) -> Restated:
     critical = main.critical.changed(degrees_of_freedom=fitted.degrees_of_freedom)
     found = coefficients(panel, main.names, fitted, critical)
     if not is_comparable(main, fitted):
-        unknown = main.headline.changed(**critical.size(math.nan, math.nan), by_exposure={})
+        unknown = main.headline.changed(
+            **critical.size(math.nan, math.nan), std_error_clustered=math.nan, by_exposure={}
+        )
         return Restated(**found, headline=unknown, n_obs=fitted.n_obs)
 
     change = main.headline.change
@@ -28,7 +30,11 @@ def restated(main: MainEstimate, panel: Panel, fitted: Fit) -> Restated:
         low, high = (found.loadings(change, means | {name: at}) for at in (one.low, one.high))
         low_size, high_size, gap = (found.sizes(at)[0] for at in (low, high, high - low))
         by_exposure[name] = AtExposure(low=low_size, high=high_size, difference=gap)
-    headline = main.headline.changed(**found.size(change, means), by_exposure=by_exposure)
+    headline = main.headline.changed(
+        **found.size(change, means),
+        std_error_clustered=found.clustered_error(found.loadings(change, means)),
+        by_exposure=by_exposure,
+    )
     return Restated(**found, headline=headline, n_obs=fitted.n_obs)
 
 
@@ -40,7 +46,7 @@ def is_comparable(main: MainEstimate, fitted: Fit) -> bool:
     """
     return not any(
         math.isfinite(main.terms[name].estimate)
-        and math.isnan(fitted.coefficients[name])
+        and math.isnan(fitted.estimates([name]).item())
         and fitted.rows[name].nunique() > 1
         for name in main.names
     )

@@ -2,14 +2,18 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.panel import Panel, free_name
-from heatwave_econ.core.regions import KEYS, REGION, YEAR
-from heatwave_econ.study.design import Effect, effect_columns, label_rows
+from heatwave_econ.core.errors import InputError, Unavailable
+from heatwave_econ.core.model import labels_of
+from heatwave_econ.core.panel import Panel, Roles, free_name
+from heatwave_econ.core.regions import REGION, Regions
+from heatwave_econ.core.time import Time
+from heatwave_econ.stats.effects import crossed, is_nested
+from heatwave_econ.study.design import PARENT, Effect, effect_columns, label_rows
 from heatwave_econ.study.estimation_sample import untrimmed
 from heatwave_econ.study.results.estimate import Exposure
 
@@ -17,6 +21,16 @@ MIN_YEARS = 4
 """The weather's lags never shorten a study to fewer years than this."""
 _LOW_AND_HIGH = (10, 90)
 _NO_DAYS = 1e-3  # Rounding moves a season's number of days by less than this.
+_MOST_VALUES = 60
+
+
+class By(NamedTuple):
+    """The weather has a slope for each of the `labels`, whose positions `column` holds."""
+
+    column: str
+    labels: list[str]
+    slopes: dict[str, list[str]]
+    """Each column of weather enters as these products, one for each label."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +38,7 @@ class Specification:
     """This is a regression as fixest would take it. Vary it with `dataclasses.replace`."""
 
     data: pd.DataFrame
-    """It has `region`, `year` and every column that is named below. Any value may be missing."""
+    """It has the keys of `time` and every column that is named below. Any value may be missing."""
     outcome: str
     terms: list[str]
     """These are the regressors of interest."""
@@ -34,6 +48,21 @@ class Specification:
     weight: str | None = None
     exposures: dict[str, Exposure] = field(default_factory=dict)
     weather_lags: int = 0
+    time: Time = Time.YEAR
+    is_poisson: bool = False
+    population: str | None = None
+    """A count is in proportion to this."""
+    by: By | None = None
+    clusters: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each of the user's clusters crosses these columns."""
+    lagged: dict[str, list[str]] = field(default_factory=dict)
+    """Each feature has these columns, from its own period back."""
+    effect_names: dict[Effect, str] = field(default_factory=dict)
+
+    @property
+    def stated(self) -> list[str]:
+        """List the terms as a result has them: under `by`, the features' mean slopes come first."""
+        return [*self.lagged, *self.terms] if self.by else self.terms
 
     @property
     def formula(self) -> str:
@@ -59,7 +88,7 @@ def response_features(panel: Panel, feature: str) -> list[str]:
     names = panel.catalogue.named(group.name)
     is_in_levels = panel.levels is not None or not panel.outcome.transform.is_differenced
     if group.kind == "bins" and len(names) > 1 and is_in_levels:
-        days = pd.DataFrame(panel.level(names), panel.year, names).dropna()
+        days = pd.DataFrame(panel.level(names), panel.period, names).dropna()
         totals = days.sum(axis=1).groupby(level=0)
         if (totals.max() - totals.min()).max() < _NO_DAYS < totals.min().min():
             names.remove(days.mean().idxmax())
@@ -69,14 +98,17 @@ def response_features(panel: Panel, feature: str) -> list[str]:
 def specify(panel: Panel, features: list[str], weather_lags: int | None = None) -> Specification:
     """Lay out the regression of the outcome on these features, on the rows of `untrimmed(panel)`.
 
-    The weather enters in levels. The outcome's lags and its differencing hold earlier years'
-    effects, so those years' weather enters too, unless `weather_lags` says how many do. Forced
-    features enter likewise. An exposure is interacted with all of that and with the years.
+    The weather enters in levels. The outcome's lags and its differencing hold earlier periods'
+    effects, so those periods' weather enters too, unless `weather_lags` or the model says how many
+    do. Forced features enter likewise. An exposure is interacted with all of that and with the
+    periods. Under `by`, each value has its own slope on the features and their lags.
     """
     panel = untrimmed(panel)
-    roles = panel.roles
-    reach = automatic_lags(panel) if weather_lags is None else weather_lags
-    columns = {name: panel.data[name].to_numpy() for name in [*KEYS, *roles.columns]}
+    roles, model = panel.roles, panel.model
+    if weather_lags is None:
+        weather_lags = automatic_lags(panel) if model.weather_lags == "auto" else model.weather_lags
+    numbers = [name for name in roles.columns if name not in roles.labels.values()]
+    columns: dict[str, Any] = {name: panel.data[name].array for name in [*panel.keys, *numbers]}
 
     def add(name: str, values: np.ndarray) -> str:
         name = free_name(name, {*columns, *panel.catalogue.by_name})
@@ -87,50 +119,110 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
         columns.update(zip(names, panel.level(names).T, strict=True))
         return names + [
             add(f"{name}_lag{back}", values)
-            for back in range(1, reach + 1)
+            for back in range(1, weather_lags + 1)
             for name, values in zip(names, panel.level(names, back).T, strict=True)
         ]
 
-    weather = with_lags(features)
+    weather, n = with_lags(features), len(features)
     forced = with_lags([name for name in roles.controls if name not in features])
-    terms, earlier = weather[: len(features)], weather[len(features) :]
-    effects, labels = effect_columns(panel.model, panel.time, label_rows(panel))
-    named = {n: n if n in KEYS else add(n, values) for n, values in labels.items()}
-    effects = [Effect(tuple(named[n] for n in by), slope and named[slope]) for by, slope in effects]
+    effects, labels = effect_columns(model, panel.time, label_rows(panel))
+    named = {name: name if name in panel.keys else add(name, labels[name]) for name in labels}
     if panel.levels is None and panel.outcome.transform.is_differenced:
-        # Weather that is given as changes has a level that is known only within a run of years.
-        run = add("run", panel.runs)
-        effects = [Effect((run,), e.slope) if e.by == (REGION,) else e for e in effects]
-    exposures = {}
+        # Weather that is given as changes has a level that is known only within a run of periods.
+        grouping = named | {REGION: add("run", panel.runs)}
+    else:
+        grouping = named
+    effect_names = {
+        Effect(tuple(grouping[label] for label in by), slope and named[slope]): str(declared)
+        for (by, slope), declared in zip(effects, model.fixed_effects(panel.time), strict=True)
+    }
+
+    terms, earlier, exposures = [], [], {}
     for column, words in roles.exposures.items():
         by_region = panel.data.groupby(REGION)[column].first().dropna()
         low, high = np.percentile(by_region, _LOW_AND_HIGH)
         exposures[words] = Exposure(column=column, mean=by_region.mean(), low=low, high=high)
-        columns[column] = columns[column] - by_region.mean()
+        columns[column] = panel.data[column].to_numpy() - by_region.mean()
         products = [add(f"{name}:{column}", columns[name] * columns[column]) for name in weather]
-        terms, earlier = terms + products[: len(features)], earlier + products[len(features) :]
-        effects.append(Effect((YEAR,), column))
+        terms, earlier = terms + products[:n], earlier + products[n:]
+        dates = panel.time.columns
+        effect_names[Effect(tuple(dates), column)] = f"{words} by {'*'.join(dates)}"
+
+    by = None
+    if model.by:
+        values, position = _values_of(
+            model.by, by_labels(model.by, panel.data, roles, panel.regions)
+        )
+        by = By(add(f"{model.by}_value", position), values, {name: [] for name in weather})
+        for k, value in enumerate(values):
+            for name in weather:
+                product = add(f"{name}:{model.by}={value}", columns[name] * (position == k))
+                by.slopes[name].append(product)
+                (terms if name in features else earlier).append(product)
+        # Without an intercept of its own, a value's mean outcome would be put down to its weather.
+        groups = (crossed(*map(labels.get, effect.by)) for effect in effects if not effect.slope)
+        if not any(is_nested(group, position) for group in groups):
+            effect_names[Effect((named[model.by],))] = model.by
+    else:
+        terms, earlier = weather[:n] + terms, weather[n:] + earlier
     return Specification(
-        data=pd.DataFrame(columns),
+        data=pd.DataFrame(columns, copy=False),
         outcome=roles.outcome,
         terms=terms,
         controls=[*roles.lags, *roles.covariates, *forced, *earlier],
-        effects=effects,
+        effects=[*effect_names],
         weight=roles.weight,
         exposures=exposures,
-        weather_lags=reach,
+        weather_lags=weather_lags,
+        time=panel.time,
+        is_poisson=model.family == "poisson",
+        population=roles.population,
+        by=by,
+        clusters={way: tuple(named[label] for label in labels_of(way)) for way in model.cluster},
+        lagged={name: weather[k::n] for k, name in enumerate(features)},
+        effect_names=effect_names,
     )
 
 
+def by_labels(by: str, rows: pd.DataFrame, roles: Roles, regions: Regions | None) -> pd.Series:
+    """Return, as text, the value of `model.by` in each of a panel's rows."""
+    if by == PARENT:
+        assert regions is not None
+        return rows[REGION].map(pd.Series(regions.parents, regions.ids)).astype(str)
+    if by == Time.QUARTER and Time.MONTH in rows:
+        return ((rows[Time.MONTH] + 2) // 3).astype(str)
+    return rows[roles.labels.get(by, by)].astype(str)
+
+
+def _values_of(by: str, labels: pd.Series) -> tuple[list[str], np.ndarray]:
+    """List the distinct labels, in the order of numbers if they are such, and each row's place."""
+    position, distinct = pd.factorize(labels, sort=True)
+    if len(distinct) < 2:
+        raise Unavailable(f"model.by: {by} is {distinct[0]} in every row. Drop the setting.")
+    if len(distinct) > _MOST_VALUES:
+        raise InputError(
+            f"model.by: {by} has {len(distinct):,} values, and at most {_MOST_VALUES} can have "
+            "slopes of their own. Group them, or name it in model.exposures."
+        )
+    order = np.argsort(pd.to_numeric(distinct, errors="coerce").to_numpy(float), kind="stable")
+    return distinct[order].tolist(), np.argsort(order)[position]
+
+
 def automatic_lags(panel: Panel) -> int:
-    """Count the earlier years of weather that the outcome's lags and its differencing reach."""
+    """Count the earlier periods of weather that the outcome's lags and its differencing reach."""
     differences = int(panel.outcome.transform.is_differenced)
-    first = panel.year.min() - differences if panel.levels is None else panel.levels.years[0]
-    affordable = int(panel.year.max() - first + 1 - MIN_YEARS)
+    first = panel.period.min() - differences if panel.levels is None else panel.levels.periods[0]
+    affordable = int(panel.period.max() - first + 1 - MIN_YEARS * panel.time.per_year)
     return max(differences, min(len(panel.roles.lags) + differences, affordable))
 
 
 def _quoted(name: str) -> str:
     """Put backticks around a name that R would not read. A colon stands for an interaction."""
-    parts = name.split(":")
-    return ":".join(p if re.fullmatch(r"[A-Za-z][\w.]*", p, re.ASCII) else f"`{p}`" for p in parts)
+    return ":".join(
+        part if re.fullmatch(r"[A-Za-z][\w.]*", part, re.ASCII) else _in_backticks(part)
+        for part in name.split(":", 1)
+    )
+
+
+def _in_backticks(text: str) -> str:
+    return "`" + re.sub(r"([`\\])", r"\\\1", text) + "`"

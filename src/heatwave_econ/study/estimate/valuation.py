@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.io.parquet import read_table
+from heatwave_econ.study.design import PARENT
+from heatwave_econ.study.estimate.specification import by_labels
 from heatwave_econ.study.load import Study
 from heatwave_econ.study.results.estimate import Coefficients, Size, Values
 
@@ -16,7 +18,7 @@ _EFFECTS_TRIED = 201  # If regions move in opposite directions, a sum's extreme 
 
 
 class Value(NamedTuple):
-    """This is what a change in the weather does to the same year's outcome."""
+    """This is what a change in the weather does to the same period's outcome."""
 
     effect: Size
     """This is the mean over the regions, in the unit of the estimate."""
@@ -33,6 +35,8 @@ class Valuation:
     """Arrays go by `ids`. Levels and people are each region's means over the study.
 
     A `change` gives each feature one value for all regions, or is a table with a row for each id.
+    Changes, levels and amounts are those of one period. By season, an id is a region and a month or
+    quarter of the year, so that a total is that of a whole year.
     """
 
     estimate: Coefficients
@@ -43,23 +47,34 @@ class Valuation:
     people: np.ndarray | None
     """This is None unless the outcome is per person, and so has a total."""
     is_logged: bool
+    """It is true if effects are in percent, as they are for counts too."""
+    shares: pd.DataFrame | None = None
+    """Under `model.by`, each value has this share of a region's rows."""
 
     @classmethod
-    def of(cls, study: Study) -> Valuation:
-        columns = study.roles.exposures
-        rows = read_table(study.paths["panel"], [*KEYS, *columns])
-        exposures = rows.groupby(REGION, sort=False).first()[[*columns]].dropna()
+    def of(cls, study: Study, *, by_season: bool = False) -> Valuation:
+        estimate, roles, time = study.estimate, study.roles, study.estimate.time
+        keys = [key for key in time.keys if key != YEAR] if by_season else [REGION]
+        columns = roles.exposures
+        rows = read_table(study.paths["panel"], [*time.keys, *columns, *roles.labels.values()])
+        exposures = rows.groupby(keys, sort=False).first()[[*columns]].dropna()
         history, years = study.history.table, np.unique(rows[YEAR])
-        means = history[history[YEAR].isin(years)].groupby(REGION)[["level", "population"]].mean()
+        means = history[history[YEAR].isin(years)].groupby(keys)[["level", "population"]].mean()
         level, people = means.loc[exposures.index].to_numpy(float).T
         has_total = study.outcome.per_person and np.isfinite(people).all()
+        shares = None
+        if by := estimate.model.by:
+            labels = by_labels(by, rows, roles, study.regions if by == PARENT else None)
+            shares = pd.crosstab([rows[key] for key in keys], labels, normalize="index")
+            shares = shares.loc[exposures.index]
         return cls(
-            estimate=study.estimate,
+            estimate=estimate,
             exposures=exposures.rename(columns=columns),
             years=years,
             level=level,
             people=people if has_total else None,
-            is_logged=study.outcome.transform.is_logged,
+            is_logged=study.outcome.transform.is_logged or estimate.model.family == "poisson",
+            shares=shares,
         )
 
     @property
@@ -74,7 +89,7 @@ class Valuation:
         """Return the `[region, term]` multipliers of the estimate's terms."""
         if isinstance(change, pd.DataFrame):
             change = change.loc[self.ids]
-        loadings = self.estimate.loadings(change, self.exposures)
+        loadings = self.estimate.loadings(change, self.exposures, self.shares)
         return np.broadcast_to(loadings, (len(self.ids), loadings.shape[1]))
 
     def value(self, change: Values, against: Values | None = None) -> Value:

@@ -16,6 +16,7 @@ from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Loss
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.study.results.dynamics import Dynamics
 from heatwave_econ.study.results.forms import Forms
 
@@ -46,6 +47,8 @@ class Size(Record):
 class Term(Size):
     std_error_by_year: Number
     """fixest gives this with `cluster = ~year`. No interval uses it."""
+    std_error_clustered: Number = math.nan
+    """fixest gives this with the clusters of `model.cluster`, if there are any."""
 
 
 class Critical(Record):
@@ -126,8 +129,9 @@ class Contrast(Record):
 
 
 class Headline(Size, Contrast):
-    """This is the contrast's effect on the same year's outcome, on average over the regions."""
+    """This is the contrast's effect on the same period's outcome, on average over the regions."""
 
+    std_error_clustered: Number = math.nan
     by_exposure: dict[str, AtExposure] = {}
 
 
@@ -144,7 +148,7 @@ class Days(Record):
     edges: list[float]
     days: list[float]
     """A region's mean year has this many days between each two edges. Under the curve of a
-    year's value, these are shares of the rows."""
+    period's value, these are shares of the rows."""
 
 
 class Curve(Record):
@@ -154,7 +158,7 @@ class Curve(Record):
     """This says in words what `x` is."""
     unit: str
     per_day: bool
-    """It is true for the effect of one day at `x`, and false for that of a year's value."""
+    """It is true for the effect of one day at `x`, and false for that of a period's value."""
     is_stepped: bool = False
     """It is true for bins, each of which has one point, at its middle."""
     breaks: list[float] = []
@@ -164,6 +168,7 @@ class Curve(Record):
     band_critical: Number
     """The simultaneous band reaches this many standard errors to each side."""
     days: Days | None = None
+    time: Time = Time.YEAR
 
     def tidy(self) -> pd.DataFrame:
         rows = [(p.x, p.estimate, p.std_error, *p.interval, *p.band) for p in self.points]
@@ -186,7 +191,7 @@ class Curve(Record):
             edges = np.unique([min(*ends, first), *self.breaks, max(*ends, last)])
             table = table.set_axis(np.searchsorted(edges, x) - 1).reindex(range(len(edges) - 1))
         bands = table[["low", "high"]], table[["band_low", "band_high"]]
-        label = "Days a year" if self.per_day else "Share of years"
+        label = "Days a year" if self.per_day else f"Share of {self.time.plural}"
         return response_plot(
             Response(table["x"], table["estimate"], *bands, edges),
             Histogram(self.days.edges, self.days.days, label) if self.days else None,
@@ -199,17 +204,21 @@ class Curve(Record):
 
 
 class Coefficients(Record):
-    """These are the coefficients of this year's weather, which give any size by `size`."""
+    """These are the coefficients of this period's weather, which give any size by `size`."""
 
     features: list[Feature]
     exposures: dict[str, Exposure] = {}
     """These go by their names in words."""
     terms: dict[str, Term]
     """The features come first. Then come their interactions with each exposure, named
-    `feature:column`, so that a feature's own term is its effect at the mean exposure."""
+    `feature:column`, so that a feature's own term is its effect at the mean exposure. Under
+    `model.by` that is the mean slope, and each value's slopes follow as `feature:by=value`."""
     covariance: list[list[Number]]
     """Its rows and columns are in the order of `terms`."""
     critical: Critical
+    clustered_covariance: list[list[Number]] | None = None
+    """This is by the clusters of `model.cluster`. No interval uses it."""
+    by_values: list[str] = []
 
     @property
     def group(self) -> Group:
@@ -223,11 +232,14 @@ class Coefficients(Record):
     def coefficients(self) -> np.ndarray:
         return np.array([term.estimate for term in self.terms.values()])
 
-    def loadings(self, change: Values, exposures: Values | None = None) -> np.ndarray:
+    def loadings(
+        self, change: Values, exposures: Values | None = None, shares: Values | None = None
+    ) -> np.ndarray:
         """Return the `[row, term]` multipliers of the terms for these changes in the features.
 
         A feature that is left out does not change, and an exposure that is left out is at its
-        mean. Two tables must have the same rows. Loadings may be added, scaled and averaged.
+        mean. `shares` weights the slopes of the `by_values`, in place of the mean slope. Tables
+        must have the same rows. Loadings may be added, scaled and averaged.
         """
         exposures = {} if exposures is None else exposures
         for given, known in ((change, self.names), (exposures, [*self.exposures])):
@@ -237,7 +249,9 @@ class Coefficients(Record):
                 )
         amounts = [np.asarray(change.get(name, 0), np.float64) for name in self.names]
         scales = [np.asarray(exposures.get(n, e.mean)) - e.mean for n, e in self.exposures.items()]
-        products = [amount * scale for scale in [np.ones(1), *scales] for amount in amounts]
+        parts = [np.asarray(0 if shares is None else shares.get(v, 0)) for v in self.by_values]
+        own = np.ones(1) if shares is None else np.zeros(1)
+        products = [amount * scale for scale in [own, *scales, *parts] for amount in amounts]
         return np.column_stack(np.broadcast_arrays(*products))
 
     def moments(self, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -261,6 +275,51 @@ class Coefficients(Record):
         """Return the effect of one change in the features, at the mean or at these exposures."""
         return self.sizes(self.loadings(change, exposures))[0]
 
+    def clustered_error(self, loadings: np.ndarray) -> float:
+        """Return the error of one row of loadings by the clusters of `model.cluster`, or NaN."""
+        if self.clustered_covariance is None:
+            return math.nan
+        error = self.changed(covariance=self.clustered_covariance).moments(loadings)[1].item()
+        return error or math.nan  # Several ways of clustering can give a negative variance.
+
+
+class Lagged(Record):
+    """This is the effect of the weather some periods earlier, or the sum over all of the lags."""
+
+    headline: Headline
+    terms: dict[str, Term]
+    """These go by the features' names."""
+
+
+class AtValue(Coefficients):
+    """This is the estimate for the rows with one value of `model.by`."""
+
+    headline: Headline
+    """It values the same change in the weather as the main headline does."""
+    curve: Curve | None
+    cumulative: Lagged | None
+    share: float
+    """It has this share of the rows, which is its weight in the mean slopes."""
+    n_obs: int
+    n_regions: int
+
+
+class Equality(Record):
+    """This tests that several parts of a panel have the same effect."""
+
+    difference: Term
+    """This is the last part's headline less the first's."""
+    p_equal: Number
+    """This is the p-value of a test that the headline is the same in all parts."""
+    p_equal_terms: Number
+    """This is the same for every term that all of the parts identify."""
+
+
+class ByValue(Equality):
+    name: str
+    parts: dict[str, AtValue]
+    """These go by the values, as text."""
+
 
 class MainEstimate(Coefficients):
     """The declared regression says how much. The verdict says whether, and which."""
@@ -269,14 +328,26 @@ class MainEstimate(Coefficients):
     joint_p: Number
     """This is from a sign-flip test that all `terms` are zero. It allows for the search."""
     curve: Curve | None = None
+    by: ByValue | None = None
+    by_lag: list[Lagged] = []
+    """If `model.weather_lags` is 1 or more, this has each lag's effect, from lag zero."""
+    cumulative: Lagged | None = None
+    """This is the sum of `by_lag`."""
+    not_identified: dict[str, str] = {}
+    """Each term or covariate that has no coefficient has its reason here, as a sentence."""
+    clusters: dict[str, int] = {}
+    """This counts the clusters of each way in `model.cluster`."""
     dynamics: Dynamics | None = None
     """This is the verdict's, which follows the headline through the later years."""
     forms: Forms | None = None
     with_forced: Coefficients | None = None
     """This adds the forced features that warming would move, if any, with the joint covariance."""
     formula: str
-    """R's fixest takes this, with `panel.id = ~region + year`."""
+    """R's fixest takes this."""
     model: Model
+    time: Time = Time.YEAR
+    effects: list[str] = []
+    """This lists the fixed effects and trends, spelt as in `model.effects`."""
     weights: str | None
     """This names the column of weights, if the regions do not count equally."""
     lags: int
@@ -309,20 +380,35 @@ class MainEstimate(Coefficients):
         """Tell whether the test finds an effect although the headline's interval holds zero."""
         return bool(self.test_rejects) and not self.headline.excludes_zero
 
+    @property
+    def terms_with_lags(self) -> dict[str, Term]:
+        terms = dict(self.terms)
+        for back, lagged in enumerate(self.by_lag[1:], 1):
+            terms |= {f"{name}, lag {back}": term for name, term in lagged.terms.items()}
+        if self.cumulative:
+            terms |= {f"{name}, all lags": term for name, term in self.cumulative.terms.items()}
+        return terms
+
     def tidy(self) -> pd.DataFrame:
-        """Return one row for each term. `curve.tidy()` has the curve."""
-        table = _table([*self.terms.values()])
-        table.insert(0, "term", [*self.terms])
-        return table.assign(std_error_by_year=[t.std_error_by_year for t in self.terms.values()])
+        """Return one row for each term, declared lag and sum. `curve.tidy()` has the curve."""
+        terms = self.terms_with_lags
+        table = _table([*terms.values()])
+        table.insert(0, "term", [*terms])
+        errors = ["std_error_by_year", *(["std_error_clustered"] if self.clusters else [])]
+        return table.assign(**{key: [term[key] for term in terms.values()] for key in errors})
 
     def predict(
-        self, weather: Values | Sequence[float] | float, exposures: Values | None = None
+        self,
+        weather: Values | Sequence[float] | float,
+        exposures: Values | None = None,
+        by: object = None,
     ) -> pd.DataFrame:
         """Tabulate the effects of some weather, with their errors and pointwise intervals.
 
         `weather` is values on the curve's axis, which are set against its reference; or changes in
         the features, by name; or a table with a column for every feature. `exposures` gives their
-        values by name, if they are not at their means.
+        values by name, if they are not at their means. `by` takes one value's slopes in place of
+        the mean ones.
         """
         index = None
         if isinstance(weather, pd.DataFrame):
@@ -340,20 +426,25 @@ class MainEstimate(Coefficients):
             index = pd.Index(np.atleast_1d(np.asarray(weather, float)), name="x")
             added = basis.at(index) - basis.at(self.curve.reference)
             change = pd.DataFrame(added, columns=self.names)
-        table = _table(self.sizes(self.loadings(change, exposures)))
+        found = self._at(by)
+        table = _table(found.sizes(found.loadings(change, exposures)))
         return table.set_axis(index) if index is not None and len(index) == len(table) else table
 
-    def plot(self, unit: str | None = None) -> Figure:
-        """Draw the curve or, without one, the terms. `unit` labels the effect's axis."""
+    def plot(self, unit: str | None = None, by: object = None) -> Figure:
+        """Draw the curve or, without one, the terms.
+
+        `unit` labels the effect's axis, and `by` chooses one value of `model.by`.
+        """
         from heatwave_econ.plots.intervals import Row, Rows, interval_plot
         from heatwave_econ.plots.style import stamp
 
         unit = unit or f"Effect on {self.outcome}, {self.unit}"
-        if self.curve:
-            figure = self.curve.plot(unit, self.level, self.headline.at)
+        found = self._at(by)
+        if found.curve:
+            figure = found.curve.plot(unit, self.level, self.headline.at)
         else:
-            sizes: dict[str, Size] = {name: self.terms[name] for name in self.names}
-            sizes |= self._at_exposures()
+            sizes: dict[str, Size] = {name: found.terms[name] for name in self.names}
+            sizes |= self._other_headlines() if found is self else {}
             rows = [Row(label, size.estimate, size.interval) for label, size in sizes.items()]
             figure = interval_plot([Rows(rows, unit)])
         if self.synthetic:
@@ -371,16 +462,23 @@ class MainEstimate(Coefficients):
             low, high = map(number, size.interval)
             return [number(size.estimate), f"({number(size.std_error)})", f"[{low}, {high}]"]
 
-        rows = {name: cells(term) for name, term in self.terms.items()}
+        rows = {name: cells(term) for name, term in self.terms_with_lags.items()}
         counts = {"Observations": self.n_obs, "Regions": self.n_regions, "Years": len(self.years)}
         rows |= {name: [f"{count:,}", "", ""] for name, count in counts.items()}
         rows["Joint p-value"] = [number(self.joint_p), "", ""]
+        if self.by:
+            rows["p-value of equal slopes"] = [number(self.by.p_equal_terms), "", ""]
         if self.synthetic:
             rows[_SYNTHETIC] = ["", "", ""]
         header = ["Estimate", "Standard error", f"{100 * (1 - self.level):g}% interval"]
-        style = pd.DataFrame.from_dict(rows, "index", columns=header).style
-        style = style.format_index(escape="latex").format_index(escape="latex", axis=1)
-        return style.to_latex(column_format="lrrr", hrules=True)
+        table = pd.DataFrame.from_dict(rows, "index", columns=header)
+        if self.clusters:
+            errors = {
+                n: f"({number(t.std_error_clustered)})" for n, t in self.terms_with_lags.items()
+            }
+            table[f"Clustered by {' and '.join(self.clusters)}"] = [errors.get(n, "") for n in rows]
+        style = table.style.format_index(escape="latex").format_index(escape="latex", axis=1)
+        return style.to_latex(column_format="l" + "r" * table.shape[1], hrules=True)
 
     def __repr__(self) -> str:
         mark = " (synthetic)" if self.synthetic else ""
@@ -388,26 +486,43 @@ class MainEstimate(Coefficients):
         lines = [
             f"{capital(self.headline.words)} changes {self.outcome}{mark} by {self.headline} "
             f"{self.unit}, with a {1 - self.level:.0%} interval{search}.",
-            *(f"  {label}: {size}" for label, size in self._at_exposures().items()),
+            *(f"  {label}: {size}" for label, size in self._other_headlines().items()),
         ]
+        if self.by:
+            lines.append(f"  Test of equality across {self.by.name}: p = {self.by.p_equal:.3g}")
         if self.is_size_unclear:
             lines.append("The test finds an effect, but this interval holds zero.")
         lines += [
             self.tidy().to_string(index=False, float_format="{:.4g}".format),
             f"{self.n_obs:,} rows, {self.n_regions:,} regions, {len(self.years)} years; joint "
             f"p = {self.joint_p:.3g}",
+            *self.not_identified.values(),
             self.formula,
         ]
         return "\n".join(lines)
 
     __str__ = __repr__
 
-    def _at_exposures(self) -> dict[str, Size]:
-        return {
+    def _at(self, value: object) -> MainEstimate | AtValue:
+        if value is None:
+            return self
+        label = f"{value:g}" if isinstance(value, float) else str(value)
+        if self.by is None or label not in self.by.parts:
+            known = f"It has {some(self.by.parts)}" if self.by else "It was fitted without `by`"
+            raise InputError(f"by: the estimate has no slopes for {label}. {known}.")
+        return self.by.parts[label]
+
+    def _other_headlines(self) -> dict[str, Size]:
+        sizes = {
             f"At {name} of {self.exposures[name][end]:.3g}": found[end]
             for name, found in self.headline.by_exposure.items()
             for end in ("low", "high")
         }
+        if by := self.by:
+            sizes |= {f"Where {by.name} is {value}": at.headline for value, at in by.parts.items()}
+        if self.cumulative:
+            sizes[f"Summed over lags 0 to {self.weather_lags}"] = self.cumulative.headline
+        return sizes
 
 
 def _table(sizes: Sequence[Size]) -> pd.DataFrame:
