@@ -6,8 +6,10 @@ from typing import Any, Unpack, cast
 
 import pandas as pd
 
+from heatwave_econ.api.frames import as_time
 from heatwave_econ.api.keywords import (
     FRAME_KEYWORDS,
+    EstimateKeywords,
     FrameLayout,
     InferKeywords,
     RegressKeywords,
@@ -59,10 +61,11 @@ def select(
         List the candidates, if they are not all features. A column of your own is a group by
         itself, unless `groups` lists it.
     **settings
-        These are the `selection` settings, and the `model` settings but `exposures`,
-        `horizon` and `jackknife`. For a DataFrame that is not laid out as panel.parquet is,
-        `outcome`, `lag_columns` (one year back first) and `weight_column` name its columns, and
-        `groups` maps a group's name to the columns that enter together.
+        These are the `selection` settings, `feature`, `response` and those that `regress` takes
+        but `jackknife`. For a DataFrame that is not laid out as panel.parquet is, `time` says what
+        a row is; `outcome`, `lag_columns` (one period back first), `weight_column` and
+        `population_column` name its columns; and `groups` maps a group's name to the columns that
+        enter together.
 
     Returns
     -------
@@ -92,8 +95,9 @@ def regress(
     feature
         Name any of its features, or any column of a DataFrame.
     **settings
-        These are the `model` settings but `response`, `exposures` and `horizon`. For a DataFrame,
-        `outcome`, `lag_columns` and `weight_column` are as for `select`.
+        These are the `model` settings `effects`, `time_effects`, `trends`, `trend_degree`,
+        `weights`, `family`, `covariates`, `controls` and `jackknife`. A DataFrame's keywords are as
+        for `select`, without `groups`.
 
     Returns
     -------
@@ -126,8 +130,8 @@ def verdict(
     features
         List the candidates, if they are not all features.
     **settings
-        These are `seed`, `level`, `sign_flips`, the `model` settings but `jackknife`, and a
-        DataFrame's keywords as for `select`. `feature` names one in advance, which skips the
+        These are `seed`, `level`, `sign_flips`, the `model` settings but `jackknife` and `cluster`,
+        and a DataFrame's keywords as for `select`. `feature` names one in advance, which skips the
         search, and `response` names a whole group, which is tested jointly. `exposures` names
         covariates that the effect may be in proportion to. A DataFrame is tested as it is given,
         unless `differenced=True` says that its outcome and features are all first differences. A
@@ -154,7 +158,7 @@ def estimate(
     features: Sequence[str] | None = None,
     indices: Mapping[str, Any] | None = None,
     seasons: Mapping[str, Any] | None = None,
-    **settings: Unpack[VerdictKeywords],
+    **settings: Unpack[EstimateKeywords],
 ) -> MainEstimate:
     """Estimate how much the weather matters, by one declared regression on untrimmed rows.
 
@@ -169,7 +173,8 @@ def estimate(
     **settings
         These are as for `verdict`. `response` names a group and `feature` one of its features.
         With neither, the verdict's search chooses, and every interval allows for that. `horizon`
-        adds the `dynamics` over so many years.
+        adds the `dynamics`, `weather_lags` each lag's effect and their sum, `by` a slope for each
+        value of a column, and `cluster` an error of your choice beside the default one.
 
     Returns
     -------
@@ -182,7 +187,8 @@ def estimate(
     >>> estimate(panel, response="bins", trends="region").predict([30, 35])  # doctest: +SKIP
     """
     inference, _ = settings_from("estimate", settings, Inference, Model)
-    prepared = _in_levels(panel, features, settings, _index_features(panel, indices, seasons))
+    measured = _index_features(panel, indices, seasons, settings.get("time"))
+    prepared = _in_levels(panel, features, settings, measured)
     if "horizon" in settings:
         reached, found = decide.decide(prepared, inference)
         return found.changed(dynamics=reached.dynamics)
@@ -204,7 +210,7 @@ def infer(
         List the candidates, if they are not all features.
     **settings
         These are the `inference` settings, selection's `alpha` and `lags`, and the `model`
-        settings but `jackknife`.
+        settings but `jackknife` and `cluster`.
 
     Returns
     -------
@@ -231,6 +237,7 @@ def _index_features(
     panel: Panel | pd.DataFrame,
     indices: Mapping[str, Any] | None,
     seasons: Mapping[str, Any] | None,
+    time: str | None,
 ) -> list[Feature]:
     if not indices:
         if seasons:
@@ -238,7 +245,7 @@ def _index_features(
         return []
     if isinstance(panel, Panel):
         raise InputError("indices: only a DataFrame needs this. Give it to build_panel instead.")
-    catalogue = measures_with(indices=indices, seasons=seasons).catalogue
+    catalogue = measures_with(indices=indices, seasons=seasons, time=as_time(time, panel)).catalogue
     return [feature for feature in catalogue.features if feature.group.name in indices]
 
 

@@ -35,6 +35,15 @@ class _Effects(TypedDict, total=False):
     trends: Literal["none", "region", "parent", "county", "state"] | None
     weights: str
     effects: Sequence[str] | Literal["auto"]
+    trend_degree: int
+    family: Literal["linear", "poisson"]
+
+
+class _Slopes(TypedDict, total=False):
+    exposures: Sequence[str]
+    horizon: int
+    weather_lags: int | Literal["auto"]
+    by: str | None
 
 
 class _Regression(_Effects, total=False):
@@ -51,15 +60,13 @@ class _Lasso(TypedDict, total=False):
     lags: Literal["penalised", "projected"]
 
 
-class _SignFlipTest(_Search, total=False):
-    exposures: Sequence[str]
-    horizon: int
+class _SignFlipTest(_Search, _Slopes, total=False):
     seed: int
     level: float
     sign_flips: int
 
 
-class BuildPanelKeywords(_Effects, total=False):
+class BuildPanelKeywords(_Effects, _Slopes, total=False):
     transform: Literal["growth", "change", "log", "level"]
     lags: int
     trim_percentiles: Sequence[float] | None
@@ -68,12 +75,8 @@ class BuildPanelKeywords(_Effects, total=False):
     exclude_parents: Sequence[str | int]
     feature: str | None
     response: str | None
-    exposures: Sequence[str]
-    horizon: int
     jackknife: bool
     cluster: Sequence[str]
-    by: str | None
-    family: Literal["linear", "poisson"]
 
 
 class SelectKeywords(_Search, _Lasso, FrameLayout, total=False):
@@ -92,6 +95,10 @@ class VerdictKeywords(_SignFlipTest, FrameLayout, total=False):
     differenced: bool
 
 
+class EstimateKeywords(VerdictKeywords, total=False):
+    cluster: Sequence[str]
+
+
 class InferKeywords(_SignFlipTest, _Lasso, total=False):
     conley_km: Sequence[int]
     resamples: int
@@ -103,7 +110,7 @@ KEYWORDS: dict[str, list[str]] = {
     "select": [*SelectKeywords.__annotations__],
     "regress": [*RegressKeywords.__annotations__],
     "verdict": [*VerdictKeywords.__annotations__],
-    "estimate": [*VerdictKeywords.__annotations__],
+    "estimate": [*EstimateKeywords.__annotations__],
     "infer": [*InferKeywords.__annotations__],
 }
 FRAME_KEYWORDS = [*FrameLayout.__annotations__, "differenced"]

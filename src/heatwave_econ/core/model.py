@@ -1,9 +1,9 @@
 """How the outcome is transformed, and what enters the regression beside the weather."""
 
 from enum import StrEnum
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from heatwave_econ.core.settings_group import NULLABLE, Names, SettingsGroup
 from heatwave_econ.core.time import Time
@@ -143,6 +143,12 @@ class Model(SettingsGroup):
                 "blocks of every test, so they cannot have slopes of their own"
             )
         return label
+
+    @model_validator(mode="after")
+    def _degree_has_trends(self) -> Self:
+        if self.trend_degree > 1 and self.trends == "none":
+            raise ValueError("trend_degree has no use without trends. Set trends, or make it 1")
+        return self
 
     @property
     def weight_column(self) -> str | None:

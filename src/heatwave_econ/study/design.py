@@ -10,14 +10,16 @@ import pandas as pd
 
 from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.model import Model
-from heatwave_econ.core.panel import Panel, free_name
+from heatwave_econ.core.panel import Panel, Roles, free_name
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import FixedEffects, Term, codes, crossed, without_singletons
 from heatwave_econ.stats.linear import pseudo_inverse
+from heatwave_econ.stats.poisson import fit_poisson
 from heatwave_econ.study.results.assessment import BY_PARENT, BY_REGION, BY_YEAR
 
 PARENT = "parent"
+_MOST_VALUES = 60
 _VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 
 
@@ -25,7 +27,7 @@ _VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of s
 class Design:
     panel: Panel
     kept: np.ndarray
-    """This marks the panel's rows that are used, which are all but singletons."""
+    """This marks the panel's rows that are used: all but singletons and separated rows."""
     effects: FixedEffects
     names: list[str]
     values: np.ndarray
@@ -96,6 +98,33 @@ def label_rows(panel: Panel) -> dict[str, np.ndarray]:
     rows |= {key: panel.data[key].to_numpy(np.int64) for key in panel.time.columns}
     named = {name: panel.data[panel.roles.labels[name]] for name in panel.model.label_columns}
     return rows | {name: codes(column) for name, column in named.items()}
+
+
+def by_labels(by: str, rows: pd.DataFrame, roles: Roles, regions: Regions | None) -> pd.Series:
+    """Return, as text, the value of `model.by` in each of a panel's rows."""
+    if by == PARENT:
+        assert regions is not None
+        return rows[REGION].map(pd.Series(regions.parents, regions.ids)).astype(str)
+    if by == Time.QUARTER and Time.MONTH in rows:
+        return ((rows[Time.MONTH] + 2) // 3).astype(str)
+    return rows[roles.labels.get(by, by)].astype(str)
+
+
+def by_values(panel: Panel) -> tuple[list[str], np.ndarray]:
+    """List the values of `model.by`, with numbers in their order, and each row's place there."""
+    by = panel.model.by
+    assert by is not None
+    labels = by_labels(by, panel.data, panel.roles, panel.regions)
+    position, distinct = pd.factorize(labels, sort=True)
+    if len(distinct) < 2:
+        raise Unavailable(f"model.by: {by} is {distinct[0]} in every row. Drop the setting.")
+    if len(distinct) > _MOST_VALUES:
+        raise InputError(
+            f"model.by: {by} has {len(distinct):,} values, and at most {_MOST_VALUES} can have "
+            "slopes of their own. Group them, or name it in model.exposures."
+        )
+    order = np.argsort(pd.to_numeric(distinct, errors="coerce").to_numpy(float), kind="stable")
+    return distinct[order].tolist(), np.argsort(order)[position]
 
 
 def effect_columns(
@@ -180,14 +209,52 @@ def too_few_rows(effects: Mapping[str, Term]) -> Unavailable:
     )
 
 
+def working_response(
+    panel: Panel, features: list[str], rows: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return an outcome in percent, and weights, whose least squares is the Poisson regression.
+
+    That has these features, the controls and the effects. A row that is separated, or that `rows`
+    does not mark, has no weight.
+    """
+    roles, rows = panel.roles, np.ones(len(panel), bool) if rows is None else rows
+    names = [roles.outcome, *roles.lags, *roles.covariates, *roles.controls, *features]
+    columns = np.column_stack([panel.column(name)[rows] for name in names])
+    _require_finite(names, columns.sum(axis=0))
+    people, scale = (
+        panel.column(name)[rows] if name else np.ones(len(columns))
+        for name in (roles.population, roles.weight)
+    )
+    labels = {name: label[rows] for name, label in label_rows(panel).items()}
+    counts, regressors = columns[:, 0], columns[:, 1:]
+    terms = model_terms(panel.model, panel.time, labels)
+    means, slopes = fit_poisson(counts, np.log(people), regressors, terms, scale)
+    values, weight = np.zeros((2, len(panel)))
+    values[rows] = 100 * (regressors @ slopes + counts / np.where(means > 0, means, 1) - 1)
+    weight[rows] = means * scale
+    return values, weight
+
+
+def _require_finite(names: list[str], sums: np.ndarray) -> None:
+    if not np.isfinite(sums).all():
+        gappy = some(np.array(names)[~np.isfinite(sums)])
+        raise InputError(f"The panel has missing or infinite values in {gappy}. Drop those rows.")
+
+
 def build_design(
     panel: Panel, features: list[str] | None = None, rows: np.ndarray | None = None
 ) -> Design:
     """Project `features`, or all candidates, with the outcome and controls.
 
-    `rows` marks the rows to use, if not all.
+    `rows` marks the rows to use, if not all. A count gives way to its `working_response`, which
+    has no weather unless `features` lists some.
     """
     roles, model = panel.roles, panel.model
+    outcome = panel.column(roles.outcome)
+    weight = panel.column(roles.weight) if roles.weight else None
+    if model.family == "poisson":
+        outcome, weight = working_response(panel, features or [], rows)
+        rows = weight > 0
     features = panel.candidates if features is None else features
     forced = [*roles.covariates, *roles.controls]
     names = [roles.outcome, *roles.lags, *forced, *features]
@@ -200,16 +267,14 @@ def build_design(
         terms = model_terms(model, panel.time, {n: label[kept] for n, label in labels.items()})
     if kept.sum() <= sum(int(t.group.max(initial=0)) + 1 for t in terms) + len(roles.lags) + 1:
         raise too_few_rows(dict(zip(effect_names, everywhere, strict=True)))
-    weight = panel.data[roles.weight].to_numpy(float)[kept] if roles.weight else None
-    effects = FixedEffects(terms, weight)
+    effects = FixedEffects(terms, None if weight is None else weight[kept])
 
     raw = np.empty((len(names), kept.sum()))
-    for column, name in zip(raw, names, strict=True):
+    raw[0] = outcome[kept]
+    for column, name in zip(raw[1:], names[1:], strict=True):
         np.compress(kept, panel.column(name), out=column)
     sizes = np.einsum("ij,ij->i", raw, raw)
-    if not np.isfinite(sizes).all():
-        gappy = some(np.array(names)[~np.isfinite(sizes)])
-        raise InputError(f"The panel has missing or infinite values in {gappy}. Drop those rows.")
+    _require_finite(names, sizes)
     values = effects.project(raw.T, overwrite=True)
     vanished = np.einsum("ij,ij->j", values, values) <= _VANISHED * sizes
     constant = [name for name, is_gone in zip(names, vanished, strict=True) if is_gone]

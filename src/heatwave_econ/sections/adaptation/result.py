@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
-from heatwave_econ.core.records import Number, Record
-from heatwave_econ.study.results.estimate import Size, Term
+from heatwave_econ.core.records import Record
+from heatwave_econ.study.results.estimate import Equality, Size, Term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,16 +32,10 @@ class Part(Record):
     n_regions: int
 
 
-class Split(Record):
+class Split(Equality):
     """A split fits the declared regression in each part, with effects and slopes of its own."""
 
     parts: list[Part]
-    difference: Term
-    """This is the last part's headline less the first's."""
-    p_equal: Number
-    """This is the p-value of a test that the headline is the same in all parts."""
-    p_equal_terms: Number
-    """This is the same for every term that all of the parts identify."""
     rows_left_out: int
     """So many of the main estimate's rows are in no part's regression."""
 

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.errors import InputError, Unavailable
 from heatwave_econ.core.model import labels_of
-from heatwave_econ.core.panel import Panel, Roles, free_name
-from heatwave_econ.core.regions import REGION, Regions
+from heatwave_econ.core.panel import Panel, free_name
+from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import crossed, is_nested
-from heatwave_econ.study.design import PARENT, Effect, effect_columns, label_rows
+from heatwave_econ.study.design import Effect, by_values, effect_columns, label_rows
 from heatwave_econ.study.estimation_sample import untrimmed
 from heatwave_econ.study.results.estimate import Exposure
 
@@ -21,7 +20,6 @@ MIN_YEARS = 4
 """The weather's lags never shorten a study to fewer years than this."""
 _LOW_AND_HIGH = (10, 90)
 _NO_DAYS = 1e-3  # Rounding moves a season's number of days by less than this.
-_MOST_VALUES = 60
 
 
 class By(NamedTuple):
@@ -150,9 +148,7 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
 
     by = None
     if model.by:
-        values, position = _values_of(
-            model.by, by_labels(model.by, panel.data, roles, panel.regions)
-        )
+        values, position = by_values(panel)
         by = By(add(f"{model.by}_value", position), values, {name: [] for name in weather})
         for k, value in enumerate(values):
             for name in weather:
@@ -182,30 +178,6 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
         lagged={name: weather[k::n] for k, name in enumerate(features)},
         effect_names=effect_names,
     )
-
-
-def by_labels(by: str, rows: pd.DataFrame, roles: Roles, regions: Regions | None) -> pd.Series:
-    """Return, as text, the value of `model.by` in each of a panel's rows."""
-    if by == PARENT:
-        assert regions is not None
-        return rows[REGION].map(pd.Series(regions.parents, regions.ids)).astype(str)
-    if by == Time.QUARTER and Time.MONTH in rows:
-        return ((rows[Time.MONTH] + 2) // 3).astype(str)
-    return rows[roles.labels.get(by, by)].astype(str)
-
-
-def _values_of(by: str, labels: pd.Series) -> tuple[list[str], np.ndarray]:
-    """List the distinct labels, in the order of numbers if they are such, and each row's place."""
-    position, distinct = pd.factorize(labels, sort=True)
-    if len(distinct) < 2:
-        raise Unavailable(f"model.by: {by} is {distinct[0]} in every row. Drop the setting.")
-    if len(distinct) > _MOST_VALUES:
-        raise InputError(
-            f"model.by: {by} has {len(distinct):,} values, and at most {_MOST_VALUES} can have "
-            "slopes of their own. Group them, or name it in model.exposures."
-        )
-    order = np.argsort(pd.to_numeric(distinct, errors="coerce").to_numpy(float), kind="stable")
-    return distinct[order].tolist(), np.argsort(order)[position]
 
 
 def automatic_lags(panel: Panel) -> int:

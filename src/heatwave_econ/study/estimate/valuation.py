@@ -9,8 +9,7 @@ import pandas as pd
 
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.study.design import PARENT
-from heatwave_econ.study.estimate.specification import by_labels
+from heatwave_econ.study.design import PARENT, by_labels
 from heatwave_econ.study.load import Study
 from heatwave_econ.study.results.estimate import Coefficients, Size, Values
 
