@@ -276,7 +276,15 @@ OTHER_VALUES = {
     "controls": ["dry"],
     "exposures": ["share"],
     "time_effects": "parent_year",
+    "effects": ["region"],
     "trends": "region",
+    "trend_degree": 2,
+    "weather_lags": 1,
+    "cluster": ["region"],
+    "by": "parent",
+    "family": "poisson",
+    "population_column": "people",
+    "time": "quarter",
     "weights": "population",
     "covariates": ["price"],
     "jackknife": True,
@@ -299,23 +307,34 @@ OTHER_VALUES = {
     "groups": {"both": ["hot", "wet"]},
     "differenced": True,
 }
+NEEDS = {
+    "trend_degree": {"trends": "region"},
+    "population_column": {"family": "poisson"},
+    "family": {},
+}
 QUICK = {"sign_flips": 19, "resamples": 19, "placebos": 19, "path_penalties": 10}
 
 
 @cache
-def result_of(function, key, is_frame):
-    """Describe in full what a function gives, with one keyword changed or with none."""
+def result_of(function, key, is_frame, beside=None):
+    """Describe in full what a function gives, with one keyword changed or with none.
+
+    It is given what the keyword `beside` needs.
+    """
     keywords = {name: value for name, value in QUICK.items() if name in KEYWORDS[function]}
     if is_frame:
         keywords["outcome"] = "y"
+    keywords |= NEEDS.get(beside, {})
     if key:
         keywords[key] = OTHER_VALUES[key]
+    levels = {"transform": "level", "lags": 0} if beside == "family" else {}
     if function == "build_panel":
-        panel = built(**keywords | ({"lags": 1} if key == "lags" else {}))
+        panel = built(**levels | keywords | ({"lags": 1} if key == "lags" else {}))
         return repr(
             [
                 he.verdict(panel, sign_flips=19).model_dump(),
                 panel.roles,
+                he.estimate(panel, feature="hot", sign_flips=19).clusters,
                 dict(he.regress(panel, "hot")),
             ]
         )
@@ -323,9 +342,9 @@ def result_of(function, key, is_frame):
     heat = HEAT.assign(
         **{spells[0]: HEAT["hot"] + HEAT["wet"], spells[1]: HEAT["hot"] - HEAT["wet"]}
     )
-    panel = FRAME if is_frame else built(heat=heat.drop(columns="hot"))
+    panel = FRAME if is_frame else built(heat=heat.drop(columns="hot"), **levels)
     if function == "regress":
-        panel = FRAME if is_frame else built()
+        panel = FRAME if is_frame else built(**levels)
         return he.regress(panel, "hot", **keywords).model_dump_json()
     if is_frame:
         keywords["features"] = ["hot", "wet", "dry"]
@@ -349,8 +368,12 @@ def test_every_keyword_changes_the_result_or_is_refused(function):
         elif key in ("zero_tolerance", "max_residual"):
             with pytest.raises(he.InputError, match="from optimal"):
                 result_of(function, key, is_frame)
+        elif key == "time":
+            with pytest.raises(he.InputError, match="is by year, but `time` is quarter"):
+                result_of(function, key, is_frame)
         else:
-            assert result_of(function, key, is_frame) != result_of(function, None, is_frame), key
+            given = is_frame, key if key in NEEDS else None
+            assert result_of(function, key, *given) != result_of(function, None, *given), key
 
 
 def test_a_keyword_that_cannot_apply_to_the_data_is_refused():
