@@ -1,5 +1,6 @@
-"""Cells are weighed within regions by area and by people."""
+"""Cells are weighed within regions by area, by people and by any raster."""
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.weather_inputs import regions_of, save, staged, weather
 
+import heatwave_econ as he
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.stored import read_overlaps, write_overlaps
 from heatwave_econ.measures.shares import region_shares
@@ -187,3 +189,73 @@ def test_a_row_of_totals_below_the_people_is_nobody(tmp_path):
         overlaps, regions, np.ones(4, bool), WeightsFile(path, is_population=True)
     )
     assert weighed.weight.tolist() == [10, 30, 0, 0]
+
+
+LONG_BOX = gpd.GeoDataFrame({"region": ["a"]}, geometry=[shapely.box(0, 0, 30, 60)], crs=4326)
+BY_LATITUDE = xr.Dataset(
+    {"days": (("year", "lat", "lon"), [[[0.0, 0], [10, 10]]])},
+    {"year": [2001], "lat": [15.0, 45], "lon": [15.0, 45]},
+)
+
+
+def write_cropland(folder, values=((1.0, 1), (1.73, 1.73)), **attrs):
+    path = folder / "crops.nc"
+    xr.DataArray(np.array(values), BY_LATITUDE["days"][0].coords, attrs=attrs).to_netcdf(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("attrs", "holds", "is_per_area"),
+    [
+        ({"units": "ha"}, None, False),
+        ({"units": "km2", "long_name": "share of the harvest"}, None, False),
+        ({"units": "ha/km2"}, None, True),
+        ({"units": "%"}, None, True),
+        ({"units": "1", "long_name": "cropland fraction"}, None, True),
+        ({}, "counts", False),
+        ({"units": "ha"}, "shares", True),
+    ],
+)
+def test_a_share_weighs_by_its_cells_area_and_a_count_does_not(tmp_path, attrs, holds, is_per_area):
+    weights = {"path": write_cropland(tmp_path, **attrs), "holds": holds}
+    south, north = np.diff(np.sin(np.radians([0, 30, 60]))) if is_per_area else (1, 1)
+    found = he.aggregate(BY_LATITUDE, LONG_BOX, weights=weights)["days"].item()
+    assert found == pytest.approx(10 * 1.73 * north / (south + 1.73 * north))
+
+
+def test_a_raster_that_cannot_weigh_is_refused(tmp_path):
+    def refused(weights, message, regions=LONG_BOX):
+        with pytest.raises(InputError, match=message):
+            he.aggregate(BY_LATITUDE, regions, weights=weights)
+
+    refused(write_cropland(tmp_path), r"Set aggregation\.weights\.holds")
+    refused(write_cropland(tmp_path, [[0, 1], [0, 1]], units="ha"), "no value above zero")
+    refused(write_cropland(tmp_path, [[1, 1], [65535, 1]], units="fraction"), "Mark its missing")
+    point = pd.DataFrame({"region": ["a"], "latitude": [15], "longitude": [15]})
+    refused(write_cropland(tmp_path, units="ha"), "Give outlines", point)
+    refused(tmp_path / "absent.tif", "there is no file")
+    refused("cropland", "use area, population or the path of a raster")
+    (tmp_path / "points.csv").write_text("lat,lon,pop\n15,15,7\n")
+    refused(tmp_path / "points.csv", "is no raster")
+
+
+def test_a_region_without_cropland_keeps_area_weights_and_is_named(tmp_path):
+    boxes = [shapely.box(0, 0, 30, 60), shapely.box(30, 0, 60, 60)]
+    regions = gpd.GeoDataFrame({"region": ["a", "b"]}, geometry=boxes, crs=4326)
+    path = write_cropland(tmp_path, [[0, 0], [5, np.nan]], units="ha")
+    with pytest.warns(UserWarning, match="no weight in b; they keep area weights"):
+        found = he.aggregate(BY_LATITUDE, regions, weights=path)["days"]
+    assert found.tolist() == pytest.approx([10, he.aggregate(BY_LATITUDE, regions)["days"][1]])
+
+
+def test_real_maize_weights_equal_a_plain_sum_over_the_rasters_cells(real):
+    path = real / "crops/maize_weights_5m.tif"
+    with rasterio.open(path) as file:
+        window = rasterio.windows.from_bounds(-100, 37, -96, 40, file.transform).round_offsets()
+        share = file.read(1, window=window.round_lengths(), masked=True).filled(0)[::-1]
+    area = np.cos(np.radians(37 + (np.arange(36) + 0.5) / 12))[:, None]
+    expected = (np.fmax(share, 0) * area).reshape(12, 3, 16, 3).sum(axis=(1, 3)).ravel()
+    regions = regions_of(a=(-100, 37, -96, 40))
+    overlaps = grid_overlaps(regions, *QUARTERS)
+    found = weigh_cells(overlaps, regions, np.ones(192, bool), WeightsFile(path, "shares")).weight
+    assert found / found.sum() == pytest.approx(expected / expected.sum(), abs=2e-5)

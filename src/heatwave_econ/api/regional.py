@@ -3,12 +3,17 @@
 import warnings
 from collections.abc import Hashable, Iterator, Mapping
 from math import prod
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from scipy import sparse
 
+from heatwave_econ.config.load import with_defaults
+from heatwave_econ.config.locations import without_secrets
+from heatwave_econ.config.weather import Aggregation
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.histograms import Histogram, packed
 from heatwave_econ.core.levels import TableNotes
@@ -18,11 +23,18 @@ from heatwave_econ.core.time import Time
 from heatwave_econ.measures.aggregate import share_matrix, weighted_mean
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.sources.region_frames import as_regions
+from heatwave_econ.sources.weather.cell_weights import weigh_cells
 from heatwave_econ.sources.weather.matching import checked_grid, grid_overlaps
+from heatwave_econ.sources.weather.rasters import WeightsFile
 
 
-def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame:
-    """Average features on a grid over regions, weighing each cell by its area in the region.
+def aggregate(
+    heat: xr.Dataset,
+    regions: pd.DataFrame | Regions,
+    *,
+    weights: str | Path | Mapping[str, Any] = "area",
+) -> pd.DataFrame:
+    """Average features on a grid over regions, weighing each cell by its area or by a raster.
 
     Cells that never have data, as at sea, get no weight. A period that is missing in any other
     cell of a region is missing for the region. A power of an index is taken after the average.
@@ -37,6 +49,11 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
     regions
         Give a GeoDataFrame of outlines; or points, which take the cell that they lie in, as a
         GeoDataFrame or as `latitude` and `longitude` columns. The id column is `fips` or `region`.
+    weights
+        Give the path of a raster, such as cropland or people, to weigh the cells within each
+        outline. If its attributes do not say what it holds, give `{"path": ..., "holds": ...}`,
+        with `"counts"`, `"shares"` or `"densities"`. A region in which it has no weight keeps area
+        weights, and a warning names it.
 
     Returns
     -------
@@ -70,6 +87,7 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
         raise InputError("heat has no variable by year.")
 
     known = as_regions(regions)
+    raster = _raster(weights, known)
     means = np.full((len(names), len(known), prod(map(len, periods))), np.nan)
     lacking: set[str] = set()
     histograms: dict[str, Histogram] = {}
@@ -83,7 +101,7 @@ def aggregate(heat: xr.Dataset, regions: pd.DataFrame | Regions) -> pd.DataFrame
         for name in own_names:
             if (at_times := filled[name][np.ix_(kept_rows, kept_columns)].ravel()).any():
                 has_data &= at_times
-        ids, shares = share_matrix(_shares(known, own, has_data), own.size)
+        ids, shares = share_matrix(_shares(known, own, has_data, raster), own.size)
         lacking.update(known.ids.difference(ids))
         by_region, at = shares.tocsr(), known.ids.get_indexer(ids)
         for name in own_names:
@@ -182,9 +200,33 @@ def _axis(heat: xr.Dataset, name: str, short: str) -> xr.DataArray:
     )
 
 
-def _shares(regions: Regions, grid: Grid, has_data: np.ndarray) -> pd.DataFrame:
+def _raster(weights: str | Path | Mapping[str, Any], regions: Regions) -> WeightsFile | None:
+    if weights == "population":
+        raise InputError("weights: give the path of a raster of people, in place of 'population'.")
+    given = dict(weights) if isinstance(weights, Mapping) else str(weights)
+    if isinstance(given, dict) and "path" in given:
+        given["path"] = str(given["path"])
+    if not (raster := with_defaults(Aggregation, {"weights": given}).raster):
+        return None
+    if raster.name:
+        raise InputError("weights: name is the paper's word for a raster. Drop it here.")
+    if regions.outlines is None:
+        raise InputError("weights: a point has one cell, so nothing is weighed. Give outlines.")
+    if not (path := Path(raster.path).expanduser()).exists():
+        raise InputError(f"weights: there is no file {without_secrets(raster.path)} on disk.")
+    return WeightsFile(path, raster.holds)
+
+
+def _shares(
+    regions: Regions, grid: Grid, has_data: np.ndarray, raster: WeightsFile | None
+) -> pd.DataFrame:
     if regions.outlines is not None:
         overlaps = grid_overlaps(regions, grid.latitude, grid.longitude)
+        if raster:
+            overlaps = weigh_cells(overlaps, regions, has_data[overlaps.places], raster)
+            if left := some(overlaps.on_area_weights):
+                message = f"{raster.path} has no weight in {left}; they keep area weights."
+                warnings.warn(message, stacklevel=3)
         return region_shares(overlaps, np.arange(grid.size), has_data)
     if regions.latitude is None or regions.longitude is None:
         raise InputError("regions needs outlines, or the columns `latitude` and `longitude`.")

@@ -114,22 +114,22 @@ def _years(
 def _in_whole_regions(
     places: pd.Index, maps: np.ndarray, regions: Regions
 ) -> tuple[pd.Index, np.ndarray]:
-    """Average the parts of a joined region by area, unless the table has the whole.
+    """Give a joined region its own rows or else its parts', by area, if they make up half of it.
 
-    `maps` is `[column, place, period]`. A period that any part lacks is missing for the whole.
+    `maps` is `[column, place, period]`. A period that one of those parts lacks is missing.
     """
-    joined = {
-        whole: parts
-        for whole, parts in regions.parts.items()
-        if places.isin(parts).any() and (whole in parts or whole not in places)
-    }
-    ids = places.intersection(regions.ids).union(list(joined)).sort_values()
-    padded = np.pad(maps, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)  # This is place -1.
-    found = padded[:, places.get_indexer(ids)]
-    for whole, parts in joined.items():
-        of_parts = padded[:, places.get_indexer(list(parts))]
-        found[:, ids.get_loc(whole)] = np.average(of_parts, axis=1, weights=[*parts.values()])
-    return ids, found
+    by_region = {region: maps[:, k] for k, region in enumerate(places) if region in regions.ids}
+    for whole, parts in regions.parts.items():
+        held = {part: km2 for part, km2 in parts.items() if part in places}
+        if whole in parts:  # The rows under its id are then those of one part.
+            by_region.pop(whole, None)
+        if whole not in by_region and sum(held.values()) >= sum(parts.values()) / 2:
+            of_parts = maps[:, places.get_indexer(list(held))]
+            by_region[whole] = np.average(of_parts, axis=1, weights=list(held.values()))
+    if not by_region:
+        raise InputError("weather: the table has too few of the parts of any joined region.")
+    ids = sorted(by_region)
+    return pd.Index(ids, dtype=str), np.stack([by_region[region] for region in ids], axis=1)
 
 
 def _in_one_spelling(table: pd.DataFrame) -> pd.Series:

@@ -323,7 +323,7 @@ def checked(run: Run) -> Run:
 
 def _needs_daily_weather(run: Run) -> str | None:
     """Say why a run with ready features cannot be made, if it asks for more of the weather."""
-    keys = ("heatwaves", "seasons", "indices", "aggregation")
+    keys = ("time", "heatwaves", "seasons", "indices", "aggregation")
     if any(getattr(run.settings, key) != getattr(run.main.settings, key) for key in keys):
         return f"it {NEEDS_DAYS}"
     return None

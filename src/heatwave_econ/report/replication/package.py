@@ -11,7 +11,6 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from heatwave_econ.core.regions import YEAR
 from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE, code_files
 from heatwave_econ.io.files import atomically, write_text
 from heatwave_econ.report.codebook import codebook
@@ -54,7 +53,7 @@ def build_package(
         versions = _dependencies()
         pins = (f"{name}=={versions[name]}\n" for name in sorted(versions) if name != _PROJECT)
         write_text("".join(pins), draft / "constraints.txt")
-        columns = [results.naming.id_column, YEAR, *results.catalogue.names]
+        columns = [results.naming.id_column, *results.spec.time.columns, *results.catalogue.names]
         write_csv(codebook(columns, results, differenced=False), draft / "codebook.csv")
 
         paper, statement = manuscript(results, home, own_text), others.get(_STATEMENT)
