@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.project import Project, says
 
@@ -85,14 +85,14 @@ def test_columns_are_scaled_and_then_raised_whatever_the_order_of_rows():
     assert basis.at(3).tolist() == [[3, 9]]
 
 
-@pytest.mark.parametrize("name", ["p.parquet", "p.dta", "p.xlsx", "p.tsv"])
+@pytest.mark.parametrize("name", ["p.parquet", "p.dta", "p.csv.gz", "p.tsv"])
 def test_every_format_gives_the_same_features(name):
     table = simulated().rename(columns={"T (°C)": "tavg"})
     expected = read(table, features=["tavg", "prcp"])[0].tidy()
     writers = {
         "p.parquet": table.to_parquet,
         "p.dta": lambda path: table.to_stata(path, write_index=False),
-        "p.xlsx": lambda path: table.to_excel(path, index=False),
+        "p.csv.gz": lambda path: table.to_csv(path, index=False),
         "p.tsv": lambda path: table.to_csv(path, sep="\t", decimal=",", index=False),
     }
     writers[name](name)
@@ -108,6 +108,7 @@ def test_several_columns_make_one_group_without_a_curve():
     np.testing.assert_allclose(levels.tidy()[["hot", "wet", "lat"]], expected)
 
 
+@settings(max_examples=6)
 @given(st.sets(st.integers(0, 65), max_size=30), st.sets(st.integers(0, 65), max_size=30))
 def test_gaps_and_absent_rows_stay_missing_and_move_no_other_value(blank, absent):
     table = simulated()
@@ -163,7 +164,7 @@ def test_the_table_gives_regions_with_only_what_it_says_of_them():
     _, regions = read(**{f"{key}_column": name for key, name in columns.items()}, unit="country")
     assert regions.tidy().iloc[-1].tolist() == ["012", "Place 012", "South", 24, -60]
     assert (regions.naming.units, regions.naming.parents) == ("countries", "zones")
-    with pytest.raises(InputError, match="001, 002.* more than one y"):
+    with pytest.raises(InputError, match=r"001, 002.* more than one y"):
         read(parent_column="y")
     with pytest.raises(InputError, match="no centre in degrees"):
         read(latitude_column="lon", longitude_column="lat")

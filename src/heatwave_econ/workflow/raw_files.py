@@ -19,7 +19,6 @@ from heatwave_econ.config.locations import (
     local_path,
     outline_files,
     weather_files,
-    without_secrets,
 )
 from heatwave_econ.config.ready_features import ReadyFeatures
 from heatwave_econ.config.table_files import table_files
@@ -245,7 +244,7 @@ def features_folder(run: Run) -> str:
 def packaged_raster(raster: Raster) -> dict[str, str]:
     """Describe a raster as a package does, which tells it from others but not where it lay."""
     if not re.fullmatch(r"rasters/[0-9a-f]{10}/[^/]+", raster.path):
-        digest = hashlib.sha256(without_secrets(raster.path).encode()).hexdigest()[:10]
+        digest = hashlib.sha256(raster.path.encode()).hexdigest()[:10]
         raster = raster.changed(path=f"rasters/{digest}/{file_name(raster.path)}")
     return raster.model_dump(exclude_none=True)
 

@@ -24,10 +24,8 @@ MAX_CELLS = 100_000_000  # This counts the rows and columns that regions touch.
 PEOPLE = ("population", "pop", "people", "pop10", "pop20", "population_count", "total_population")
 _TIFF = (".tif", ".tiff")
 _DENSITY = re.compile(r"densit|km\W*-?2|km²|square k|per km", re.IGNORECASE)
-_PER_AREA = re.compile(
-    r"fraction|share|proportion|percent|%|densit|(/ *|per )(k?m|ha|hect|acre|sq)|(k?m|ha)\W*-[12]",
-    re.IGNORECASE,
-)
+_SHARE = re.compile(r"fraction|share|proportion|percent|%", re.IGNORECASE)
+_PER_AREA = re.compile(r"densit|(/ *|per )(k?m|ha|hect|acre|sq)|(k?m|ha)\W*-[12]", re.IGNORECASE)
 _PER_CELL = re.compile(
     r"(ha|hectares?|acres?|k?m\W*[2²]|people|persons?|counts?|heads?|t|tonnes?|tons?)"
     r"(( per |/)(grid ?)?(cell|pixel))?",
@@ -50,7 +48,10 @@ class WeightsFile(NamedTuple):
             return self.holds
         if _PER_CELL.fullmatch(units.strip()):
             return "counts"
-        if _PER_AREA.search(units) or (units in ("", "1") and _PER_AREA.search(description)):
+        said = description if units in ("", "1") else units
+        if _SHARE.search(said):
+            return "shares"
+        if _PER_AREA.search(said):
             return "densities"
         raise InputError(
             f"{self.path} does not say whether it holds a total for each cell, such as hectares, "
