@@ -245,6 +245,13 @@ def test_a_package_holds_a_ready_table_once_and_no_table_that_was_not_read():
     assert (restored.catalogue, restored.years_set) == (run.catalogue, {})
 
 
+def test_a_table_that_holds_an_outcome_not_to_be_shown_is_withheld_in_every_role():
+    Path("r.gpkg").touch()
+    run = plan(dataset={**READY, "regions": "r.gpkg"}, report={"by_region": False})
+    assert list(packaging.withheld_files(run)) == ["inputs/mine/weather/panel.csv"]
+    assert list(packaging.packaged_files(run)) == ["inputs/mine/regions/r.gpkg"]
+
+
 def test_rasters_are_listed_and_guarded_and_a_package_hides_where_they_lay(tmp_path):
     for name in ("w.nc", "y.csv", "r.gpkg", "maize/a.tif", "data/mine/a.tif"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)

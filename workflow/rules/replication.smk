@@ -42,6 +42,7 @@ rule build_package:
         shown=of_run(shown_in_paper),
         config=of_run(packaging.package_config),
         raw=of_run(packaging.packaged_files),
+        withheld=of_run(packaging.withheld_files),
         table_places=of_run(packaging.table_places),
         own_text=of_run(raw_files.text_for),
         authors_files=lambda wildcards: raw_files.authors_files(),

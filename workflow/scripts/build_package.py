@@ -16,6 +16,7 @@ def main(
     shown: Shown,
     config: dict[str, Any],
     raw: dict[str, Path],
+    withheld: dict[str, Path],
     table_places: list[str],
     own_text: dict[str, Path],
     authors_files: list[Path],
@@ -24,12 +25,16 @@ def main(
     drawn = [name for path in job.input.drawn for name in path.read_text("utf-8").splitlines()]
     estimates = [f for s in results.sections for f in s.result_files if f.endswith(".json")]
     originals = [*(path.name for path in job.input.originals), *estimates, *drawn]
+    if not shown.report.by_region:
+        originals = [name for name in originals if name != "panel.dta"]
 
     others = dict(zip(table_places, job.input.weather_tables, strict=True))
     others |= {f"original_results/{name}": job.folder / name for name in originals}
     others |= {path.as_posix(): path for path in [*own_text.values(), *authors_files]}
     benchmarks = sorted(job.folder.glob("benchmarks/*.tsv"))
-    return build_package(results, config, raw, others, own_text, benchmarks, job.output.archive)
+    return build_package(
+        results, config, raw, withheld, others, own_text, benchmarks, job.output.archive
+    )
 
 
 run(main, snakemake)  # type: ignore[name-defined]

@@ -76,7 +76,26 @@ def _places(main: Run, roles: list[str]) -> dict[str, str]:
 
 
 def packaged_files(run: Run) -> dict[str, Path]:
-    """Give the raw files that a reader opened, by their places in the package."""
+    """Give the raw files that go into the package, by their places there."""
+    withheld = withheld_files(run)
+    return {place: file for place, file in _files_read(run).items() if place not in withheld}
+
+
+def withheld_files(run: Run) -> dict[str, Path]:
+    """Give the files that hold an outcome, in any role, if no region's own may be shown."""
+    if run.settings.report.by_region:
+        return {}
+    outcomes = {
+        file.resolve()
+        for main, roles in packaged_roles(run).items()
+        for role in set(roles) & {"income", "outcome", "channel"}
+        for file in raw_files.files_read(main, role)
+    }
+    return {place: file for place, file in _files_read(run).items() if file.resolve() in outcomes}
+
+
+def _files_read(run: Run) -> dict[str, Path]:
+    """Give the raw files that a reader opened, by the places that the package's settings name."""
     files = {}
     for main, roles in packaged_roles(run).items():
         places = _places(main, roles)

@@ -32,6 +32,7 @@ def build_package(
     results: Results,
     config: Mapping[str, object],
     raw: Mapping[str, Path],
+    withheld: Mapping[str, Path],
     others: Mapping[str, Path],
     own_text: Mapping[str, Path],
     benchmarks: list[Path],
@@ -40,7 +41,7 @@ def build_package(
     """Write the zip and the folder of the same name, and list the folder's files.
 
     `config` restores the study from the `raw` inputs and the `others`, which go by their places in
-    the package. The README lists each raw input.
+    the package. The README lists each raw input, and those that are `withheld`.
     """
     home, folder = archive.parent, archive.with_suffix("")
     with tempfile.TemporaryDirectory(prefix=".package.", dir=home) as scratch:
@@ -57,7 +58,7 @@ def build_package(
         write_csv(codebook(columns, results, differenced=False), draft / "codebook.csv")
 
         paper, statement = manuscript(results, home, own_text), others.get(_STATEMENT)
-        described = readme(results, paper, raw, statement, versions, benchmarks)
+        described = readme(results, paper, raw, withheld, statement, versions, benchmarks)
         write_text(as_markdown(described), draft / "README.md")
         write_pdf(as_source(described, floats=False), draft, draft / "README.pdf")
 

@@ -34,6 +34,7 @@ def readme(
     results: Results,
     paper: Document,
     raw: Mapping[str, Path],
+    withheld: Mapping[str, Path],
     statement: Path | None,
     versions: Mapping[str, str],
     benchmarks: list[Path],
@@ -46,13 +47,16 @@ def readme(
         "seconds": costs["seconds"].sum(),
         "peak_mb": costs["peak_mb"].max(),
         "machine": f"{platform.system()} {platform.machine()} with {os.cpu_count()} cores",
+        "has_inputs": bool(raw),
+        "has_withheld": bool(withheld),
         "has_statement": statement is not None,
         "python": platform.python_version(),
         "packages": [f"{n} {versions[n]}" for n in _MAIN_PACKAGES.split() if n in versions],
     }
     tables = {
         "sources": _sources(results),
-        "inputs": _inputs(raw),
+        "inputs": _inputs("Every raw input in this package", raw),
+        "withheld": _inputs("Inputs that this package leaves out", withheld),
         "timings": _timings(costs),
         "exhibits": _exhibits(results, paper),
     }
@@ -119,7 +123,7 @@ def _sources(results: Results) -> Table:
     return Table.of("Sources", roles.reset_index().fillna(words.NONE), columns)
 
 
-def _inputs(raw: Mapping[str, Path]) -> Table:
+def _inputs(caption: str, raw: Mapping[str, Path]) -> Table:
     rows = []
     for place, path in raw.items():
         with path.open("rb") as file:
@@ -130,7 +134,7 @@ def _inputs(raw: Mapping[str, Path]) -> Table:
         "bytes": ("Bytes", words.count),
         "sha256": ("SHA-256 begins", str),
     }
-    return Table.of("Every raw input in this package", pd.DataFrame(rows), columns)
+    return Table.of(caption, pd.DataFrame(rows, columns=list(columns)), columns)
 
 
 def _costs(benchmarks: list[Path]) -> pd.DataFrame:
