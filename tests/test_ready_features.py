@@ -237,7 +237,7 @@ def test_variants_and_sections_that_need_daily_weather_are_left_out_with_the_rea
 
 def test_a_package_holds_a_ready_table_once_and_no_table_that_was_not_read():
     Path("unused.csv").touch()
-    run = plan("robustness", dataset={**READY, "covariates": "unused.csv"})
+    run = plan(dataset={**READY, "covariates": "unused.csv"})
     assert list(packaging.packaged_files(run)) == ["inputs/mine/weather/panel.csv"]
     assert packaging.packaged_tables(run) == []
     restored = Runs(merged(defaults(), packaging.package_config(run))).chosen
@@ -287,14 +287,15 @@ def test_a_ready_panel_goes_from_config_to_a_paper_and_its_package(tmp_path):
         "dataset": "mine",
         "datasets": {"mine": READY},
         "panel": {"transform": "level", "lags": 1},
-        "model": {"weather_lags": 0},
         "inference": {"sign_flips": 199, "resamples": 19, "placebos": 19},
     }
     project = Project(tmp_path, config)
     project.run("replication")
 
-    rows = table.assign(temp=table["T (°C)"], lag=table.groupby("iso")["y"].shift()).dropna()
-    fit = smf.ols("y ~ temp + I(temp ** 2) + lag + C(iso) + C(year)", rows).fit()
+    rows = table.rename(columns={"T (°C)": "temp"})
+    rows = rows.join(rows.groupby("iso")[["y", "temp"]].shift(), rsuffix="_1").dropna()
+    lags = "y_1 + temp_1 + I(temp_1 ** 2)"
+    fit = smf.ols(f"y ~ temp + I(temp ** 2) + {lags} + C(iso) + C(year)", rows).fit()
     estimate = project.json("estimate.json")
     found = {name: term["estimate"] for name, term in estimate["terms"].items()}
     expected = {"temp": fit.params["temp"], "temp_2": fit.params["I(temp ** 2)"]}
