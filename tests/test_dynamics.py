@@ -107,7 +107,7 @@ def test_a_label_never_says_more_than_the_band(later, error, is_harm):
     effects = np.array([-1.0 if is_harm else 1.0, *later])
     bands = effects[:, None] + [-3 * error, 3 * error]
     steps = [
-        Step(years_later=k, effect=effect, std_error=error, interval=band, band=band)
+        Step(periods_later=k, effect=effect, std_error=error, interval=band, band=band)
         for k, (effect, band) in enumerate(zip(effects, bands.tolist(), strict=True))
     ]
     word, at = _persistence(steps, effects, error**2 * np.eye(len(steps)), 3.0)

@@ -167,7 +167,7 @@ def test_a_placebo_equals_the_study_on_moved_weather(transform, model, dropped, 
     np.testing.assert_allclose(products[0], expected[:3], atol=1e-7)
     np.testing.assert_allclose(squares[0], np.diag(expected), rtol=tolerance)
     fit = heatwave_econ.regress(moved, PLANTED)
-    t = placebos.region_t(order[None], [placebos.candidates.features.index(PLANTED)])
+    t = placebos.region_t(order[None], np.array([placebos.candidates.features.index(PLANTED)]))
     assert t[0] == pytest.approx(fit.coefficient / fit.std_error * fit.small_sample_factor**0.5)
 
 

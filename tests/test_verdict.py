@@ -118,7 +118,7 @@ def test_every_view_equals_generalised_least_squares_in_statsmodels(model):
         effects.append(dummies(region if model["trends"] == "region" else parent, year))
     for gls in every_view(arrays):
         exposure = world.farms / gls.exposure_at if gls.exposure else np.ones((25, 1))
-        heat = arrays.lagged(arrays.weather(["hot"])[0] * exposure, range(5))
+        heat = arrays.timeline.lagged(arrays.weather(["hot"])[0] * exposure, range(5))
         columns = np.dstack([arrays.outcome, heat, arrays.controls])[is_row]
         fixed = orth(np.hstack([*effects, dummies(year, exposure[region, 0])]))
         weight = gls.weight[is_row]

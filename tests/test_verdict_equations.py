@@ -114,7 +114,7 @@ def study(
         ],
         forced=model.get("controls", []),
         exposures=dict.fromkeys(model.get("exposures", []), farms),
-        time_effects=model.get("time_effects", "year"),
+        effects=[lambda i, t: (parents[i], t) if "time_effects" in model else t],
         trends=model.get("trends", "none"),
         is_joint="response" in model,
     )

@@ -1,9 +1,10 @@
 """Compute the verdict slowly, from the numbered equations of docs/inference.md.
 
 It uses dummies, dense matrices and loops, and imports nothing from the package. A series is a
-dict from `(region, year)` to a value, and lacks the cells that are unknown.
+dict from `(region, period)` to a value, and lacks the cells that are unknown.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import product
 from math import ceil
@@ -13,14 +14,16 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.optimize import nnls
 
+WHOLE = (None, 0)
+
 
 @dataclass
 class Inputs:
-    """Regions are numbered from zero, and years are calendar years."""
+    """Regions are numbered from zero, and periods from the start of year 0."""
 
     rows: list
     outcome: dict
-    """It holds the outcome as transformed, in the rows and in the years of their lags."""
+    """It holds the outcome as transformed, in the rows and in the periods of their lags."""
     is_differenced: bool
     weather: dict
     """It holds each feature's series, in levels."""
@@ -31,20 +34,26 @@ class Inputs:
     covariates: list = field(default_factory=list)
     forced: list = field(default_factory=list)
     exposures: dict = field(default_factory=dict)
-    time_effects: str = "year"
+    per_year: int = 1
+    effects: list = field(default_factory=list)
+    """Each is a function of a region and a period, which gives the group. Regions' are implied."""
+    has_date_effects: bool = True
     trends: str = "none"
+    trend_degree: int = 1
+    weather_lags: int = 0
+    by: np.ndarray | None = None
+    """It holds each region's value."""
+    means: dict | None = None
+    """It holds the fitted means of counts, whose working response is then `outcome`."""
     is_joint: bool = False
 
 
-def anomalies(series):
-    """Subtract each region's mean, and then each year's."""
-    for side in (0, 1):
-        groups = {}
-        for cell, value in series.items():
-            groups.setdefault(cell[side], []).append(value)
-        means = {key: sum(values) / len(values) for key, values in groups.items()}
-        series = {cell: value - means[cell[side]] for cell, value in series.items()}
-    return series
+def less_means(series, group):
+    groups = {}
+    for cell, value in series.items():
+        groups.setdefault(group(*cell), []).append(value)
+    means = {key: sum(values) / len(values) for key, values in groups.items()}
+    return {cell: value - means[group(*cell)] for cell, value in series.items()}
 
 
 def coefficients(columns, target):
@@ -52,7 +61,8 @@ def coefficients(columns, target):
 
 
 def dummies(labels, slope=1.0):
-    return np.column_stack([np.equal(labels, label) * slope for label in np.unique(labels)])
+    labels = np.array([str(label) for label in labels])
+    return np.column_stack([(labels == label) * slope for label in np.unique(labels)])
 
 
 def wald(sums, covariance):
@@ -67,6 +77,7 @@ class LiteralVerdict:
         self.n = len(inputs.parents)
         self.lay_out_changes()
         self.features = [name for name in inputs.weather if name not in inputs.forced]
+        self.contrasts = [(kind, part) for part in self.parts for kind in ("passing", "same_year")]
         self.views = self.every_view()
         self.test(flips, np.random.default_rng([seed, 0]))
         self.estimate()
@@ -75,67 +86,100 @@ class LiteralVerdict:
         """Apply equation 1."""
         inputs = self.inputs
         if inputs.is_differenced:
-            years = [t for _, t in inputs.rows]
-            self.dates = list(range(min(years) - 4, max(years) + 1))
+            periods = [t for _, t in inputs.rows]
+            self.dates = list(range(min(periods) - 4, max(periods) + 1))
         else:
             self.dates = sorted({t for _, t in inputs.outcome})
+        self.position = {t: k for k, t in enumerate(self.dates)}
         self.y = self.change(inputs.outcome)
         covariates = [self.change(series) for series in inputs.covariates]
         self.rows = [cell for cell in inputs.rows if all(cell in s for s in [self.y, *covariates])]
-        self.years = sorted({t for _, t in self.rows})
+        self.periods = sorted({t for _, t in self.rows})
+        self.years = sorted({t // inputs.per_year for t in self.periods})
+        self.seasons = [
+            [t for t in self.periods if t % inputs.per_year == season]
+            for season in sorted({t % inputs.per_year for t in self.periods})
+        ]
+        values = [] if inputs.by is None else sorted(set(inputs.by))
+        self.parts = list(product([None, *values], range(inputs.weather_lags + 1)))
         self.x = {
-            name: anomalies({(i, t): v for (i, t), v in series.items() if t in self.dates})
-            for name, series in inputs.weather.items()
+            (name, part): self.weather(name, part, self.dates)
+            for name, part in product(inputs.weather, self.parts)
         }
-        self.skips_years = any(self.elapsed(t) > 1 for t in self.dates)
+        self.skips_periods = any(self.elapsed(t) > 1 for t in self.dates)
         self.controls = self.lags(self.without_drift(self.y), [1, 2, 3])
         for series in covariates:
             self.controls += self.lags(self.without_drift(series), [0, 1, 2, 3])
             self.controls.append(self.drift(self.without_drift(series)))
         for name in inputs.forced:
-            self.controls += self.lags(self.x[name], [0, 1, 2, 3, 4])
-            self.controls.append(self.drift(self.x[name]))
-            if self.skips_years:
-                self.controls += self.aggregated(name, np.ones(self.n))
+            reach = max(5, inputs.weather_lags + 2)
+            self.controls += self.lags(self.x[name, WHOLE], range(reach))
+            self.controls.append(self.drift(self.x[name, WHOLE]))
+            if self.skips_periods:
+                self.controls += self.aggregated(name, WHOLE, np.ones(self.n), reach)
 
-    def elapsed(self, year):
-        return year - (self.earlier(year, 1) or year - 1)
+    def place(self, i, t):
+        return i, t % self.inputs.per_year
+
+    def anomalies(self, series):
+        """Subtract each region's mean in each season, and then each date's."""
+        series = less_means(series, self.place)
+        return less_means(series, lambda _, t: t) if self.inputs.has_date_effects else series
+
+    def weather(self, feature, part, dates):
+        """Give the anomalies of one part of the weather, at these dates."""
+        (value, lag), series = part, self.inputs.weather[feature]
+        x = self.anomalies({(i, t + lag): v for (i, t), v in series.items() if t + lag in dates})
+        return {(i, t): v for (i, t), v in x.items() if value is None or self.inputs.by[i] == value}
+
+    def elapsed(self, period):
+        return period - (self.earlier(period, 1) or period - 1)
 
     def drift(self, series):
-        """Fit each region's polynomial in time, as equation 1 says."""
-        degree = min(ceil(len(self.years) / 12), len(self.years) - 3)
-        time = (self.years - np.mean(self.years)) / 10
-        basis = np.vander(time, degree + 1) * [[self.elapsed(t)] for t in self.years]
+        """Fit a polynomial in time to each region's season, as equation 1 says."""
         fitted = {}
-        for i in range(self.n):
-            values = basis @ coefficients(basis, [series.get((i, t), 0.0) for t in self.years])
-            fitted |= {(i, t): value for t, value in zip(self.years, values, strict=True)}
+        for periods, i in product(self.seasons, range(self.n)):
+            degree = max(min(ceil(len(periods) / 12), len(periods) - 3), 0)
+            time = (periods - np.mean(periods)) / self.inputs.per_year / 10
+            basis = np.vander(time, degree + 1) * [[self.elapsed(t)] for t in periods]
+            values = basis @ coefficients(basis, [series.get((i, t), 0.0) for t in periods])
+            fitted |= {(i, t): value for t, value in zip(periods, values, strict=True)}
         return fitted
 
     def without_drift(self, changes):
-        """Give the anomalies of changes, whose regional mean is one for each year elapsed."""
-        totals, years = np.zeros((2, self.n))
+        """Give the anomalies of changes, whose usual value is one for each period elapsed."""
+        totals, spans = Counter(), Counter()
         for (i, t), value in changes.items():
-            totals[i] += value
-            years[i] += self.elapsed(t)
-        return anomalies(
-            {(i, t): v - totals[i] / years[i] * self.elapsed(t) for (i, t), v in changes.items()}
+            totals[self.place(i, t)] += value
+            spans[self.place(i, t)] += self.elapsed(t)
+        rate = {place: totals[place] / spans[place] for place in spans}
+        return self.anomalies(
+            {(i, t): v - rate[self.place(i, t)] * self.elapsed(t) for (i, t), v in changes.items()}
         )
 
-    def aggregated(self, feature, scale):
-        """Give the five sums of equation 15."""
-        first, last, series = self.dates[0], self.dates[-1], self.inputs.weather[feature]
-        x = anomalies({(i, t): v for (i, t), v in series.items() if first <= t <= last})
+    def aggregated(self, feature, part, scale, reach=5):
+        """Give the sums of equation 15."""
+        x = self.weather(feature, part, range(self.dates[0], self.dates[-1] + 1))
         return [
             {
                 (i, t): scale[i] * sum(x.get((i, t - j - k), 0.0) for j in range(self.elapsed(t)))
                 for i, t in self.y
             }
-            for k in range(5)
+            for k in range(reach)
         ]
 
-    def earlier(self, year, lag):
-        position = self.dates.index(year) - lag
+    def trends(self, periods):
+        """Give what the powers of time add to the changes, beyond a drift."""
+        inputs, periods = self.inputs, np.array(periods)
+        time = (periods - np.mean(self.periods)) / inputs.per_year
+        powers = range(1, inputs.trend_degree + 1) if inputs.trends != "none" else []
+        if inputs.is_differenced:
+            return [time**power for power in powers]
+        before = time - np.array([self.elapsed(t) for t in periods]) / inputs.per_year
+        return [time**power - before**power for power in powers[1:]]
+
+    def earlier(self, period, lag):
+        position = self.position[period] - lag
         return self.dates[position] if position >= 0 else None
 
     def change(self, series):
@@ -164,20 +208,23 @@ class LiteralVerdict:
             if min(values[used]) < 0 < max(values[used]) and abs(stated_at) < deviation / 10:
                 stated_at += deviation
             scale = np.nan_to_num(values) / stated_at
-        region, year = np.array(rows).T
-        parent = inputs.parents[region]
-        effects = [dummies(region, np.array([self.elapsed(t) for t in year])), dummies(year)]
-        if inputs.time_effects == "parent_year":
-            effects.append(dummies(parent * 10_000 + year))
-        if inputs.is_differenced and inputs.trends != "none":
-            group = region if inputs.trends == "region" else parent
-            effects.append(dummies(group, year - year.mean()))
+        region, period = np.array(rows).T
+
+        def changing(group):
+            if inputs.is_differenced or self.without == "effects of the date before":
+                return [group(i, t) for i, t in rows]
+            return [(group(i, t), group(i, t - self.elapsed(t))) for i, t in rows]
+
+        effects = [dummies(changing(self.place), np.array([self.elapsed(t) for t in period]))]
+        effects += [dummies(changing(group)) for group in inputs.effects]
+        trending = region if inputs.trends == "region" else inputs.parents[region]
+        effects += [dummies(trending, trend) for trend in self.trends(period)]
         if exposure and self.without != "exposure's year effects":
-            effects.append(dummies(year, scale[region]))
+            effects.append(dummies(period, scale[region] - scale.mean()))
         root = np.sqrt([weight[cell] for cell in rows])
         basis = orth(root[:, None] * np.hstack(effects), rcond=1e-10)
-        within_year = spatial[np.ix_(region, region)] * np.equal.outer(year, year)
-        a = within_year @ (np.eye(len(rows)) - basis @ basis.T) @ np.diag(root)
+        within_date = spatial[np.ix_(region, region)] * np.equal.outer(period, period)
+        a = within_date @ (np.eye(len(rows)) - basis @ basis.T) @ np.diag(root)
 
         def whitened(*series):
             return a @ np.array([[s[cell] for s in series] for cell in rows])
@@ -191,9 +238,17 @@ class LiteralVerdict:
         )  # fmt: skip
 
     def as_map(self, view, values):
-        result = np.zeros((self.n, len(self.years)))
+        result = np.zeros((self.n, len(self.periods)))
         for (i, t), value in zip(view.rows, values, strict=True):
-            result[i, self.years.index(t)] = value
+            result[i, self.periods.index(t)] = value
+        return result
+
+    def by_year(self, cells, values):
+        """Give a row to each region in each season, and a column to each year."""
+        per_year = self.inputs.per_year
+        result = np.zeros((self.n * per_year, len(self.years)))
+        for (i, t), value in zip(cells, values, strict=True):
+            result[i * per_year + t % per_year, self.years.index(t // per_year)] = value
         return result
 
     def precision(self, view):
@@ -202,11 +257,15 @@ class LiteralVerdict:
         for (i, t), e in zip(view.rows, view.e, strict=True):
             squares.setdefault(i, {})[t] = e**2 / view.weight[i, t]
         usual = np.median([np.mean(list(own.values())) for own in squares.values()])
-        prior = 0 if self.without == "shrinkage of variances" else 4
-        weight = {}
+        prior = 0 if self.without == "shrinkage of variances" else 4 * len(self.seasons)
+        weight, per_year = {}, self.inputs.per_year
         for i, t in view.rows:
             keeps_own = self.without == "leave-one-out variances"
-            others = [square for s, square in squares[i].items() if s != t or keeps_own]
+            others = [
+                square
+                for s, square in squares[i].items()
+                if s // per_year != t // per_year or keeps_own
+            ]
             weight[i, t] = (len(others) + prior) / (sum(others) + prior * usual)
         return weight
 
@@ -221,7 +280,7 @@ class LiteralVerdict:
         }
         usual = np.median([distance[i, before[i][0]] for i in order[self.n // 2 :]])
         decays = np.exp(-distance[..., None] / (usual * np.array([1, 3, 9, 27])))
-        known = {(i, t): shocks[i, self.years.index(t)] for i, t in self.rows}
+        known = {(i, t): shocks[i, self.periods.index(t)] for i, t in self.rows}
         variance, left, right = np.mean(np.square(list(known.values()))), [], []
         for (i, t), shock in known.items():
             for j in before[i]:
@@ -244,6 +303,11 @@ class LiteralVerdict:
     def every_view(self):
         plain, has_centres = np.eye(self.n), self.inputs.centres is not None
         declared = {(i, t): self.inputs.weights[i] for i, t in self.rows}
+        if means := self.inputs.means:
+            declared = {
+                (i, t): 1 / (1 / means[i, t] + 1 / means[i, self.earlier(t, 1)])
+                for i, t in self.rows
+            }
         equal = self.view("equal", declared, plain)
         first = self.view("efficient", self.precision(equal), plain)
         second = self.view("efficient", self.precision(first), plain)
@@ -251,10 +315,10 @@ class LiteralVerdict:
         spatial = self.vecchia(shocks) if has_centres else plain
 
         # This is equation 5.
-        squares = {(i, t): (spatial @ shocks)[i, self.years.index(t)] ** 2 for i, t in self.rows}
+        squares = {(i, t): (spatial @ shocks)[i, self.periods.index(t)] ** 2 for i, t in self.rows}
         mean, weight = np.mean(list(squares.values())), {}
-        for year in self.years:
-            own = {cell: square / mean for cell, square in squares.items() if cell[1] == year}
+        for period in self.periods:
+            own = {cell: square / mean for cell, square in squares.items() if cell[1] == period}
             variance = (sum(own.values()) + 50) / (len(own) + 50)
             weight |= {cell: second.weight[cell] / variance for cell in own}
 
@@ -268,53 +332,59 @@ class LiteralVerdict:
         ]
 
     def regressor(self, view, feature, contrast):
-        """Apply equation 6 in every region and year, whether or not it is a row."""
+        """Apply equation 6 in every region and period, whether or not it is a row."""
+        kind, part = contrast
 
         def x(i, t, lag):
-            return self.x[feature].get((i, self.earlier(t, lag)), 0.0)
+            return self.x[feature, part].get((i, self.earlier(t, lag)), 0.0)
 
-        drift = self.drift(self.x[feature])
         values = {}
-        for i, t in product(range(self.n), self.years):
+        for i, t in product(range(self.n), self.periods):
             value = x(i, t, 0)
-            if contrast == "same_year" and self.without != "detrending":
-                value -= drift[i, t]
-            if contrast == "passing":
+            if kind == "passing":
                 value -= x(i, t, 1)
                 for lag, rho in enumerate(view.rho, start=1):
                     value -= rho * (x(i, t, lag) - x(i, t, lag + 1))
             values[i, t] = view.scale[i] * value
-        slopes = coefficients(view.z, view.whitened(values)[:, 0])
-        for cell in self.rows:
-            values[cell] -= slopes @ [control[cell] for control in self.controls]
+        if (kind == "same_year" or self.inputs.per_year > 1) and self.without != "detrending":
+            drift = self.drift(values)
+            values = {cell: value - drift[cell] for cell, value in values.items()}
         return values
+
+    def net_of_controls(self, view, values):
+        slopes = coefficients(view.z, view.whitened(values)[:, 0])
+        fitted = {cell: slopes @ [control[cell] for control in self.controls] for cell in self.rows}
+        return {cell: value - fitted.get(cell, 0.0) for cell, value in values.items()}
 
     def products(self, view, feature, contrast):
         """Apply equation 7."""
-        values, years = self.regressor(view, feature, contrast), np.array(self.years)
-        r = np.array([[values[i, t] for t in years] for i in range(self.n)])
-        own = [np.array([self.elapsed(t) for t in years], float)]
-        if self.has_region_trends:
-            own.append(years - years.mean())
-        if self.without != "centring":
-            r -= (np.transpose(own) @ coefficients(np.transpose(own), r.T)).T
-        return r.T @ self.as_map(view, view.a.T @ view.e)
+        values = self.centred(self.regressor(view, feature, contrast))
+        values = self.centred(self.net_of_controls(view, values))
+        return self.by_year(values, values.values()).T @ self.by_year(view.rows, view.a.T @ view.e)
 
-    @property
-    def has_region_trends(self):
-        return self.inputs.is_differenced and self.inputs.trends == "region"
+    def centred(self, values):
+        for periods in [] if self.without == "centring" else self.seasons:
+            own = np.transpose([[self.elapsed(t) for t in periods], *self.region_trends(periods)])
+            r = np.array([[values[i, t] for i in range(self.n)] for t in periods])
+            left = r - own @ coefficients(own, r)
+            values = values | {(i, periods[k]): value for (k, i), value in np.ndenumerate(left)}
+        return values
+
+    def region_trends(self, periods):
+        return self.trends(periods) if self.inputs.trends == "region" else []
 
     def inflation(self, crossed):
         """Apply equation 9."""
         n_years, terms = len(self.years), {}
+        dated = sorted({t // self.inputs.per_year for t in self.dates})
         for s, t in product(range(n_years), repeat=2):
             of_shocks = sum(q[:, s] @ q[:, t] for q in crossed)
             of_weather = sum(q[s] @ q[t] for q in crossed)
-            apart = abs(self.dates.index(self.years[s]) - self.dates.index(self.years[t]))
+            apart = abs(dated.index(self.years[s]) - dated.index(self.years[t]))
             terms.setdefault(apart, []).append((of_shocks, of_weather))
         joint = {d: len(pairs) * np.mean(pairs, axis=0).prod() for d, pairs in terms.items()}
         serial = sum(joint.values()) / joint[0]
-        floor = n_years / (n_years - 1 - self.has_region_trends)
+        floor = n_years / (n_years - 1 - len(self.region_trends(self.periods)))
         if self.without == "serial-dependence adjustment":
             return np.sqrt(floor)
         return np.sqrt(max(serial, 0 if self.without == "degrees-of-freedom floor" else floor))
@@ -322,7 +392,7 @@ class LiteralVerdict:
     def test(self, flips, rng):
         """Apply equations 8 and 10 to 12."""
         n_years, tested, self.t, self.statistic = len(self.years), [], {}, {}
-        for (v, view), contrast in product(enumerate(self.views), ["passing", "same_year"]):
+        for (v, view), contrast in product(enumerate(self.views), self.contrasts):
             own, crossed = {}, []
             for feature in self.features:
                 p = self.products(view, feature, contrast)
@@ -356,7 +426,8 @@ class LiteralVerdict:
 
     def standard_error(self, view, influence, residual):
         """Apply equation 13."""
-        h, e, years = self.as_map(view, influence), self.as_map(view, residual), len(self.years)
+        h, e = self.by_year(view.rows, influence), self.by_year(view.rows, residual)
+        years = len(self.years)
         clustered = crossed = 0.0
         for t in range(years):
             leverage = h[:, t] @ h[:, t] / (h**2).sum()
@@ -366,9 +437,9 @@ class LiteralVerdict:
             crossed += sum((h[:, s] @ e[:, t]) ** 2 for s in range(years) if s != t) / (years - 1)
         return np.sqrt(clustered if self.without == "variance floor" else max(clustered, crossed))
 
-    def cochrane_orcutt(self, view, feature):
+    def cochrane_orcutt(self, view, feature, part):
         """Apply equation 15."""
-        sums = self.aggregated(feature, view.scale)
+        sums = self.aggregated(feature, part, view.scale)
         x, y_lags, others = view.whitened(*sums), view.z[:, :3], view.z[:, 3:]
         x_lags = [view.whitened(*self.lags(self.without_drift(s), [1, 2, 3])) for s in sums]
         first = coefficients(np.c_[x, others], view.y)
@@ -377,12 +448,14 @@ class LiteralVerdict:
         filtered = [x[:, k] - x_lags[k] @ rho for k in range(5)]
         return view.y - y_lags @ rho, np.column_stack([*filtered, others])
 
-    def slope(self, view, feature):
-        """Give the slope of the same year's weather, and its error."""
-        if self.skips_years:
-            y, columns = self.cochrane_orcutt(view, feature)
+    def slope(self, view, feature, part):
+        """Give the slope of the same period's weather, and its error."""
+        if self.skips_periods:
+            y, columns = self.cochrane_orcutt(view, feature, part)
         else:
-            exposed = {(i, t): view.scale[i] * value for (i, t), value in self.x[feature].items()}
+            exposed = {
+                (i, t): view.scale[i] * value for (i, t), value in self.x[feature, part].items()
+            }
             y, columns = view.y, np.hstack([view.whitened(*self.lags(exposed, range(5))), view.z])
         solver = np.linalg.pinv(columns, rcond=1e-9)
         b = solver @ y
@@ -395,7 +468,9 @@ class LiteralVerdict:
         for (v, c, name), p in self.p.items():
             other = self.views[v]
             if p <= self.level and c == contrast and other.weights == self.views[view].weights:
-                r = other.whitened(self.regressor(other, name, c))[:, 0]
+                r = other.whitened(self.net_of_controls(other, self.regressor(other, name, c)))[
+                    :, 0
+                ]
                 explained[v, name] = (r @ other.e) ** 2 / (r @ r)
         return max(explained, key=explained.get) if explained else (view, feature)
 
@@ -409,7 +484,8 @@ class LiteralVerdict:
             view.p, view.feature = self.p_of(view.t), best[2]
             if v == lead:
                 view.feature = winner
-            view.effect, view.std_error = self.slope(view, view.feature)
+            _, view.part = max(self.contrasts, key=lambda c: self.statistic[v, c])
+            view.effect, view.std_error = self.slope(view, view.feature, view.part)
             reach = self.critical * view.std_error
             if view.p > self.level and self.without != "agreement with the test":
                 reach = max(reach, abs(view.effect) * max(self.critical_t / view.t, 1))

@@ -6,6 +6,7 @@ import pandas as pd
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.core.features import PAPER_FEATURE
 from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.regions import REGION
 from heatwave_econ.study.candidates import find_candidates, strongest
 from heatwave_econ.study.checks.other_models import leads_and_lags, other_models
 from heatwave_econ.study.checks.placebo import placebo_test
@@ -41,16 +42,24 @@ def assess(
     def stream(name: str) -> np.random.Generator:
         return np.random.default_rng([settings.seed, _STREAMS[name]])
 
+    def design_with(name: str) -> Design:
+        """Counts are linearised around each regression's own fit."""
+        return build_design(panel, [name]) if panel.model.family == "poisson" else design
+
     errors = {
         name: Errors(
             feature=name,
-            tests=every_error(design, name, settings, stream("bootstrap")),
+            tests=every_error(design_with(name), name, settings, stream("bootstrap")),
             max_t_p=search.max_t_p.get(name),
         )
         for name in dict.fromkeys([feature, PAPER_FEATURE])
         if name in design.features
     }
-    is_searched = len(candidates.features) > 1
+    left_out = _left_out(panel)
+    is_searched = len(candidates.features) > 1 and "stability" not in left_out
+    placebo = None
+    if "placebo" not in left_out:
+        placebo = placebo_test(candidates, alpha, settings.placebos, stream("placebo"))
     stability = {
         by: resampled_winners(candidates, by, alpha, settings.resamples, stream(by))
         for by in (BY_PARENT, BY_YEAR)
@@ -67,14 +76,32 @@ def assess(
         stability=stability,
         winner_without_year=winners_without_each_year(candidates) if is_searched else {},
         every_definition={
-            name: _alternative(design, name, search.max_t_p.get(name), settings.level)
+            name: _alternative(design_with(name), name, search.max_t_p.get(name), settings.level)
             for name in design.features_like(feature)
         },
         other_models=other_models(panel, feature, settings.level),
         leads_and_lags=leads_and_lags(panel, feature, settings.level),
         response_curves=response_curves(panel, settings),
-        placebo=placebo_test(candidates, alpha, settings.placebos, stream("placebo")),
+        placebo=placebo,
+        left_out=left_out,
     )
+
+
+def _left_out(panel: Panel) -> dict[str, str]:
+    """Name the checks that have no meaning for this model, each with its reason."""
+    if panel.model.response:
+        named = "the features were named in advance, so no selection stands behind the result."
+        return {
+            "stability": f"The selection is not repeated on resamples: {named}",
+            "placebo": f"The selection is not repeated on placebo weather: {named}",
+        }
+    place = (REGION, *panel.time.columns[1:])
+    if not any(effect.spans(place) for effect in panel.model.fixed_effects(panel.time)):
+        return {
+            "placebo": "There is no placebo test: moving whole years leaves the usual weather of "
+            "each place and season where it is, and the fixed effects do not take that out."
+        }
+    return {}
 
 
 def _alternative(design: Design, feature: str, max_t_p: float | None, level: float) -> Alternative:

@@ -10,7 +10,7 @@ from heatwave_econ.study.design import build_design
 from heatwave_econ.study.regression import least_squares
 from heatwave_econ.study.results.assessment import BY_REGION, BY_YEAR, Dynamics, OtherModel
 
-YEARS_BACK = {"next_year": -1, "this_year": 0, "last_year": 1, "two_years_ago": 2}
+PERIODS_BACK = {"next_year": -1, "this_year": 0, "last_year": 1, "two_years_ago": 2}
 MIN_YEARS = 4
 
 
@@ -20,13 +20,17 @@ def other_models(panel: Panel, feature: str, level: float) -> dict[str, OtherMod
     panels = {}
     if panel.roles.lags:
         panels["no_lags"] = replace(panel, roles=panel.roles.changed(lags=[]))
-    if model.time_effects != "year":
-        panels["year_effects"] = replace(panel, model=model.changed(time_effects="year"))
-    elif parents is not None and len(set(parents[np.unique(panel.region)])) > 1:
-        by_parent = model.changed(time_effects="parent_year")
-        panels["parent_year_effects"] = replace(panel, model=by_parent)
+    has_parents = parents is not None and len(set(parents[np.unique(panel.region)])) > 1
+    models = {}
+    if model.effects == "auto" and model.time_effects != "year":
+        models["year_effects"] = model.changed(time_effects="year")
+    elif model.effects == "auto" and has_parents:
+        models["parent_year_effects"] = model.changed(time_effects="parent_year")
     trends = "region" if model.trends == "none" else "none"
-    panels[f"{trends}_trends"] = replace(panel, model=model.changed(trends=trends))
+    models[f"{trends}_trends"] = model.changed(trends=trends, trend_degree=1)
+    for name, other in models.items():
+        if other.fixed_effects(panel.time) != model.fixed_effects(panel.time):
+            panels[name] = replace(panel, model=other)
     fits = {name: _fitted(other, feature, level) for name, other in panels.items()}
     return {name: fit for name, fit in fits.items() if fit}
 
@@ -57,23 +61,24 @@ def _fitted(panel: Panel, feature: str, level: float) -> OtherModel | None:
 def leads_and_lags(panel: Panel, feature: str, level: float) -> Dynamics | None:
     """Fit leads and lags of the weather in levels, with errors by year, if the data allow.
 
-    For a differenced outcome, the paper's first difference makes this year's and last year's
-    coefficients cancel; and if the three past ones sum to zero, the outcome returns to its path.
-    For one in levels, a transitory effect leaves the two earlier years' coefficients at zero.
+    They count the study's periods. For a differenced outcome, the paper's first difference makes
+    this period's and the last one's coefficients cancel; and if the three past ones sum to zero,
+    the outcome returns to its path. For one in levels, a transitory effect leaves the two earlier
+    periods' coefficients at zero.
     """
-    moved = {name: panel.level([feature], back)[:, 0] for name, back in YEARS_BACK.items()}
+    moved = {name: panel.level([feature], back)[:, 0] for name, back in PERIODS_BACK.items()}
     panel = panel.with_candidates(moved)
     if len(np.unique(panel.year)) < MIN_YEARS:
         return None
     try:
-        design = build_design(panel)
+        design = build_design(panel, list(PERIODS_BACK))
     except InputError:
         return None
     if design.constant:
         return None
-    fit = least_squares(design, list(YEARS_BACK))
+    fit = least_squares(design, list(PERIODS_BACK))
     contrasts = {
-        **dict(zip(YEARS_BACK, np.eye(4), strict=True)),
+        **dict(zip(PERIODS_BACK, np.eye(4), strict=True)),
         "this_plus_last_year": np.array([0, 1, 1, 0]),
         "lasting_effect": np.array([0, 1, 1, 1]),
     }

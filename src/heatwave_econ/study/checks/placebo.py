@@ -1,13 +1,19 @@
-"""Give each year another year's whole weather map, and run the paper's procedure again."""
+"""Give each year another year's whole weather, and run the paper's procedure again.
+
+A year's months or quarters move together, so each keeps its season.
+"""
 
 from functools import lru_cache
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
 from heatwave_econ.core.parallel import in_batches
+from heatwave_econ.core.regions import REGION
 from heatwave_econ.stats.resampling import p_value
 from heatwave_econ.study.candidates import Candidates, strongest
+from heatwave_econ.study.changes import absorbs_dates
 from heatwave_econ.study.design import partial_out
 from heatwave_econ.study.results.assessment import BY_REGION, Placebo
 
@@ -19,38 +25,47 @@ class Placebos:
     """This repeats selection under any order of the years' maps, from products between years.
 
     Products with the outcome are exact. A feature's variance is its real one, rescaled by what the
-    new order does to it in the balanced panel. A gap in a moved map takes the region's mean.
-    Controls stay in their own years.
+    new order does to it in the balanced panel. A gap in a moved map takes the region's mean in that
+    season. Controls stay in their own years.
     """
 
     def __init__(self, candidates: Candidates) -> None:
         self.candidates, design = candidates, candidates.design
-        panel, measured = design.panel, design.panel.levels
+        panel, measured, time = design.panel, design.panel.levels, design.panel.time
         assert measured is not None
         self._measured = measured
         self._regions = measured.ids.get_indexer(panel.regions.ids[np.unique(design.region)])
-        n_years = len(measured.years)
+        n_years, n_periods = len(measured.years), len(measured.periods)
         self.real_order = np.arange(n_years)
+        effects = panel.model.fixed_effects(time)
+        self._has_date_effects = absorbs_dates(panel)
 
-        # This `[panel year, weather year]` matrix says how a year's row takes the maps.
+        # This `[panel period, weather period]` matrix says how a period's row takes the maps.
         self._differences = int(panel.outcome.transform.is_differenced)
-        self._entering = np.diff(np.eye(n_years), self._differences, axis=0)
+        entering = np.diff(np.eye(n_periods), self._differences, axis=0)
         self._region = design.clusters[BY_REGION]
-        self._year = design.year - measured.years[self._differences]
-        years = np.unique(self._year)
-        absorbed = np.vander(years.astype(float), 2 if panel.model.trends == "region" else 1)
-        self._left = self._entering[years].T @ partial_out(self._entering[years], absorbed)
+        self._period = panel.period[design.kept] - measured.periods[self._differences]
+        periods = np.unique(self._period)
+        powers = [effect.power for effect in effects if effect.power and effect.by == (REGION,)]
+        seasons = np.equal.outer(periods % time.per_year, np.arange(time.per_year))
+        absorbed = np.hstack([seasons, (periods - periods.mean())[:, None] ** np.array(powers)])
+        left = entering[periods].T @ partial_out(entering[periods], absorbed)
+        self._left = np.einsum("smtm->st", left.reshape((n_years, time.per_year) * 2))
 
-        leading = np.zeros((len(self._regions), len(self._entering), candidates.n_leading))
-        leading[self._region, self._year] = candidates.leading * design.effects.root_weight[:, None]
-        by_place = (self._entering.T @ leading).reshape(len(leading), -1)
+        leading = np.zeros((len(entering), len(self._regions), candidates.n_leading))
+        leading[self._period, self._region] = (
+            candidates.leading * design.effects.root_weight[:, None]
+        )
+        by_year = np.tensordot(entering.T, leading, 1).reshape(n_years, -1, candidates.n_leading)
+        by_place = by_year.swapaxes(0, 1).reshape(by_year.shape[1], -1)
         products, between = [], []
         has_map = np.ones(n_years, bool)
         for levels in map(self._levels, candidates.features):
-            has_map &= ~np.isnan(levels).all(axis=0)
-            maps = _anomalies(levels)
-            products.append((maps.T @ by_place).reshape(n_years, n_years, -1))
-            between.append((maps.T @ maps).ravel())
+            is_measured = ~np.isnan(levels).all(axis=0)
+            has_map &= (is_measured == is_measured.any(axis=0)).all(axis=1)
+            maps = self._anomalies(levels).T.reshape(n_years, -1)
+            products.append((maps @ by_place).reshape(n_years, n_years, -1))
+            between.append((maps @ maps.T).ravel())
         self.movable = np.flatnonzero(has_map)
         # Products are `[year of the map, year that it is moved to, leading column, feature]`.
         self._products, self._between = np.stack(products, axis=-1), np.stack(between, axis=-1)
@@ -77,25 +92,40 @@ class Placebos:
         design = self.candidates.design
         controls = design.columns(design.controls)
         outcome = partial_out(design.values[:, 0], controls)
-        basis = np.linalg.qr(controls)[0].T.copy()
-        cells = self._region.astype(int) * len(self._entering) + self._year
-        t = np.empty(len(orders))
-        anomalies = lru_cache(1)(lambda feature: _anomalies(self._levels(feature)))
+        basis = np.linalg.qr(controls)[0]
+        per_year, t = design.panel.time.per_year, np.empty(len(orders))
+        anomalies = lru_cache(1)(lambda feature: self._anomalies(self._levels(feature)))
+        moved = np.zeros((len(outcome), _ORDERS_AT_ONCE))
         for batch in in_batches(np.argsort(features), _ORDERS_AT_ONCE):
-            moved = np.empty((len(batch), len(cells)))
-            for i, heat in zip(batch, moved, strict=True):
-                maps = anomalies(self.candidates.features[features[i]])
-                entered = np.diff(maps.take(orders[i], axis=1), self._differences)
-                entered.take(cells, out=heat, mode="clip")
-            moved = design.effects.project(moved.T, overwrite=True).T
-            for i, heat, slopes in zip(batch, moved, moved @ basis.T, strict=True):
-                heat -= slopes @ basis
-                scores = heat * (outcome - heat * (heat @ outcome / (heat @ heat)))
-                t[i] = heat @ outcome / np.linalg.norm(np.bincount(self._region, scores))
+            periods = (orders[batch, :, None] * per_year + np.arange(per_year)).reshape(
+                len(batch), -1
+            )
+            for feature in np.unique(features[batch]):
+                maps, columns = (
+                    anomalies(self.candidates.features[feature]),
+                    features[batch] == feature,
+                )
+                first, sources = columns.argmax(), periods[columns].T.copy()
+                _move(maps, sources, self._region, self._period, self._differences, moved, first)
+            heat = design.effects.project(moved, overwrite=True)
+            products, squares = _sums_by_region(heat, basis, basis.T @ heat, outcome, self._region)
+            products, squares = products[:, : len(batch)], squares[:, : len(batch)]
+            scores = products - squares * products.sum(axis=0) / squares.sum(axis=0)
+            t[batch] = products.sum(axis=0) / np.linalg.norm(scores, axis=0)
         return t
 
     def _levels(self, feature: str) -> np.ndarray:
-        return self._measured.map(feature)[self._regions]
+        """Return `[region, year, season]`."""
+        levels = self._measured.map(feature)[self._regions]
+        return levels.reshape(len(levels), len(self.real_order), -1)
+
+    def _anomalies(self, levels: np.ndarray) -> np.ndarray:
+        """Take out the means of regions' seasons and of dates, and give `[region, period]`."""
+        is_known = ~np.isnan(levels)
+        levels = np.where(is_known, levels, 0)
+        usual = levels.sum(axis=1, keepdims=True) / is_known.sum(axis=1, keepdims=True).clip(1)
+        maps = (is_known * (levels - usual)).reshape(len(levels), -1)
+        return maps - maps.mean(axis=0) if self._has_date_effects else maps
 
     def _variances(self, orders: ArrayLike) -> np.ndarray:
         moved_to = np.argsort(orders)
@@ -103,12 +133,40 @@ class Placebos:
         return left.reshape(len(left), -1) @ self._between
 
 
-def _anomalies(maps: np.ndarray) -> np.ndarray:
-    """Take the means of regions and of years from `[region, year]`."""
-    if np.isnan(maps.sum()):
-        maps = np.where(np.isnan(maps), np.nanmean(maps, axis=1, keepdims=True), maps)
-    maps = maps - maps.mean(axis=1, keepdims=True)
-    return maps - maps.mean(axis=0)
+@njit(nogil=True, cache=True)
+def _move(
+    maps: np.ndarray,
+    sources: np.ndarray,
+    region: np.ndarray,
+    period: np.ndarray,
+    differences: int,
+    moved: np.ndarray,
+    first: int,
+) -> None:
+    """Fill `moved[row, order]`, from column `first`, with the periods `sources[period, order]`."""
+    for row in range(len(region)):
+        own, at = maps[region[row]], period[row]
+        for k in range(sources.shape[1]):
+            value = own[sources[at + differences, k]]
+            moved[row, first + k] = value - own[sources[at, k]] if differences else value
+
+
+@njit(nogil=True, cache=True)
+def _sums_by_region(
+    heat: np.ndarray, basis: np.ndarray, slopes: np.ndarray, outcome: np.ndarray, region: np.ndarray
+) -> np.ndarray:
+    """Sum each column's products with the outcome, and its squares, net of `basis @ slopes`."""
+    sums, left = np.zeros((2, region.max() + 1, heat.shape[1])), np.empty(heat.shape[1])
+    for row in range(len(region)):
+        for k in range(len(left)):
+            left[k] = heat[row, k]
+        for control in range(len(slopes)):
+            for k in range(len(left)):
+                left[k] -= basis[row, control] * slopes[control, k]
+        for k in range(len(left)):
+            sums[0, region[row], k] += left[k] * outcome[row]
+            sums[1, region[row], k] += left[k] ** 2
+    return sums
 
 
 def placebo_test(
@@ -116,7 +174,7 @@ def placebo_test(
 ) -> Placebo:
     placebos = Placebos(candidates)
     orders = np.tile(placebos.real_order, (1 + draws, 1))
-    # A year without weather stays where it is, since its empty map would weaken every placebo.
+    # A year that lacks a period's weather stays put, since an empty map weakens every placebo.
     orders[1:, placebos.movable] = rng.permuted(np.tile(placebos.movable, (draws, 1)), axis=1)
     moments = placebos.moments(orders)
     penalties, _ = candidates.first_entries(*moments, 0.0)

@@ -41,7 +41,7 @@ def every_error(
     if regions.latitude is not None and regions.longitude is not None:
         used = np.unique(design.region)
         influence = np.zeros((len(used), clusters[BY_YEAR].max() + 1))
-        influence[clusters[BY_REGION], clusters[BY_YEAR]] = fit.influence[:, 0]
+        np.add.at(influence, (clusters[BY_REGION], clusters[BY_YEAR]), fit.influence[:, 0])
         centres = regions.latitude[used], regions.longitude[used]
         errors = conley_errors(influence, *centres, settings.conley_km)
         for km, error in zip(settings.conley_km, errors, strict=True):

@@ -73,7 +73,10 @@ class OtherModel(Record):
 
 
 class Dynamics(Record):
-    """Weather enters in levels, from next year's to that of two years ago. Errors are by year."""
+    """Weather enters in levels, from the next period's to that of two periods ago.
+
+    The names are the same for months and quarters. Errors are by year.
+    """
 
     n_obs: int
     next_year: Estimate
@@ -82,7 +85,7 @@ class Dynamics(Record):
     two_years_ago: Estimate
     this_plus_last_year: Estimate
     lasting_effect: Estimate
-    """This is the sum of this year's coefficient and the two before."""
+    """This is the sum of this period's coefficient and the two before."""
 
     @property
     def terms(self) -> dict[str, Estimate]:
@@ -121,7 +124,9 @@ class Assessment(Errors):
     every_definition: dict[str, Alternative]
     other_models: dict[str, OtherModel] = {}
     leads_and_lags: Dynamics | None
-    placebo: Placebo
+    placebo: Placebo | None
+    left_out: dict[str, str] = {}
+    """Each check that has no meaning for this model has a sentence that says why."""
     response_curves: dict[str, list[Band]] = {}
     """Each index of bins or degree days has the effect of one day at each temperature."""
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.study.results.dynamics import Dynamics, Persistence
 from heatwave_econ.study.results.estimates import Estimate
 
@@ -39,7 +40,7 @@ class View(Record):
 
     weights: Weights
     """`equal` follows `model.weights`. `local` does too, but takes out what neighbours share.
-    `efficient` does that as well, and weighs each region and year by its inverse variance."""
+    `efficient` does that as well, and weighs each region and period by its inverse variance."""
     exposure: str | None
     """This is its name in words, or None for one effect in all regions."""
     exposure_at: float | None = None
@@ -52,7 +53,11 @@ class View(Record):
     """The view uses this many, and leaves out those that lack its exposure."""
     feature: str
     contrast: Literal["passing", "same_year"] = "passing"
-    """The evidence rests on a transitory move (`passing`), or on that year's move alone."""
+    """The evidence rests on a transitory move (`passing`), or on that period's move alone."""
+    weather_lag: int = 0
+    """The evidence and the slope are of the weather so many periods before the outcome."""
+    by_value: str | None = None
+    """They are of the rows with this value of `model.by`, or of all rows if it is None."""
     t: Number
     """This is the view's largest absolute statistic or, for a group, the root of Wald's."""
     p: Number
@@ -76,8 +81,8 @@ class Verdict(Record):
     response: str | None = None
     """This group was named in advance and tested jointly. `feature` is then the headline's."""
     effect: Number
-    """This is the headline of the declared regression: what one more unit of this year's weather
-    does to this year's transformed outcome, on average over the regions."""
+    """This is the headline of the declared regression: what one more unit of a period's weather
+    does to that period's transformed outcome, on average over the regions."""
     interval: Interval
     """It is that regression's, and allows for the search. The test looks through sharper views,
     so it can reject while this holds zero."""
@@ -95,7 +100,7 @@ class Verdict(Record):
     dynamics: Dynamics | None = None
     """Only a verdict that an earlier release stored lacks it."""
     remaining: Number = math.nan
-    """This much of `effect` is left in the outcome's level two calendar years later. It is NaN if
+    """This much of `effect` is left in the outcome's level two calendar periods later. It is NaN if
     the data do not identify it, or the horizon is shorter."""
     remaining_interval: Interval = (-math.inf, math.inf)
     plausible_definitions: list[str]
@@ -111,8 +116,10 @@ class Verdict(Record):
     features: int
     """This many were searched, which is 1 if `model.feature` names it."""
     years: int
+    """So many whole years were flipped, whatever the length of a row."""
+    time: Time = Time.YEAR
     rows: int = 0
-    """An outcome in levels has fewer than the panel, since a change needs the year before."""
+    """An outcome in levels has fewer than the panel, since a change needs the period before."""
     can_reject: bool
     uses_neighbours: bool = True
     """Without centres it is false: no view is `local`, and `efficient` ones ignore neighbours."""
@@ -130,17 +137,18 @@ class Verdict(Record):
         return table.assign(leads=[view == self.view for view in self.views])
 
     def plot(self, unit: str | None = None, beside: Estimate | None = None) -> Figure:
-        """Draw the effect that year and later, and each view's statistic.
+        """Draw the effect in that period and later, and each view's statistic.
 
         `unit` labels the axis. `beside` is the published procedure's estimate, in the same unit.
         """
         from heatwave_econ.plots.intervals import Row, verdict_plot
         from heatwave_econ.plots.style import PUBLISHED
 
-        rows = [Row("In the same year", self.effect, self.interval)]
+        rows = [Row(f"In the same {self.time}", self.effect, self.interval)]
         for step in self.dynamics.steps[1:] if self.dynamics else []:
             if math.isfinite(step.effect):
-                rows.append(Row(f"Left in year {step.years_later}", step.effect, step.interval))
+                label = f"Left in {self.time} {step.periods_later}"
+                rows.append(Row(label, step.effect, step.interval))
         if beside is not None:
             rows.append(Row("Published procedure", beside.coefficient, beside.interval, PUBLISHED))
         t = {capital(view.label): view.t for view in self.views}
@@ -155,8 +163,8 @@ class Verdict(Record):
             f"{finding} of an effect: p = {self.p:.3g}, for {searched} over {self.years} years.",
             f"  feature     {self.feature}",
             f"  view        {self.view.label}",
-            f"  effect      {self.effect:.3g} in the same year; {1 - self.level:.0%} interval "
-            f"{self.interval[0]:.3g} to {self.interval[1]:.3g}",
+            f"  effect      {self.effect:.3g} in the same {self.time}; {1 - self.level:.0%} "
+            f"interval {self.interval[0]:.3g} to {self.interval[1]:.3g}",
             f"  afterwards  {_IN_WORDS[self.persistence]}",
             f"  detectable  {self.detectable:.3g}",
         ]

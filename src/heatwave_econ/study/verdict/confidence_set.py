@@ -3,7 +3,6 @@
 import numpy as np
 
 from heatwave_econ.core.parallel import in_batches
-from heatwave_econ.stats.variance import error_by_year
 from heatwave_econ.study.verdict.gls import GLS, Contrast, as_rows, inverse_gram, squares
 from heatwave_econ.study.verdict.panel_arrays import FEATURES_AT_ONCE
 
@@ -48,6 +47,6 @@ def confidence_set(
         if information <= _SAME * (chosen**2).sum():
             shortfall[group] = 0.0
         else:
-            error = error_by_year(added, left - added * score / information)
+            error = gls.error(added, left - added * score / information)
             shortfall[group] = sign * score / error
     return sorted((g for g in groups if shortfall[g] <= critical), key=shortfall.__getitem__)

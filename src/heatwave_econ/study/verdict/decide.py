@@ -12,13 +12,13 @@ from heatwave_econ.study.estimate.dynamics import dynamics
 from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.verdict import Lead, Verdict, View
 from heatwave_econ.study.verdict.confidence_set import best_fit, confidence_set
-from heatwave_econ.study.verdict.gls import CONTRASTS, GLS, Contrast, every_view
+from heatwave_econ.study.verdict.gls import GLS, Contrast, contrasts, every_view
 from heatwave_econ.study.verdict.panel_arrays import panel_arrays
 from heatwave_econ.study.verdict.sign_flip_test import SignFlipTest, detectable, sign_flip_test
 from heatwave_econ.study.verdict.slopes import Slope, view_slope
 
 _TEST, _DYNAMICS = 0, 7  # These number the streams of the seed.
-_REMAINING_AFTER = 2  # `Verdict.remaining` is the response after this many years.
+_REMAINING_AFTER = 2  # `Verdict.remaining` is the response after this many periods.
 
 
 def find_lead(panel: Panel, settings: Inference) -> Lead:
@@ -49,8 +49,12 @@ def decide(panel: Panel, settings: Inference) -> tuple[Verdict, MainEstimate]:
 
     features = [test.features[t.max(axis=0).argmax()] for t in test.t]
     features[leading] = winner
-    slopes = [view_slope(gls, name) for gls, name in zip(fits, features, strict=True)]
-    views = [_view(test, k, fits[k], features[k], slopes[k], level) for k in range(len(fits))]
+    strongest = [contrasts(arrays)[statistic.argmax()] for statistic in test.statistic]
+    slopes = [view_slope(gls, features[k], strongest[k].part) for k, gls in enumerate(fits)]
+    views = [
+        _view(test, k, gls, features[k], strongest[k], slopes[k], level)
+        for k, gls in enumerate(fits)
+    ]
 
     groups: dict[str, list[str]] = {}
     for name in test.features:
@@ -92,7 +96,8 @@ def decide(panel: Panel, settings: Inference) -> tuple[Verdict, MainEstimate]:
         critical_t=test.critical(test.flipped, level),
         interval_critical=lead.critical,
         features=len(test.features),
-        years=len(arrays.years),
+        years=len(arrays.timeline.years),
+        time=panel.time,
         rows=int(np.count_nonzero(arrays.weight)),
         can_reject=test.smallest_p <= level,
         uses_neighbours=arrays.points is not None,
@@ -115,14 +120,21 @@ def _leader(test: SignFlipTest, fits: list[GLS], level: float) -> tuple[int, Con
         list(compress(test.features, p <= level)) if gls.weights == fits[view].weights else []
         for gls, p in zip(fits, test.feature_p[:, contrast], strict=True)
     ]
+    strongest = contrasts(fits[0].arrays)[contrast]
     if not any(significant):
-        return view, CONTRASTS[contrast], test.features[test.t[view, contrast].argmax()]
-    view, winner = best_fit(fits, CONTRASTS[contrast], significant)
-    return view, CONTRASTS[contrast], winner
+        return view, strongest, test.features[test.t[view, contrast].argmax()]
+    view, winner = best_fit(fits, strongest, significant)
+    return view, strongest, winner
 
 
 def _view(
-    test: SignFlipTest, view: int, gls: GLS, feature: str, slope: Slope, level: float
+    test: SignFlipTest,
+    view: int,
+    gls: GLS,
+    feature: str,
+    contrast: Contrast,
+    slope: Slope,
+    level: float,
 ) -> View:
     t, p = test.statistic[view].max(), test.p[view].min()
     critical = test.critical(test.normal, level)
@@ -138,7 +150,9 @@ def _view(
         exposure_changes_sign=gls.exposure_changes_sign,
         regions=int(gls.weight.any(axis=1).sum()),
         feature=feature,
-        contrast=CONTRASTS[test.statistic[view].argmax()],
+        contrast=contrast.kind,
+        weather_lag=contrast.part.lag,
+        by_value=contrast.part.by_value,
         t=t,
         p=p,
         effect=slope.value,

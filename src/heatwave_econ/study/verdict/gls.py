@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,21 +11,33 @@ from heatwave_econ.core.errors import InputError
 from heatwave_econ.stats.effects import FixedEffects, Term
 from heatwave_econ.stats.linear import gram_pseudo_inverse
 from heatwave_econ.stats.neighbours import spatial_whitener
+from heatwave_econ.stats.variance import error_by_year
 from heatwave_econ.study.results.verdict import Weights
-from heatwave_econ.study.verdict.panel_arrays import LAGS, WEATHER_TERMS, PanelArrays
+from heatwave_econ.study.verdict.panel_arrays import LAGS, WHOLE, PanelArrays, Part
 
-Contrast = Literal["passing", "same_year"]
-CONTRASTS: tuple[Contrast, ...] = ("passing", "same_year")
+Kind = Literal["passing", "same_year"]
+KINDS: tuple[Kind, ...] = ("passing", "same_year")
 
 _PRIOR_YEARS = 4  # So many years at the median variance are added to each region's own.
-_PRIOR_REGIONS = 50  # So many regions at the mean variance are added to each year's.
+_PRIOR_REGIONS = 50  # So many regions at the mean variance are added to each period's.
 _VANISHED = 1e-16  # Projection leaves at most this share of a constant's sum of squares.
 _NEAR_ZERO = 0.1  # An exposure's mean is about zero within this many standard deviations.
 
 
+class Contrast(NamedTuple):
+    """A contrast makes a regressor of a part of the weather."""
+
+    kind: Kind
+    part: Part = WHOLE
+
+
+def contrasts(arrays: PanelArrays) -> list[Contrast]:
+    return [Contrast(kind, part) for part in arrays.parts for kind in KINDS]
+
+
 @dataclass(frozen=True, eq=False)
 class GLS:
-    """This is one view's generalised least squares. Arrays are `[region, year, column]`."""
+    """This is one view's generalised least squares. Arrays are `[region, period, column]`."""
 
     arrays: PanelArrays
     weights: Weights
@@ -80,7 +92,7 @@ class GLS:
 
     @cached_property
     def outcome(self) -> np.ndarray:
-        """Return the whitened outcome, as `[region, year]`."""
+        """Return the whitened outcome, as `[region, period]`."""
         return self.whiten(self.arrays.outcome[..., None])[..., 0]
 
     @cached_property
@@ -93,29 +105,38 @@ class GLS:
 
     @cached_property
     def residual(self) -> np.ndarray:
-        """Return the whitened residuals under the null of no effect, as `[region, year]`."""
+        """Return the whitened residuals under the null of no effect, as `[region, period]`."""
         return self.outcome - self.controls @ self._slopes
 
-    def contrast(self, kind: Contrast) -> np.ndarray:
-        """Return the `[year, date]` matrix that makes a regressor of the weather.
+    def filter(self, kind: Kind) -> np.ndarray:
+        """Return the `[period, date]` matrix that makes a regressor of the weather.
 
         `passing` is what a transitory effect leaves in the residual: the weather's change, less
-        what the outcome's lags account for. `same_year` is this year's weather alone, less the
-        region's slow change of climate, with which its growth may drift for other reasons.
+        what the outcome's lags account for. `same_year` is this period's weather alone, less the
+        region's slow change of climate, with which its growth may drift for other reasons. The
+        change from one season to the next may drift too.
         """
+        timeline, detrending = self.arrays.timeline, self.arrays.detrending
         if kind == "same_year":
-            return self.arrays.detrending @ self.arrays.lag_polynomial(np.eye(WEATHER_TERMS)[0])
-        return self.arrays.lag_polynomial(np.convolve([1, -1], [1, *-self._slopes[:LAGS]]))
+            return detrending @ timeline.lag_polynomial(np.ones(1))
+        passing = timeline.lag_polynomial(np.convolve([1, -1], [1, *-self._slopes[:LAGS]]))
+        return passing if timeline.time.per_year == 1 else detrending @ passing
 
-    def regressors(self, features: list[str], kind: Contrast) -> np.ndarray:
+    def regressors(self, features: list[str], contrast: Contrast) -> np.ndarray:
         """Return the features' contrasts, whitened and with the controls partialled out."""
-        combined = self.arrays.weather(features) @ self.contrast(kind).T.astype(np.float32)
+        weather = self.arrays.weather(features, contrast.part)
+        combined = weather @ self.filter(contrast.kind).T.astype(np.float32)
         values = self.whiten(
             np.multiply(combined.transpose(1, 2, 0), self.scale[..., None], order="C")
         )
         flat, controls = as_rows(values), as_rows(self.controls)
         flat -= controls @ (self.controls_inverse @ (controls.T @ flat))
         return values
+
+    def error(self, influence: np.ndarray, residual: np.ndarray) -> float:
+        """Return the standard error, by whole years, of the sum of `influence * residual`."""
+        by_year = self.arrays.timeline.by_year
+        return error_by_year(by_year(influence), by_year(residual))
 
     @cached_property
     def _slopes(self) -> np.ndarray:
@@ -126,8 +147,8 @@ class GLS:
         terms = self.arrays.effects
         if self.exposure is not None:
             # Without these slopes, a national boom for the exposed would pass for an effect.
-            region, year = np.indices(self.weight.shape).reshape(2, -1)
-            terms = [*terms, Term(year, self.scale[region, 0] - self.scale.mean())]
+            region, period = np.indices(self.weight.shape).reshape(2, -1)
+            terms = [*terms, Term(period, self.scale[region, 0] - self.scale.mean())]
         return FixedEffects(terms, self.weight.ravel())
 
     def _mean_over_rows(self, by_region: np.ndarray) -> float:
@@ -153,7 +174,7 @@ def every_view(arrays: PanelArrays) -> list[GLS]:
     shocks = GLS(arrays, "efficient", weight).residual
     points, is_row = arrays.points, weight > 0
     whitener = None if points is None else spatial_whitener(points, shocks, is_row)
-    weight = weight / _year_variance(shocks if whitener is None else whitener @ shocks, is_row)
+    weight = weight / _period_variance(shocks if whitener is None else whitener @ shocks, is_row)
     # Efficient weights all but ignore volatile regions, which may be the only ones affected.
     local = [] if whitener is None else [GLS(arrays, "local", arrays.weight, whitener)]
     fits = [equal, *local, GLS(arrays, "efficient", weight, whitener)]
@@ -170,15 +191,19 @@ def _inverse_variance(gls: GLS) -> np.ndarray:
     With its own residual in its weight, a row that shows an effect would count for less, and the
     estimate would shrink.
     """
-    is_row = gls.weight > 0
+    timeline, is_row = gls.arrays.timeline, gls.weight > 0
     square = np.divide(gls.residual**2, gls.weight, np.zeros(is_row.shape), where=is_row)
     total, count = square.sum(axis=1, keepdims=True), is_row.sum(axis=1, keepdims=True)
     variance = total / count.clip(1)
     usual = np.median(variance[variance > _VANISHED * variance.mean()])
-    return is_row * (count - 1 + _PRIOR_YEARS) * usual / (total - square + _PRIOR_YEARS * usual)
+    prior = _PRIOR_YEARS * len(timeline.seasons)
+    others = count - timeline.year_totals(is_row.astype(int))
+    return (
+        is_row * (others + prior) * usual / (total - timeline.year_totals(square) + prior * usual)
+    )
 
 
-def _year_variance(shocks: np.ndarray, is_row: np.ndarray) -> np.ndarray:
+def _period_variance(shocks: np.ndarray, is_row: np.ndarray) -> np.ndarray:
     total, count = (shocks**2 * is_row).sum(axis=0), is_row.sum(axis=0)
     return (total * count.sum() / total.sum() + _PRIOR_REGIONS) / (count + _PRIOR_REGIONS)
 

@@ -1,180 +1,266 @@
-"""Lay a panel out as region-by-year arrays of changes in the outcome, as the verdict reads it.
+"""Lay a panel out as region-by-period arrays of changes in the outcome, as the verdict reads it.
 
 An outcome in levels is differenced first. Its errors may then persist as they like, and a
-persistent effect needs no more lags than a transitory one.
+persistent effect needs no more lags than a transitory one. Counts are first linearised around the
+Poisson fit that has no effect of the weather.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.errors import InputError, some
-from heatwave_econ.core.levels import Levels
-from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.panel import Panel, free_name
+from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.sphere import unit_vectors
 from heatwave_econ.stats.effects import Term
-from heatwave_econ.stats.year_blocks import slow_basis
-from heatwave_econ.study.design import effect_terms
+from heatwave_econ.study.changes import absorbs_dates, effects_in_changes
+from heatwave_econ.study.design import by_values, terms_of, working_response
+from heatwave_econ.study.verdict.timeline import Timeline
 
 LAGS = 3
 """The outcome's changes have this many lags."""
 WEATHER_TERMS = LAGS + 2
-"""The weather, in levels, enters in the same year and with one more lag than the outcome."""
+"""The weather, in levels, enters in the same period and with one more lag than the outcome."""
 FEATURES_AT_ONCE = 16
-_ROUNDING = 1e-12  # Single precision leaves this share of a constant's sum of squares.
 
-Weather = Callable[[list[str]], np.ndarray]
+Reader = Callable[[list[str], np.ndarray], np.ndarray]
+"""It gives `[feature, region, date]` anomalies in levels, with zero where not measured."""
+
+
+class Part(NamedTuple):
+    """An effect may come from a part of the weather: an earlier period's, or that of some rows."""
+
+    lag: int = 0
+    by_value: str | None = None
+    """Only the rows with this value of `model.by` respond, unless it is None."""
+
+
+WHOLE = Part()
 
 
 @dataclass(frozen=True, eq=False)
 class PanelArrays:
-    """Arrays are `[region, year, ...]`, and zero where the panel has no row.
+    """Arrays are `[region, period, ...]`, and zero where the panel has no row."""
 
-    A *date* is one of the years, or another that supplies only lags. Dates are consecutive, unless
-    an outcome in levels skips some years in all regions. It then changes from date to date.
-    """
-
+    timeline: Timeline
     outcome: np.ndarray
     controls: np.ndarray
     """These are the outcome's lags, then covariates and forced features with lags and drifts."""
     weight: np.ndarray
-    dates: np.ndarray
-    """These are calendar years."""
-    years: np.ndarray
-    """These are positions among the dates."""
     has_change: np.ndarray
     """This marks each `[region, date]` at which the outcome's change is known."""
     effects: list[Term]
-    """The terms go by the cells of a flattened `[region, year]` array."""
-    has_trends: bool
-    """It is true if each region's changes have a trend of their own."""
+    """The terms go by the cells of a flattened `[region, period]` array."""
+    trends: np.ndarray
+    """Each region's changes have a slope on these `[period, k]`. There may be none."""
     exposures: dict[str, np.ndarray]
     """Each has a value for each region, or NaN where unknown, under its name in words."""
     points: np.ndarray | None
-    weather: Weather
-    """This reads `[feature, region, date]` anomalies in levels, with zero where not measured."""
-    annual_weather: Weather
-    """This reads the same for every calendar year from the first date to the last."""
+    read: Reader
+    weather_lags: int
+    """The model declares that so many earlier periods' weather may act."""
+    by_values: list[str]
+    by: np.ndarray
+    """This gives each `[region, period]` of the calendar its position in `by_values`."""
 
     @property
-    def elapsed(self) -> np.ndarray:
-        return _elapsed(self.dates)
+    def parts(self) -> list[Part]:
+        """List the parts of the weather that the test looks at, from the whole."""
+        lags = range(self.weather_lags + 1)
+        return [Part(lag, value) for value in [None, *self.by_values] for lag in lags]
 
-    @property
-    def is_annual(self) -> bool:
-        return bool((self.elapsed == 1).all())
+    def weather(
+        self, features: list[str], part: Part = WHOLE, dates: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Read `[feature, region, date]` anomalies in levels, with zero where not measured."""
+        dates = self.timeline.dates if dates is None else dates
+        anomalies = self.read(features, dates - part.lag)
+        if part.by_value is not None:
+            value = self.by[:, dates - self.timeline.dates[0]]
+            anomalies *= value == self.by_values.index(part.by_value)
+        return anomalies
 
     @cached_property
     def detrending(self) -> np.ndarray:
-        """Return the `[year, year]` matrix that takes any slow drift from a region's changes."""
-        return np.eye(len(self.years)) - _onto_drifts(self.dates, self.years)
+        """Return the `[period, period]` matrix that takes slow drift from a region's changes."""
+        return np.eye(len(self.trends)) - self.timeline.onto_drifts
 
-    def lagged(self, by_date: np.ndarray, lags: range) -> np.ndarray:
-        return _lagged(by_date, self.years, lags)
-
-    def lag_polynomial(self, coefficients: np.ndarray) -> np.ndarray:
-        """Return the `[year, date]` matrix that adds up current and lagged values with these."""
-        lags = self.lagged(np.eye(len(self.dates)), range(WEATHER_TERMS))
-        return np.einsum("stl,l->ts", lags, coefficients)
+    @cached_property
+    def centring(self) -> np.ndarray:
+        """Return the matrix that takes a region's effects, and any trends, from its periods."""
+        elapsed = self.timeline.elapsed[self.timeline.periods]
+        own = np.column_stack([elapsed, self.trends])
+        return np.eye(len(own)) - self.timeline.onto_seasons(own)
 
     def lagged_like_outcome(self, by_date: np.ndarray) -> np.ndarray:
         """Return what a part of the outcome's changes contributes to the outcome's lags."""
         known = np.where(self.has_change, by_date, np.nan)
-        return self.lagged(_change_anomalies(known, self.dates), range(1, LAGS + 1))
+        return self.timeline.lagged(self.timeline.change_anomalies(known), range(1, LAGS + 1))
 
-    def aggregated_weather(self, feature: str) -> np.ndarray:
+    def aggregated_weather(self, feature: str, part: Part) -> np.ndarray:
         """Return a feature's calendar lags, summed between dates, as `[region, date, lag]`."""
-        return _aggregated(self.annual_weather([feature])[0], self.dates)
+        by_calendar = self.weather([feature], part, self.timeline.calendar)[0]
+        return self.timeline.aggregated(by_calendar, range(WEATHER_TERMS))
 
 
 def panel_arrays(panel: Panel) -> PanelArrays:
-    roles, is_differenced = panel.roles, panel.outcome.transform.is_differenced
+    is_count = panel.model.family == "poisson"
+    if is_count:
+        panel = _linearised_without_weather(panel)
+    roles, time, is_differenced = panel.roles, panel.time, panel.outcome.transform.is_differenced
     regions, region = np.unique(panel.region, return_inverse=True)
-    year = panel.year
     if is_differenced:
-        dates = np.arange(year.min() - LAGS - 1, year.max() + 1)
+        dates = np.arange(panel.period.min() - LAGS - 1, panel.period.max() + 1)
     else:
-        dates = np.unique(np.unique(year)[:, None] - np.arange(len(roles.lags) + 1))
-    date, calendar = np.searchsorted(dates, year), np.arange(dates[0], dates[-1] + 1)
+        dates = np.unique(np.unique(panel.period)[:, None] - np.arange(len(roles.lags) + 1))
+    date = np.searchsorted(dates, panel.period)
 
-    def spread(column: str, *lags: str) -> np.ndarray:
+    def spread(values: np.ndarray, *lags: np.ndarray) -> np.ndarray:
         by_date = np.full((len(regions), len(dates)), np.nan)
-        for back, name in reversed(list(enumerate([column, *lags[: LAGS + 1]]))):
-            by_date[region, date - back] = panel.data[name]
+        for back, column in reversed(list(enumerate([values, *lags[: LAGS + 1]]))):
+            by_date[region, date - back] = column
         return by_date
 
-    def changes(column: str, *lags: str) -> np.ndarray:
-        by_date = spread(column, *lags)
+    def changes(*names: str) -> np.ndarray:
+        by_date = spread(*map(panel.column, names))
         return by_date if is_differenced else np.diff(by_date, prepend=np.nan)
 
-    def reader(wanted: np.ndarray) -> Weather:
-        def from_columns(features: list[str]) -> np.ndarray:
-            anomalies = np.zeros((len(features), len(regions), len(wanted)))
-            for values, given in zip(anomalies, map(spread, features), strict=True):
-                levels = _cumulated(given) if is_differenced else given
-                values[:, np.isin(wanted, dates)] = _anomalies(levels)
-            return anomalies
-
-        if panel.levels is None:
-            return from_columns
-        return _levels_reader(panel.levels, panel.regions.ids[regions], wanted)
-
-    weather, annual_weather = reader(dates), reader(calendar)
     outcome, covariates = changes(roles.outcome, *roles.lags), [*map(changes, roles.covariates)]
-    is_row = np.isfinite(sum([outcome, *covariates], spread(roles.outcome)))
-    years = np.flatnonzero(is_row.any(axis=0))
-    if len(years) < 2:
-        raise InputError("The verdict needs changes in the outcome over two years or more.")
-    is_row = is_row[:, years]
-    weight = spread(roles.weight)[:, years] if roles.weight else 1.0
+    is_row = np.isfinite(sum([outcome, *covariates], spread(panel.column(roles.outcome))))
+    periods = np.flatnonzero(is_row.any(axis=0))
+    timeline = Timeline(time, dates, periods, absorbs_dates(panel))
+    _check_years(timeline)
+    is_row = is_row[:, periods]
+    weight = spread(panel.column(roles.weight)) if roles.weight else np.ones(outcome.shape)
+    if is_count:
+        # The variance of a count's working response is the inverse of its weight.
+        weight = 1 / (1 / weight + 1 / np.roll(weight, 1, axis=1))
 
-    controls = [_lagged(_change_anomalies(outcome, dates), years, range(1, LAGS + 1))]
-    # A control's drift stands apart from it, or partialling it out would undo the detrending.
-    onto_drifts = _onto_drifts(dates, years)
+    if panel.levels is None:
+        read = _columns_reader(panel, timeline, spread)
+    else:
+        read = _levels_reader(panel, timeline, panel.regions.ids[regions])
+    weather_lags = 0 if panel.model.weather_lags == "auto" else panel.model.weather_lags
+    controls = [timeline.lagged(timeline.change_anomalies(outcome), range(1, LAGS + 1))]
     for covariate in covariates:
-        lags = _lagged(_change_anomalies(covariate, dates), years, range(LAGS + 1))
-        controls += [lags, onto_drifts @ lags[..., :1]]
+        controls += _with_drift(timeline, timeline.change_anomalies(covariate), range(LAGS + 1))
+    forced_lags = range(max(WEATHER_TERMS, weather_lags + 2))
     for name in roles.controls:
-        lags = _lagged(weather([name])[0], years, range(WEATHER_TERMS))
-        controls += [lags, onto_drifts @ lags[..., :1]]
-        if len(dates) < len(calendar):
-            controls.append(_aggregated(annual_weather([name])[0], dates)[:, years])
+        controls += _with_drift(timeline, read([name], dates)[0], forced_lags)
+        if timeline.skips_periods:
+            summed = timeline.aggregated(read([name], timeline.calendar)[0], forced_lags)
+            controls.append(summed[:, periods])
 
-    # Differencing turns a trend in levels into a region's effect on each year that has elapsed.
-    model = panel.model if is_differenced else panel.model.changed(trends="none")
-    in_region, in_year = np.indices(is_row.shape).reshape(2, -1)
-    cells = regions[in_region], dates[years][in_year], _elapsed(dates)[years][in_year]
+    row = np.nan_to_num(spread(np.arange(len(panel)))[:, periods]).astype(int)
+    effects, trends = _effects(panel, timeline.elapsed[date], np.where(is_row, row, -1))
+    by_values, by = _by(panel, region, timeline)
     return PanelArrays(
-        outcome=np.where(is_row, outcome[:, years], 0),
+        timeline=timeline,
+        outcome=np.where(is_row, outcome[:, periods], 0),
         controls=np.concatenate(controls, axis=-1) * is_row[..., None],
-        weight=np.where(is_row, weight, 0),
-        dates=dates,
-        years=years,
+        weight=np.where(is_row, weight[:, periods], 0),
         has_change=np.isfinite(outcome),
-        effects=effect_terms(model, panel.regions, *cells),
-        has_trends=model.trends == "region",
+        effects=effects,
+        trends=trends,
         exposures=_exposures(panel, region, is_row.any(axis=1)),
         points=_points(panel, regions),
-        weather=weather,
-        annual_weather=annual_weather,
+        read=read,
+        weather_lags=weather_lags,
+        by_values=by_values,
+        by=by,
     )
 
 
-def _levels_reader(levels: Levels, ids: pd.Index, dates: np.ndarray) -> Weather:
-    measured = np.flatnonzero(np.isin(dates, levels.years))
-    starts = levels.ids.get_indexer(ids)[:, None] * len(levels.years)
-    cells = starts + dates[measured] - levels.years[0]
+def _linearised_without_weather(panel: Panel) -> Panel:
+    """Linearise counts around a fit that has the model's effects, and each region's seasons."""
+    model, place = panel.model, "*".join([REGION, *panel.time.columns[1:]])
+    declared = [str(effect) for effect in model.fixed_effects(panel.time) if not effect.power]
+    model = model.changed(effects=list(dict.fromkeys([place, *declared])))
+    roles, name = panel.roles.changed(lags=[]), free_name("mean", panel.data)
+    values, weight = working_response(replace(panel, model=model, roles=roles), [])
+    if not weight.any():
+        raise InputError("model.family: the effects predict every count exactly. Use fewer.")
+    data = panel.data.assign(**{roles.outcome: values, name: weight})
+    return replace(panel, data=data, roles=roles.changed(weight=name)).where(weight > 0)
 
-    def weather(features: list[str]) -> np.ndarray:
+
+def _check_years(timeline: Timeline) -> None:
+    if max(map(len, timeline.seasons), default=0) < 2:
+        same = "" if timeline.time.per_year == 1 else f"the same {timeline.time} of "
+        raise InputError(
+            f"The verdict needs changes in the outcome in {same}two years or more, and can reject "
+            "only with six, since it flips whole years. Add years."
+        )
+
+
+def _with_drift(timeline: Timeline, anomalies: np.ndarray, lags: range) -> list[np.ndarray]:
+    """A control's drift stands apart from it, or partialling it out would undo the detrending."""
+    lagged = timeline.lagged(anomalies, lags)
+    return [lagged, (lagged[..., 0] @ timeline.onto_drifts.T)[..., None]]
+
+
+def _effects(panel: Panel, elapsed: np.ndarray, row: np.ndarray) -> tuple[list[Term], np.ndarray]:
+    """Return the effects by cell, and the regions' trends as `[period, k]`.
+
+    `row` gives each `[region, period]` its row of the panel, or -1. Such a cell has no weight, so
+    it may take any row's labels.
+    """
+    effects, columns = effects_in_changes(panel, elapsed)
+    any_row = row.max(axis=0)
+    row = np.where(row >= 0, row, any_row).ravel()
+    used = {name for effect in effects for name in (*effect.by, effect.slope) if name}
+    trends = [columns[slope][any_row] for by, slope in effects[1:] if slope and by == (REGION,)]
+    terms = terms_of(effects, {name: columns[name][row] for name in used})
+    return terms, np.reshape(trends, (len(trends), len(any_row))).T
+
+
+def _by(panel: Panel, region: np.ndarray, timeline: Timeline) -> tuple[list[str], np.ndarray]:
+    """Return the values of `model.by`, and each cell's. One without a row takes the next row's."""
+    if panel.model.by is None:
+        return [], np.zeros((0, 0), int)
+    values, value = by_values(panel)
+    by = np.full((region.max() + 1, len(timeline.calendar)), np.nan)
+    by[region, panel.period - timeline.dates[0]] = value
+    return values, pd.DataFrame(by).bfill(axis=1).ffill(axis=1).to_numpy(int)
+
+
+def _levels_reader(panel: Panel, timeline: Timeline, ids: pd.Index) -> Reader:
+    levels = panel.levels
+    assert levels is not None
+    starts = levels.ids.get_indexer(ids)[:, None] * len(levels.periods)
+
+    def read(features: list[str], dates: np.ndarray) -> np.ndarray:
         anomalies = np.zeros((len(features), len(ids), len(dates)), np.float32)
-        for values, name in zip(anomalies, features, strict=True):
-            values[:, measured[0] : measured[-1] + 1] = _anomalies(levels.map(name).take(cells))
+        if len(measured := np.flatnonzero(np.isin(dates, levels.periods))):
+            cells = starts + dates[measured] - levels.periods[0]
+            for values, name in zip(anomalies, features, strict=True):
+                found = timeline.anomalies(levels.map(name).take(cells), dates[measured])
+                values[:, measured[0] : measured[-1] + 1] = found
         return anomalies
 
-    return weather
+    return read
+
+
+def _columns_reader(
+    panel: Panel, timeline: Timeline, spread: Callable[[np.ndarray], np.ndarray]
+) -> Reader:
+    """Read the weather from the rows themselves, for a panel that came as a DataFrame."""
+
+    def read(features: list[str], dates: np.ndarray) -> np.ndarray:
+        anomalies = np.zeros((len(features), panel.n_regions, len(dates)))
+        for values, name in zip(anomalies, features, strict=True):
+            given = spread(panel.column(name))
+            levels = _cumulated(given) if panel.outcome.transform.is_differenced else given
+            found = timeline.anomalies(levels, timeline.dates)
+            values[:, np.isin(dates, timeline.dates)] = found[:, np.isin(timeline.dates, dates)]
+        return anomalies
+
+    return read
 
 
 def _exposures(panel: Panel, region: np.ndarray, has_rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -194,55 +280,6 @@ def _points(panel: Panel, regions: np.ndarray) -> np.ndarray | None:
         return None
     points = unit_vectors(latitude[regions].astype(float), longitude[regions].astype(float))
     return points if np.isfinite(points).all() else None
-
-
-def _elapsed(dates: np.ndarray) -> np.ndarray:
-    """Count the calendar years that each date's change spans."""
-    return np.diff(dates, prepend=dates[0] - 1)
-
-
-def _onto_drifts(dates: np.ndarray, years: np.ndarray) -> np.ndarray:
-    """Return the `[year, year]` projection on changes whose annual rate drifts slowly."""
-    drifts = slow_basis(dates[years]) * _elapsed(dates)[years, None]
-    return drifts @ np.linalg.pinv(drifts)
-
-
-def _lagged(by_date: np.ndarray, years: np.ndarray, lags: range) -> np.ndarray:
-    """Return `[region, year, lag]`, with zero, the usual anomaly, before the first date.
-
-    Such a lag does not predict this year's weather, so the first years need not be dropped.
-    """
-    date = years[:, None] - np.array(lags)
-    return np.where(date >= 0, by_date[:, date.clip(0)], 0).astype(float)
-
-
-def _aggregated(annual: np.ndarray, dates: np.ndarray) -> np.ndarray:
-    """Sum each calendar lag over the years that a change spans, as `[region, date, lag]`."""
-    lags = _lagged(annual, np.arange(annual.shape[1]), range(WEATHER_TERMS))
-    return np.add.reduceat(lags, np.append(0, dates[:-1] - dates[0] + 1), axis=1)
-
-
-def _anomalies(values: np.ndarray) -> np.ndarray:
-    """Take the means of regions and of dates from `[region, date]`, and put zero where missing."""
-    is_known = np.isfinite(values)
-    each_region, each_date = (np.ones(n, values.dtype) for n in values.shape)
-    if is_known.all():
-        left = values - (values @ each_date / len(each_date))[:, None]
-        left -= each_region @ left / len(each_region)
-    else:
-        values = np.where(is_known, values, 0)
-        left = is_known * (values - (values @ each_date / is_known.sum(axis=1).clip(1))[:, None])
-        left -= is_known * (each_region @ left / is_known.sum(axis=0).clip(1))
-    return left if np.vdot(left, left) > _ROUNDING * np.vdot(values, values) else 0 * left
-
-
-def _change_anomalies(changes: np.ndarray, dates: np.ndarray) -> np.ndarray:
-    """Take anomalies of changes, in which a region's drift grows with the years elapsed."""
-    elapsed = _elapsed(dates)
-    if (elapsed > 1).any():
-        drift = np.nansum(changes, axis=1) / (np.isfinite(changes) @ elapsed).clip(1)
-        changes = changes - np.outer(drift, elapsed)
-    return _anomalies(changes)
 
 
 def _cumulated(changes: np.ndarray) -> np.ndarray:

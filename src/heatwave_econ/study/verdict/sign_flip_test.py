@@ -2,7 +2,8 @@
 
 This is a wild cluster bootstrap of the scores by year, with Rademacher weights. If the weather has
 no effect, a year's map of shocks is as likely as its negative, whatever the pattern within it. A
-score is a sum over years, so a flip needs no refitting. docs/inference.md gives the equations.
+score is a sum over years, so a flip needs no refitting. The months or quarters of a year share its
+sign. docs/inference.md gives the equations.
 """
 
 from collections.abc import Iterator
@@ -17,8 +18,7 @@ from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.stats.linear import whitening
 from heatwave_econ.stats.resampling import critical_value, largest_sums, p_value, random_signs
-from heatwave_econ.stats.variance import error_by_year
-from heatwave_econ.study.verdict.gls import CONTRASTS, GLS
+from heatwave_econ.study.verdict.gls import GLS, KINDS, Contrast, contrasts, squares
 from heatwave_econ.study.verdict.panel_arrays import FEATURES_AT_ONCE, PanelArrays
 
 POWER = 0.8
@@ -74,8 +74,8 @@ def sign_flip_test(
 ) -> SignFlipTest:
     """Search the features for an effect or, `jointly`, test them all as one hypothesis."""
     arrays = fits[0].arrays
-    years, by_batch, kept = len(arrays.years), [], []
-    autocovariances = np.zeros((2, len(fits), len(CONTRASTS), years, years))
+    years, by_batch, kept = len(arrays.timeline.years), [], []
+    autocovariances = np.zeros((2, len(fits), len(contrasts(arrays)), years, years))
     at_once = len(features) if jointly else FEATURES_AT_ONCE
     for products, expected in _products(fits, features, at_once):
         own = np.einsum("...tt->...t", products).copy()
@@ -136,54 +136,73 @@ def _products(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the products of one year's regressor with another's shocks, for a few features at once.
 
-    They are `[view, contrast, feature, year, year]`. With them comes the variance that the scores
-    would have if regions were independent and uncontrolled.
+    They are `[view, contrast, feature, year, year]`, and each sums over the seasons. With them
+    comes the variance that the scores would have if regions were independent and uncontrolled.
 
-    The weights are applied to the shocks, so the features are read once and never whitened.
+    The weights are applied to the shocks, so the features are never whitened.
     """
-    arrays = fits[0].arrays
-    contrasts = np.array([[_centring(arrays) @ v.contrast(c) for c in CONTRASTS] for v in fits])
+    arrays, timeline = fits[0].arrays, fits[0].arrays.timeline
+    filters = np.array([[arrays.centring @ v.filter(kind) for kind in KINDS] for v in fits])
     shocks = [v.whiten_transposed(v.residual[..., None] / v.residual.std())[..., 0] for v in fits]
-    exposed = np.hstack([s * v.scale for s, v in zip(shocks, fits, strict=True)])
+    exposed = np.stack([s * v.scale for s, v in zip(shocks, fits, strict=True)], axis=1)
     exposed = exposed.astype(np.float32)
-    # Products with these give a regressor's slopes on the controls.
-    duals = [
-        v.whiten_transposed(v.controls @ v.controls_inverse) * v.scale[..., None] for v in fits
-    ]
-    lengths = np.array([np.sqrt(np.einsum("rtc,rtc->c", d, d)) for d in duals])
-    duals32 = np.concatenate(
-        [
-            np.matmul(contrast.T, dual / np.where(length > 0, length, 1)).astype(np.float32)
-            for dual, length, pair in zip(duals, lengths, contrasts, strict=True)
-            for contrast in pair
-        ],
-        axis=-1,
-    ).reshape(len(exposed) * len(arrays.dates), -1)
+    energy = np.einsum("rvt,rvt->v", exposed, exposed, dtype=float)
+    duals, of_controls = _controls_part(fits, filters, shocks)
 
-    of_controls = [_centring(arrays) @ (arrays.controls.T @ shock) for shock in shocks]
-    energy = (exposed.astype(float) ** 2).sum(axis=0).reshape(len(fits), -1).sum(axis=1)
+    # A season's regressors need only the dates that their lags reach.
+    seasons = []
+    for own in timeline.seasons:
+        reached = np.flatnonzero(filters[:, :, own].any(axis=(0, 1, 2)))
+        of_season = exposed[..., own].reshape(len(exposed), -1)
+        seasons.append((timeline.block[own], reached, filters[:, :, own][..., reached], of_season))
+
+    def of_part(weather: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        by_date = np.ascontiguousarray(weather.transpose(0, 2, 1), np.float32)
+        slopes = by_date.reshape(len(by_date), -1) @ duals
+        slopes = slopes.reshape(len(by_date), len(fits), len(KINDS), -1).transpose(1, 2, 0, 3)
+        products = -np.array(
+            [np.tensordot(*pair, 1) for pair in zip(slopes, of_controls, strict=True)]
+        )
+        for years, reached, own_filters, own_shocks in seasons:
+            by_view = by_date.take(reached, axis=1) @ own_shocks
+            by_view = np.moveaxis(by_view.reshape(*by_view.shape[:2], len(fits), -1), 2, 0)
+            products[..., years[:, None], years] += own_filters[:, :, None] @ by_view[:, None]
+        sizes = np.einsum("ksr,ksr->k", by_date, by_date) / by_date[0].size
+        return products, np.broadcast_to(energy[:, None, None] * sizes, products.shape[:3])
 
     for batch in in_batches(features, at_once):
-        weather = arrays.weather(batch).astype(np.float32, copy=False)
-        by_view = weather.transpose(0, 2, 1) @ exposed
-        by_view = by_view.reshape(len(batch), len(arrays.dates), len(fits), -1)
-        by_view = np.moveaxis(by_view, 2, 0)
-        products = contrasts[:, :, None] @ by_view[:, None]
-        slopes = weather.reshape(len(batch), -1) @ duals32
-        slopes = slopes.reshape(len(batch), len(fits), len(CONTRASTS), -1)
-        for view, controls in enumerate(of_controls):
-            scaled = slopes[:, view].swapaxes(0, 1) * lengths[view]
-            products[view] -= np.tensordot(scaled, controls, 1)
-        sizes = np.einsum("krs,krs->k", weather, weather) / weather[0].size
-        yield products, energy[:, None, None] * sizes
+        parts = [of_part(arrays.weather(batch, part)) for part in arrays.parts]
+        products, expected = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
+        yield products, expected
 
 
-def _centring(arrays: PanelArrays) -> np.ndarray:
-    """Return the matrix that takes a region's effect, and any trend, from its years."""
-    basis = arrays.elapsed[arrays.years, None].astype(float)
-    if arrays.has_trends:
-        basis = np.column_stack([basis, arrays.years - arrays.years.mean()])
-    return np.eye(len(basis)) - basis @ np.linalg.pinv(basis)
+def _controls_part(
+    fits: list[GLS], filters: np.ndarray, shocks: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return what it takes to partial the controls out of the products.
+
+    A flattened `[date, region]` of weather, times the first array, gives each regressor's slopes on
+    the controls, by view, kind and control. The second array holds the controls' own products with
+    the shocks, as `[view, control, year, year]`.
+    """
+    arrays, timeline = fits[0].arrays, fits[0].arrays.timeline
+    n_regions, _, n_controls = arrays.controls.shape
+    n_years = len(timeline.years)
+    duals = np.empty((len(timeline.dates), n_regions, *filters.shape[:2], n_controls), np.float32)
+    of_controls = np.zeros((len(fits), n_controls, n_years, n_years))
+    for view, gls in enumerate(fits):
+        dual = gls.whiten_transposed(gls.controls @ gls.controls_inverse) * gls.scale[..., None]
+        # Columns of length one keep their digits in single precision, whatever the units.
+        length = np.sqrt(squares(dual))
+        dual = np.divide(dual.swapaxes(0, 1), np.where(length > 0, length, 1), order="C")
+        for kind, matrix in enumerate(filters[view]):
+            duals[:, :, view, kind] = np.tensordot(matrix.T, dual, 1)
+        for own in timeline.seasons:
+            years = timeline.block[own]
+            crossed = np.tensordot(arrays.controls[:, own], shocks[view][:, own], (0, 0))
+            centred = arrays.centring[np.ix_(own, own)] @ crossed.swapaxes(0, 1)
+            of_controls[view][:, years[:, None], years] += centred * length[:, None, None]
+    return duals.reshape(len(timeline.dates) * n_regions, -1), of_controls
 
 
 def _serial_dependence_adjustment(autocovariances: np.ndarray, arrays: PanelArrays) -> np.ndarray:
@@ -193,7 +212,7 @@ def _serial_dependence_adjustment(autocovariances: np.ndarray, arrays: PanelArra
     lags may leave some persistence. That matters as far as the regressors are tied in the same way.
     `autocovariances` has the shocks' products between years, and then the regressors'.
     """
-    apart = abs(arrays.years - arrays.years[:, None])
+    apart = arrays.timeline.years_apart
     is_apart = np.equal.outer(apart, np.unique(apart))
     # Pairs of years are pooled by lag. Pair by pair, a large effect would pass for dependence,
     # since it makes the shocks alike in just those years in which the weather is.
@@ -204,8 +223,8 @@ def _serial_dependence_adjustment(autocovariances: np.ndarray, arrays: PanelArra
 
 def degrees_of_freedom_floor(arrays: PanelArrays) -> float:
     """Return the least adjustment, for the degrees of freedom that a region's effects use up."""
-    years = len(arrays.years)
-    return float(np.sqrt(years / max(years - 1 - arrays.has_trends, 1)))
+    years = len(arrays.timeline.years)
+    return float(np.sqrt(years / max(years - 1 - arrays.trends.shape[1], 1)))
 
 
 def detectable(
@@ -219,8 +238,8 @@ def detectable(
     An effect moves the feature's t, but it also widens that t under flips, the more so the fewer
     years hold the information. The size is infinite if no effect outruns that.
     """
-    regressor = gls.regressors([feature], "passing")[..., 0]
-    by_year = (regressor**2).sum(axis=0)
+    regressor = gls.regressors([feature], Contrast("passing"))[..., 0]
+    by_year = np.bincount(gls.arrays.timeline.block, (regressor**2).sum(axis=0))
     if not by_year.any():
         return np.inf
     shares = by_year / by_year.sum()
@@ -238,5 +257,5 @@ def detectable(
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         low, high = (low, middle) if is_detected(middle) else (middle, high)
-    error = error_by_year(regressor, noise) / by_year.sum()
+    error = gls.error(regressor, noise) / by_year.sum()
     return float(high * degrees_of_freedom_floor(gls.arrays) * error)
