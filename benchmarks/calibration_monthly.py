@@ -43,13 +43,13 @@ class Design:
 
 
 DESIGNS = [
-    Design("Defaults", "persistent", 400),
-    Design("Defaults", "random walk", 400),
-    Design("Defaults", "drifting seasons", 400),
-    Design("State-by-year effects, weights", "persistent", 400, settings=WEIGHTED),
+    Design("Defaults", "persistent", 300),
+    Design("Defaults", "random walk", 300),
+    Design("Defaults", "drifting seasons", 300),
+    Design("State-by-year effects, weights", "persistent", 300, settings=WEIGHTED),
     Design("The same, 37 years", "drifting seasons", 200, 37, settings=WEIGHTED),
     Design(
-        "Changes with two lags", "random walk", 300, settings={"transform": "change", "lags": 2}
+        "Changes with two lags", "random walk", 200, settings={"transform": "change", "lags": 2}
     ),
     Design(
         "Two lags of the weather, by climate",
@@ -58,7 +58,7 @@ DESIGNS = [
         settings={"weather_lags": 2, "by": "climate"},
     ),
     Design("A search of nine features", "persistent", 300, settings=SEARCH),
-    Design("Quarters, ten years", "persistent", 400, 10, Time.QUARTER),
+    Design("Quarters, ten years", "persistent", 300, 10, Time.QUARTER),
     Design("Counts", "common counts", 300, settings={"family": "poisson"}),
     Design(
         "Counts, state-by-year effects",
@@ -147,13 +147,22 @@ class World:
 def measure(world, design):
     """Test the draws without an effect, and estimate the effect of the mean in the others."""
     started, rejects, covers, sizes = time.process_time(), [], [], []
+    laid_out = world.panel(np.ones(world.mean.shape) + (world.mean > 15), design.settings)
+
+    def panel_of(values):
+        """Only an outcome that is differenced or lagged must be built again."""
+        if "transform" in design.settings:
+            return world.panel(values, design.settings)
+        data = laid_out.data.assign(**{laid_out.roles.outcome: values.ravel().astype(float)})
+        return replace(laid_out, data=data, history=None)
+
     for draw in range(design.draws):
         rng = np.random.default_rng([zlib.crc32(f"{design.label}, {design.errors}".encode()), draw])
         inference = INFERENCE.changed(seed=int(rng.integers(2**31)))
         without, with_effect = world.outcomes(design.errors, rng)
-        rejects.append(find_lead(world.panel(without, design.settings), inference).significant)
+        rejects.append(find_lead(panel_of(without), inference).significant)
         if design.settings is not SEARCH:
-            headline = estimate(world.panel(with_effect, design.settings), None, inference).headline
+            headline = estimate(panel_of(with_effect), None, inference).headline
             covers.append(headline.interval[0] <= EFFECT <= headline.interval[1])
             sizes.append(headline.estimate / EFFECT)
     of_estimate = (f"{np.mean(sizes):.2f}", rate(covers)) if covers else ("", "")

@@ -23,8 +23,8 @@ from heatwave_econ.study.verdict.decide import run_test
 FEW = INFERENCE.changed(sign_flips=199, placebos=19, resamples=19)
 CASES = {
     "months, with parents' years": {
-        "time": "month", "years": 6, "effects": ["region*month", "parent*year"], "controls": ["wet"],
-        "weights": "population",
+        "time": "month", "years": 6, "effects": ["region*month", "parent*year"],
+        "controls": ["wet"], "weights": "population",
     },
     "quarterly changes with gaps": {
         "transform": "change", "lags": 1, "missing": 0.04, "trends": "region", "trend_degree": 2,
