@@ -1,6 +1,7 @@
 """Draw a response, to one day's weather or over the years, with its confidence bands."""
 
 import textwrap
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,33 @@ def response_plot(
     above.set_ylabel(textwrap.fill(unit, 44), linespacing=LEADING)
     below.set_xlabel(along)
     figure.align_ylabels()
+    _explain_bands(figure, level)
+    return figure
+
+
+@house_style()
+def responses_plot(
+    curves: Mapping[str, tuple[Response, Histogram | None]],
+    along: str,
+    unit: str,
+    *,
+    level: float = 0.05,
+) -> Figure:
+    """Draw curves side by side on the same scales, each under its title and where it has days."""
+    columns = len(curves) if len(curves) <= 3 else 2 if len(curves) == 4 else 3
+    rows = -(-len(curves) // columns)
+    figure = new_figure(1.0 + 1.7 * rows)
+    grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, (title, (curve, histogram)) in zip(grid, curves.items(), strict=False):
+        _draw_bands(axes, *_outline(curve, histogram))
+        axes.set_title(textwrap.shorten(title, 105 // columns, placeholder="…"))
+    for axes in grid[len(curves) :]:
+        axes.set_visible(False)
+    for axes in grid[len(curves) - columns : len(curves)]:
+        axes.set_xlabel(textwrap.fill(along, 105 // columns), linespacing=LEADING)
+        axes.tick_params(labelbottom=True)
+    for axes in grid[::columns]:
+        axes.set_ylabel(textwrap.fill(unit, 30), linespacing=LEADING)
     _explain_bands(figure, level)
     return figure
 

@@ -1,9 +1,9 @@
 """Put the names of columns, standard errors and models in words."""
 
-from collections.abc import Mapping
+import calendar
 
 from heatwave_econ.core.features import Catalogue
-from heatwave_econ.core.model import Transform
+from heatwave_econ.core.model import BUILT_IN, Transform
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.time import Time
@@ -37,10 +37,10 @@ _FORMS = {
 }
 
 
-def named(key: str, naming: Naming, names: Mapping[str, str] = _NAMES) -> str:
-    """Put a key in words, by its entry in `names` if it has one."""
-    if key in names:
-        return capital(names[key].format(**naming))
+def named(key: str, naming: Naming) -> str:
+    """Put a key in words, by its usual name if it has one."""
+    if key in _NAMES:
+        return capital(_NAMES[key].format(**naming))
     return capital(key.replace("_", " ").replace("lasso", "LASSO"))
 
 
@@ -54,9 +54,29 @@ def of_lead_or_lag(term: str, time: Time) -> str:
 
 def of_view(view: View, results: Results) -> str:
     """Name a view, and the model's weights by what they are."""
-    if view.weights != "equal" or not results.weights_name:
-        return capital(view.label)
-    return view.label.replace("equal weights", f"Weights by {results.weights_name}", 1)
+    is_declared = view.weights == "equal" and results.weights_name
+    weights = f"weights by {results.weights_name}" if is_declared else f"{view.weights} weights"
+    if view.exposure:
+        return capital(f"{weights}, in proportion to {view.exposure}")
+    return capital(f"{weights}, one effect" if results.spec.model.exposures else weights)
+
+
+def of_value(value: str, results: Results) -> str:
+    """Name the rows with one value of `model.by`, to follow “where”."""
+    if results.spec.model.by == Time.MONTH:
+        value = calendar.month_name[int(value)]
+    return f"{'the ' if results.spec.model.by in BUILT_IN else ''}{results.by_name} is {value}"
+
+
+def of_lag(back: int, time: Time) -> str:
+    """Say when the weather was.
+
+    >>> [of_lag(back, Time.MONTH) for back in range(3)]
+    ['in the same month', 'a month earlier', '2 months earlier']
+    """
+    if back == 0:
+        return f"in the same {time}"
+    return f"a {time} earlier" if back == 1 else f"{back} {time.plural} earlier"
 
 
 def of_column(column: str, results: Results) -> str:
@@ -65,8 +85,7 @@ def of_column(column: str, results: Results) -> str:
     if column in results.catalogue.by_name:
         return capital(results.feature(column).label)
     if column in roles.lags:
-        back = roles.lags.index(column) + 1
-        return f"{form} {f'a {time}' if back == 1 else f'{back} {time.plural}'} earlier"
+        return f"{form} {of_lag(roles.lags.index(column) + 1, time)}"
     if column == roles.outcome:
         return form
     return capital(roles.covariates.get(column) or column.replace("_", " "))

@@ -10,13 +10,13 @@ from heatwave_econ.config.analysis import Report
 from heatwave_econ.config.settings import Specification
 from heatwave_econ.core.declarations import Exhibit, OptionalSection
 from heatwave_econ.core.features import Catalogue, Feature
-from heatwave_econ.core.model import FixedEffect, Transform
+from heatwave_econ.core.model import FixedEffect, Transform, labels_of
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Outcome
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.time import Time
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.report import words
+from heatwave_econ.report import model_words, words
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, OF_PUBLISHED_PROCEDURE
 from heatwave_econ.study.load import Study
 
@@ -26,7 +26,7 @@ _WEATHER = {
     "nclimgrid": "NOAA nClimGrid-Daily",
     "era5": "ERA5",
     "era5_land": "ERA5-Land",
-    _READY: "the authors’ table of weather",
+    _READY: "a table of ready features",
 }
 _MODELLED = {
     Transform.GROWTH: "the growth of {}",
@@ -91,6 +91,12 @@ class Results(Study):
     @property
     def effects(self) -> list[FixedEffect]:
         return self.spec.model.fixed_effects(self.time)
+
+    @property
+    def by_name(self) -> str:
+        """Name what has a slope for each of its values. It is empty without `model.by`."""
+        by = self.spec.model.by
+        return model_words.crossed(labels_of(by), self.naming) if by else ""
 
     @property
     def weights_name(self) -> str:
@@ -178,7 +184,7 @@ class Results(Study):
 
     @property
     def effect_unit(self) -> str:
-        return words.unit_of_effects(self.outcome)
+        return words.unit_of_effects(self.outcome, self.spec.model.family)
 
     def effect_label(self, feature: str) -> str:
         """Label the feature's effect for an axis or a legend."""

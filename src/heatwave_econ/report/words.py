@@ -66,9 +66,10 @@ def unit_of_change(unit: str) -> str:
     return _UNITS_OF_CHANGE.get(unit.lower(), unit)
 
 
-def unit_of_effects(outcome: Outcome) -> str:
-    unit = outcome.effect_unit
-    return unit if outcome.transform.is_logged else unit_of_change(unit)
+def unit_of_effects(outcome: Outcome, family: str) -> str:
+    if outcome.transform.is_logged or family == "poisson":
+        return "percent"
+    return unit_of_change(outcome.effect_unit)
 
 
 def after_number(unit: str) -> str:

@@ -15,7 +15,7 @@ from heatwave_econ.plots.intervals import (
     shade_row,
     verdict_plot,
 )
-from heatwave_econ.plots.response import Response, dynamic_plot
+from heatwave_econ.plots.response import Response, dynamic_plot, responses_plot
 from heatwave_econ.plots.style import MAX_LABELS, PUBLISHED, VERDICT, new_figure
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.drawing import Chart
@@ -24,6 +24,7 @@ from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_REGION
 
 ARROW = " An arrow marks an interval that runs off the axis or has no bound."
+_MOST_CURVES = 12
 
 
 def response_curves(results: Results) -> Chart | None:
@@ -36,6 +37,8 @@ def response_curves(results: Results) -> Chart | None:
         what = f"a {time} at each value, against one {reference_in_words(curve)}"
     caption = f"The answer. The effect on {results.outcome.name}, in the same {time}, of {what}"
     caption += f", at the mean {words.listed(found.exposures)}." if found.exposures else "."
+    if found.by:
+        caption += f" Its slopes are the means over the values of {results.by_name}."
     if found.group.kind == "degree_days":
         caption += " Under that temperature it is zero by assumption."
     if found.headline.at is not None:
@@ -51,14 +54,42 @@ def response_curves(results: Results) -> Chart | None:
     return Chart(curve.plot(unit, found.level, found.headline.at), caption)
 
 
+def curves_by_value(results: Results) -> Chart | None:
+    found = results.estimate
+    parts = found.by.parts if found.by else {}
+    curves = {value: part.curve for value, part in parts.items() if part.curve}
+    if not curves or found.curve is None:
+        return None
+    shown = {
+        f"Where {labels.of_value(value, results)}": curve.drawn
+        for value, curve in list(curves.items())[:_MOST_CURVES]
+    }
+    unit = f"Effect{' of one day' if found.curve.per_day else ''} ({results.effect_unit})"
+    along = f"{capital(found.curve.variable)}, {found.curve.unit}".removesuffix(", ")
+    caption = (
+        f"The response for each value of {results.by_name}, against the weather "
+        f"{reference_in_words(found.curve)}. Each curve is drawn only where its own rows have "
+        "such weather."
+    )
+    if len(curves) > len(shown):
+        caption += f" These are the first {len(shown)} of {len(curves):,}."
+    return Chart(responses_plot(shown, along, unit, level=found.level), caption)
+
+
 def verdict(results: Results) -> Chart:
     found, test, fit = results.estimate, results.verdict, results.summary.regression
     headline = found.headline
     label = f"The average {results.naming.unit}" if found.exposures else "Our estimate"
-    rows = [Row(label, headline.estimate, headline.interval)]
+    rows = [Row("On average" if found.by else label, headline.estimate, headline.interval)]
     for name, at in headline.by_exposure.items():
         rows.append(Row(f"Low {name}", at.low.estimate, at.low.interval))
         rows.append(Row(f"High {name}", at.high.estimate, at.high.interval))
+    if found.by and len(found.by.parts) <= _MOST_CURVES:
+        for value, part in found.by.parts.items():
+            where = f"Where {labels.of_value(value, results)}"
+            rows.append(Row(where, part.headline.estimate, part.headline.interval))
+    if summed := found.cumulative:
+        rows.append(Row("Sum over the lags", summed.headline.estimate, summed.headline.interval))
     caption = "The answer." if found.curve is None else "The size and the evidence."
     caption += (
         f" (a) In blue is the same {results.time}’s effect, with a {words.level(1 - found.level)}"
@@ -84,24 +115,27 @@ def dynamic_response(results: Results) -> Chart | None:
     found, outcome = results.verdict.dynamics, results.outcome
     if found is None or not any(words.is_bounded(step.band) for step in found.steps[1:]):
         return None
+    is_differenced = outcome.transform.is_differenced
     later, effects, pointwise, bands = zip(
-        *((step.years_later, step.effect, step.interval, step.band) for step in found.steps),
+        *((step.periods_later, step.effect, step.interval, step.band) for step in found.steps),
         strict=True,
     )
     figure = dynamic_plot(
         Response(later, effects, pointwise, bands),
-        f"Effect on the level ({results.effect_unit})",
+        f"Effect{' on the level' if is_differenced else ''} ({results.effect_unit})",
         level=results.level,
         periods=results.time.plural,
     )
     caption = (
-        f"The effect on the level of {outcome.name} of {results.estimate.headline.words}, in one "
-        f"{results.time} only. "
+        f"The effect on {'the level of ' if is_differenced else ''}{outcome.name} of "
+        f"{results.estimate.headline.words}, in one {results.time} only. "
         "A transitory effect returns to zero, and a persistent one does not. The inner band holds "
         f"in each {results.time}, and the outer one in all of them at once."
     )
     if results.estimate.exposures:
         caption += f" It is the effect in the average {results.naming.unit}."
+    if results.estimate.by:
+        caption += f" The later {results.time.plural} have one response for all rows."
     return Chart(figure, caption)
 
 

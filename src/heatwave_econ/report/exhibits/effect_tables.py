@@ -5,11 +5,12 @@ from collections.abc import Callable
 import pandas as pd
 
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.report import labels, words
+from heatwave_econ.report import labels, model_words, words
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_YEAR, Errors, OtherModel
 from heatwave_econ.study.results.estimates import Estimate, Regression
+from heatwave_econ.study.results.verdict import View
 
 _MOST_TERMS = 10
 
@@ -29,6 +30,10 @@ def views(results: Results) -> Table:
         note += " Each p allows for the search over all features and views."
     else:
         note += " Each p allows for trying all the views."
+    if any(view.weather_lag or view.by_value for view in found.views):
+        data["strongest"] = [_strongest(view, results) for view in found.views]
+        columns["strongest"] = ("Strongest for the weather", str)
+        note += " It also allows for looking at each lag or value that the model has."
     columns |= {"t": ("Statistic", words.number), "p": ("p", words.p_value)}
     if results.spec.model.response:
         note += " A statistic tests all the terms together."
@@ -43,6 +48,11 @@ def views(results: Results) -> Table:
         typical = words.listed(f"{name} is {words.number(value)}" for name, value in at.items())
         note += f" A slope in proportion is stated where {typical}."
     return Table.of("The evidence in every view", data, columns, note)
+
+
+def _strongest(view: View, results: Results) -> str:
+    where = "" if view.by_value is None else f", where {labels.of_value(view.by_value, results)}"
+    return capital(labels.of_lag(view.weather_lag, results.time)) + where
 
 
 def regression(results: Results) -> Table:
@@ -74,15 +84,18 @@ def regression(results: Results) -> Table:
         for term in terms[:_MOST_TERMS]
     ]
     about: dict[str, Callable[[OtherModel], str]] = {
-        f"{naming.unit} and year effects": lambda _: "Yes",
-        f"{naming.parent}-by-year effects": lambda m: "No" if m.time_effects == "year" else "Yes",
-        f"{naming.unit} trends": lambda m: "Yes" if m.trends == "region" else "No",
-        f"{naming.parent} trends": lambda m: "Yes" if m.trends == "parent" else "No",
         results.rows: lambda m: words.count(m.n_obs),
         naming.units: lambda m: words.count(m.n_regions),
         "within R²": lambda m: f"{m.within_r_squared:.3f}",
     }
-    foot = [[capital(name), *map(write, models.values())] for name, write in about.items()]
+    if results.spec.model.family == "poisson":
+        del about["within R²"]
+    effects = [_effects_of(model, results) for model in models.values()]
+    foot = [
+        [capital(name), *("Yes" if name in own else "No" for own in effects)]
+        for name in dict.fromkeys(name for own in effects for name in own)
+    ]
+    foot += [[capital(name), *map(write, models.values())] for name, write in about.items()]
     data = pd.DataFrame(
         {"regression": name, "term": term, **{key: test[key] for key in Estimate.model_fields}}
         for name, model in models.items()
@@ -105,11 +118,22 @@ def regression(results: Results) -> Table:
         f"The published procedure’s regressions of {results.modelled}",
         data,
         header,
-        rows + [row for row in foot if set(row[1:]) != {"No"}],
+        rows + foot,
         ["left", *("center" for _ in models)],
         note,
         rules=(len(rows),),
     )
+
+
+def _effects_of(other: OtherModel, results: Results) -> list[str]:
+    """Name a column's effects. Trends that the main model lacks are linear."""
+    model = results.spec.model
+    model = model.changed(
+        time_effects=other.time_effects,
+        trends=other.trends,
+        trend_degree=model.trend_degree if other.trends == model.trends else 1,
+    )
+    return model_words.as_rows(model.fixed_effects(results.time), results.naming)
 
 
 def _as_model(fit: Regression, errors: Errors, results: Results) -> OtherModel:

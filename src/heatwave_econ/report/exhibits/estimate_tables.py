@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -13,7 +14,7 @@ from heatwave_econ.report.amounts import amount_heading, amounts, in_money
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.facts.answer import controls_in_words
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.estimate import Curve, Size
+from heatwave_econ.study.results.estimate import Curve, Headline, Size
 
 _MOST_TERMS, _MOST_FORMS = 22, 16  # So many rows leave the rest of the table room on its page.
 
@@ -22,22 +23,24 @@ def coefficients(results: Results) -> Table:
     """List the same period's terms, and then what was estimated. The CSV has every term."""
     found = results.estimate
     plain = [capital(feature.measure_words) for feature in found.features]
-    names = [*plain, *(f"{label} × {name}" for name in found.exposures for label in plain)]
+    values = [labels.of_value(value, results) for value in found.by_values]
+    names = [
+        *(f"{label}, mean slope" if values else label for label in plain),
+        *(f"{label} × {name}" for name in found.exposures for label in plain),
+        *(f"{label}, where {value}" for value in values for label in plain),
+    ]
     data = pd.DataFrame(
         {"term": term, "label": label, **size}
         for (term, size), label in zip(found.terms.items(), names, strict=True)
     )
-    columns: dict[str, Column] = {
-        "label": ("", str),
-        "estimate": ("Estimate", words.number),
-        "std_error": ("Standard\nerror", words.number),
-        "std_error_by_year": ("Error\nby year", words.number),
-        "interval": (f"{words.level(1 - found.level)} interval", words.interval),
-    }
+    columns: dict[str, Column] = {"label": ("", str), **_size_columns(results, by_year=True)}
+    if not found.clusters:
+        data = data.drop(columns="std_error_clustered")
     terms = Table.of("", data, columns, shown=data[:_MOST_TERMS])
-    foot = [[capital(name), value, "", "", ""] for name, value in _specification(results).items()]
+    kind = "Poisson " if found.model.family == "poisson" else ""
+    foot = _foot(_specification(results), len(columns))
     return Table(
-        f"The estimate: a regression of {results.modelled}",
+        f"The estimate: a {kind}regression of {results.modelled}",
         data,
         terms.header,
         terms.rows + foot,
@@ -45,6 +48,99 @@ def coefficients(results: Results) -> Table:
         _note_on_coefficients(results),
         rules=(len(terms.rows),),
     )
+
+
+def _size_columns(results: Results, *, by_year: bool = False) -> dict[str, Column]:
+    """Give the columns of an estimate, with the error by the user's clusters beside ours."""
+    found = results.estimate
+    columns: dict[str, Column] = {
+        "estimate": ("Estimate", words.number),
+        "std_error": ("Standard\nerror", words.number),
+    }
+    if by_year:
+        columns["std_error_by_year"] = ("Error\nby year", words.number)
+    if found.clusters:
+        columns["std_error_clustered"] = ("Clustered\nerror", words.number)
+    return columns | {"interval": (f"{words.level(1 - found.level)} interval", words.interval)}
+
+
+def _foot(values: dict[str, str], n_columns: int) -> list[list[str]]:
+    padding = ["" for _ in range(n_columns - 2)]
+    return [[capital(name), value, *padding] for name, value in values.items()]
+
+
+def _note_on_clusters(results: Results) -> str:
+    if not (clusters := results.estimate.clusters):
+        return ""
+    ways = model_words.cluster_words(clusters, results.naming)
+    counts = words.listed(map(words.count, clusters.values()))
+    return f" The clustered error is by {ways} ({counts} clusters)."
+
+
+def _headline_row(headline: Headline) -> dict[str, object]:
+    return {key: headline[key] for key in (*Size.model_fields, "std_error_clustered")}
+
+
+def by_value(results: Results) -> Table | None:
+    """Give the headline for each value of `model.by`, and the test that they are equal."""
+    found = results.estimate
+    if (by := found.by) is None:
+        return None
+    data = pd.DataFrame(
+        {
+            "value": value,
+            "label": f"Where {labels.of_value(value, results)}",
+            **_headline_row(part.headline),
+            "n_obs": part.n_obs,
+            "n_regions": part.n_regions,
+        }
+        for value, part in by.parts.items()
+    )
+    columns: dict[str, Column] = {"label": ("", str), **_size_columns(results)}
+    columns["n_obs"] = (capital(results.rows), words.count)
+    if found.cumulative:
+        data["all_lags"] = [
+            p.cumulative and p.cumulative.headline.estimate for p in by.parts.values()
+        ]
+        columns["all_lags"] = ("Sum over\nthe lags", words.number)
+    tests = {"equal effects, p": words.p_value(by.p_equal)}
+    if len(found.features) > 1:
+        tests["all terms equal, p"] = words.p_value(by.p_equal_terms)
+    note = (
+        f"The effect of {found.headline.words}, in {results.effect_unit} and in the same "
+        f"{results.time}. All rows come from one regression.{_note_on_clusters(results)}"
+    )
+    if len(data) > _MOST_TERMS:
+        note += f" These are the first {_MOST_TERMS} of {len(data):,} values."
+    caption = f"The effect by {results.by_name}"
+    table = Table.of(caption, data, columns, note, shown=data[:_MOST_TERMS])
+    return replace(table, rows=table.rows + _foot(tests, len(columns)), rules=(len(table.rows),))
+
+
+def weather_lags(results: Results) -> Table | None:
+    found = results.estimate
+    if found.cumulative is None:
+        return None
+    rows = [
+        {"lag": str(back), "label": capital(labels.of_lag(back, results.time))}
+        | _headline_row(lagged.headline)
+        for back, lagged in enumerate(found.by_lag)
+    ]
+    total = {"lag": "sum", "label": "Sum", **_headline_row(found.cumulative.headline)}
+    note = (
+        f"The effect of {found.headline.words}, in {results.effect_unit}. All rows come from one "
+        f"regression.{_note_on_clusters(results)}"
+    )
+    if len(rows) > _MOST_TERMS:
+        note += f" The sum is over all {len(rows)} lags."
+    table = Table.of(
+        f"The effect on {results.modelled} of earlier weather",
+        pd.DataFrame([*rows, total]),
+        {"label": ("The weather", str), **_size_columns(results)},
+        note,
+        shown=pd.DataFrame([*rows[:_MOST_TERMS], total]),
+    )
+    return replace(table, rules=(len(table.rows) - 1,))
 
 
 def _specification(results: Results) -> dict[str, str]:
@@ -59,6 +155,8 @@ def _specification(results: Results) -> dict[str, str]:
         "years": f"{found.years[0]}–{found.years[-1]}" if found.years else words.NONE,
         "within R²": words.number(found.within_r_squared),
     }
+    if found.model.family == "poisson":
+        del rows["within R²"]
     if len(found.terms) > 1:
         rows["joint test, p"] = words.p_value(found.joint_p)
     return rows
@@ -75,15 +173,18 @@ def _note_on_coefficients(results: Results) -> str:
         notes.append(f"Each bin is against days {reference_in_words(found.curve)}.")
     if found.exposures:
         notes.append(
-            "An exposure is less its mean and has year effects of its own, so a term without it "
-            f"is the effect in the average {results.naming.unit}."
+            f"An exposure is less its mean and has {results.time} effects of its own, so a term "
+            f"without it is the effect in the average {results.naming.unit}."
         )
     if controls := controls_in_words(results, but=found.names):
         notes.append(f"The regression controls for {words.listed(controls)}.")
     notes.append(
         "The standard error allows for any dependence within a year and for errors that persist. "
         "The error by year is the usual clustered one, which no interval uses."
+        + _note_on_clusters(results)
     )
+    if found.by:
+        notes.append("The mean slope weights each value by its share of the rows.")
     if found.searched:
         what = "Intervals and the joint test" if len(found.terms) > 1 else "Intervals"
         notes.append(f"{what} allow for the search.")
@@ -144,7 +245,7 @@ def how_much(results: Results) -> Table | None:
     if "percent" in shown:
         note += (
             f" A percentage is the mean over {naming.units} of the change in the level, against "
-            f"the {results.time} compared with. It differs a little from the change in the log."
+            f"the {results.time} compared with. It differs a little from the estimate."
         )
     return Table(
         f"{'What' if is_clear else 'Bounds on what'} the effect amounts to, in {outcome.name}",

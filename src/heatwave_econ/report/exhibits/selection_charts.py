@@ -69,8 +69,10 @@ def stability(results: Results) -> Chart | None:
     return Chart(figure, f"How often each {noun}{within} wins Group LASSO.")
 
 
-def placebo(results: Results) -> Chart:
-    test, figure, unit = results.inference.placebo, new_figure(2.0), results.naming.unit
+def placebo(results: Results) -> Chart | None:
+    if (test := results.inference.placebo) is None:
+        return None
+    figure, unit = new_figure(2.0), results.naming.unit
     panels = [(test.county_t, test.real_county_t, f"|t|, clustered by {unit}")]
     if results.is_searched:
         panels.insert(

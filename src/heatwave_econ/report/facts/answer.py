@@ -9,7 +9,7 @@ from heatwave_econ.config.load import defaults
 from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.time import Time
-from heatwave_econ.report import labels, words
+from heatwave_econ.report import labels, model_words, words
 from heatwave_econ.report.amounts import is_heat
 from heatwave_econ.report.results import Results
 
@@ -41,11 +41,13 @@ def answer_facts(results: Results) -> tuple[Facts, Numbers]:
     }
     if not results.has("inference"):
         return facts, numbers
-    found, size = results.verdict, results.estimate.headline
+    found, size, clusters = results.verdict, results.estimate.headline, results.estimate.clusters
     facts |= {
         "verdict": found,
         "estimate": results.estimate,
         "leading": about(results.feature(size.feature)),
+        "values": {v: labels.of_value(v, results) for v in results.estimate.by_values},
+        "clustered_by": model_words.cluster_words(clusters, results.naming) if clusters else "",
         "is_bounded": words.is_bounded(size.interval),
         "is_detectable": not words.is_missing(found.detectable),
     }
@@ -127,6 +129,8 @@ def _vocabulary(results: Results) -> Facts:
         "is_yearly": results.time is Time.YEAR,
         "has_days": results.has_days,
         "has_benchmark": results.has_benchmark,
+        "by_name": results.by_name,
+        "is_poisson": results.spec.model.family == "poisson",
         "weighted_by": results.weights_name,
         "weather_name": results.weather_name,
         "heat": "heat" if all(map(is_heat, candidates.features)) else unless_heat,

@@ -71,6 +71,10 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
             if YEAR in effect.by and REGION not in effect.by
         ],
         "cells_weighted_by": spec.aggregation.weights_words,
+        "has_own_seasons": any(
+            e.spans((REGION, *results.time.columns[1:])) for e in results.effects
+        ),
+        "counted_per": results.outcome.population_name if roles.population else "",
         "by_region": results.report.by_region,
         "is_fraction": words.unit_of_change(results.outcome.unit) == words.FRACTIONS,
         "departures": published.departures(spec),
@@ -144,7 +148,9 @@ def _checks(results: Results) -> tuple[Facts, Numbers]:
             and any(g.choices.get(key, choice) != choice for g in every)
         ],
     }
-    numbers = {"placebo_share": words.percent(found.placebo.share_significant_by_county)}
+    numbers = {}
+    if found.placebo:
+        numbers["placebo_share"] = words.percent(found.placebo.share_significant_by_county)
     if group:
         numbers["entry_penalty"] = words.number(group.entry_penalty, 4)
         numbers["selection_share"] = words.percent(found.selection_frequency.get(group.definition))

@@ -10,6 +10,7 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.variables import TMAX, TMEAN, TMIN, VARIABLES
 from heatwave_econ.io.parquet import read_table
+from heatwave_econ.report.words import unit_of_effects
 from heatwave_econ.sections.adaptation.long_difference import long_difference
 from heatwave_econ.sections.adaptation.result import (
     AdaptationResult,
@@ -28,23 +29,28 @@ from heatwave_econ.study.results.estimate import MainEstimate
 def estimate_adaptation(
     study: Study, settings: Adaptation, inference: Inference
 ) -> AdaptationResult:
-    """`study` needs the panel, the outcome, the estimate and `normals`."""
-    normals = read_table(study.paths["normals"]).set_index(REGION)
+    """`study` needs the panel, the outcome, the estimate and, with daily weather, `normals`."""
+    normals = read_table(study.paths["normals"]).set_index(REGION) if study.has("normals") else None
     return adaptation(study.panel, study.estimate, normals, settings, inference)
 
 
 def adaptation(
     panel: Panel,
     main: MainEstimate,
-    normals: pd.DataFrame,
+    normals: pd.DataFrame | None,
     settings: Adaptation,
     inference: Inference,
 ) -> AdaptationResult:
-    """`normals` are those of `monthly_normals`, indexed by region."""
+    """`normals` are those of `monthly_normals`, indexed by region.
+
+    Without them, a region's climate is its mean of the headline's feature.
+    """
     panel = untrimmed(panel)
 
     def climates() -> ClimateSplit:
-        usual, words, unit = _usual_climate(normals)
+        usual, words, unit = (
+            _usual_feature(panel, main) if normals is None else _usual_climate(normals)
+        )
         split = by_climate(panel, main, usual, settings.climates, inference, unit)
         return ClimateSplit(**split, climate=words, unit=unit)
 
@@ -68,8 +74,19 @@ def adaptation(
         **{key: main[key] for key in ("headline", "terms", "n_obs", "n_regions")},
     )
     return AdaptationResult(
-        words=main.headline.words, unit=main.unit, overall=overall, left_out=left_out, **found
+        words=main.headline.words,
+        unit=unit_of_effects(panel.outcome, panel.model.family),
+        time=panel.time,
+        overall=overall,
+        left_out=left_out,
+        **found,
     )
+
+
+def _usual_feature(panel: Panel, main: MainEstimate) -> tuple[pd.Series, str, str]:
+    assert panel.levels
+    feature = panel.feature(main.headline.feature)
+    return panel.levels.of(feature.name).mean(axis=1), feature.measure_words, feature.group.unit
 
 
 def _usual_climate(normals: pd.DataFrame) -> tuple[pd.Series, str, str]:

@@ -46,10 +46,12 @@ def adaptation_table(results: Results) -> Table:
         east = "" if long.east_of is None else f" east of longitude {words.number(long.east_of)}°"
         note += (
             f" The long difference has one row for each {naming.unit}{east}, with effects and "
-            f"clusters by {naming.parent}. The yearly panel below it has the same {naming.units}"
+            f"clusters by {naming.parent}. The panel below it has the same {naming.units}"
             f"{' and weights, those of the early window' if long.is_weighted else ''}."
         )
+    if results.estimate.by:
+        note += f" The panel’s effects are means over the values of {results.by_name}."
     if results.estimate.searched:
-        note += " The intervals of the yearly regressions allow for the search."
+        note += " The intervals of the panel’s regressions allow for the search."
     table = Table.of("Signs of adaptation", data, columns, note, shown=shown)
     return replace(table, rules=tuple(data.index[is_first][1:]))

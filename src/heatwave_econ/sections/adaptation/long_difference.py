@@ -1,7 +1,7 @@
 """Estimate the effect of slow changes in the weather, as Burke and Emerick (2016) do.
 
 Each region gives one row: its mean outcome and weather in a late window, less those in an early
-one. People have had the years between to adapt, which they have not in the yearly panel.
+one. People have had the years between to adapt, which they have not in the panel.
 """
 
 from dataclasses import replace
@@ -13,7 +13,8 @@ import pandas as pd
 
 from heatwave_econ.core.errors import InputError, Unavailable
 from heatwave_econ.core.panel import Panel, free_name
-from heatwave_econ.core.regions import KEYS, REGION, YEAR
+from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.core.time import Time
 from heatwave_econ.sections.adaptation.result import LongDifference, years_label
 from heatwave_econ.sections.adaptation.settings import Span
 from heatwave_econ.sections.adaptation.splits import part_of
@@ -34,26 +35,27 @@ def long_difference(
 ) -> LongDifference:
     """The panel needs its `history`. Raise `Unavailable` if years, regions or parents are few."""
     panel = untrimmed(panel)
-    yearly, naming = specify(panel, main.names), panel.regions.naming
-    outcome = _outcome_in_levels(panel)
-    early, late = _years_of(windows, outcome.dropna(axis=1, how="all").columns, panel)
+    naming, level = panel.regions.naming, _by_region_and_period(panel, "level")
+    known = level.dropna(axis=1, how="all").columns
+    early, late = _years_of(windows, panel.time.year_of(known).unique(), panel)
     if panel.regions.parents is None:
         raise Unavailable(
             f"A long difference compares {naming.units} within larger areas, and these have none."
         )
-    changes = _changes(panel, yearly, main.names, outcome, early, late)
-    is_east = _is_east(panel, changes.data[REGION], east_of)
-    fitted = fit(changes.where(is_east))
-    (parent,) = changes.effects[0].by
-    n_parents = fitted.rows[parent].nunique()
-    if n_parents < MIN_PARENTS or fitted.n_obs - n_parents - fitted.columns.shape[1] < MIN_REGIONS:
+    pooled = specify(replace(panel, model=panel.model.changed(by=None)), main.names)
+    means = _window_means(panel, pooled, main.names, _periods_of([early, late], known, panel.time))
+    is_east = _is_east(panel, level.index, east_of)
+    changes, parent = _regression(panel, pooled, main.names, [one[is_east] for one in means])
+    fitted = fit(changes)
+    n_parents, n_regions = fitted.rows[parent].nunique(), fitted.rows[REGION].nunique()
+    if n_parents < MIN_PARENTS or n_regions - n_parents - fitted.columns.shape[1] < MIN_REGIONS:
         raise Unavailable(
             f"Too few {naming.units if n_parents >= MIN_PARENTS else naming.parents} are left for "
             f"a long difference: the {naming.units} with every year of both windows number "
-            f"{fitted.n_obs:,}, and their {naming.parents} {n_parents}."
+            f"{n_regions:,}, and their {naming.parents} {n_parents}."
         )
 
-    headline = main.loadings(main.headline.change)
+    headline = main.loadings(main.headline.change)[:, : len(changes.terms)]
     slopes, is_needed = fitted.coefficients[changes.terms], headline[0] != 0
     if slopes[is_needed].isna().any() or not is_comparable(main, fitted):
         raise Unavailable("The weather changed too little between the windows to give an effect.")
@@ -63,12 +65,13 @@ def long_difference(
     error = np.sqrt(used @ covariance[np.ix_(is_needed, is_needed)] @ used)
 
     span = int(early[0]), int(late[-1])
-    beside = fit(_on_the_same_rows(yearly, fitted, span))
-    is_complete = changes.data.notna().all(axis=1).to_numpy()
+    beside = fit(_on_the_same_rows(specify(panel, main.names), fitted, span))
+    is_complete = pd.concat(means, axis=1).notna().all(axis=1).to_numpy()
+    alone = f"Alone in its {naming.parent}{', or always zero' if changes.is_poisson else ''}"
     left_out = {
         "West of the longitude": (~is_east).sum(),
         "A value missing in a window": (is_east & ~is_complete).sum(),
-        f"Alone in its {naming.parent}": (is_east & is_complete).sum() - fitted.n_obs,
+        alone: (is_east & is_complete).sum() - n_regions,
     }
     years = (beside.years[0], beside.years[-1]) if beside.n_obs else span
     return LongDifference(
@@ -82,7 +85,7 @@ def long_difference(
                 strict=True,
             )
         ),
-        n_obs=fitted.n_obs,
+        n_obs=n_regions,
         n_parents=n_parents,
         effective_parents=effective,
         is_weighted=changes.weight is not None,
@@ -91,17 +94,16 @@ def long_difference(
     )
 
 
-def _by_region_and_year(panel: Panel, column: str) -> pd.DataFrame:
-    """Take a column of the outcome's table, which has the years that lags cost the panel too."""
-    assert panel.history and panel.levels
-    table = panel.history.table.pivot(index=REGION, columns=YEAR, values=column)
-    return table.reindex(index=panel.data[REGION].unique(), columns=panel.levels.years)
+def _by_region_and_period(panel: Panel, column: str) -> pd.DataFrame:
+    """Take a column of the outcome's table, which has the periods that lags cost the panel too."""
+    assert panel.history
+    return _wide(panel, panel.history.table, column)
 
 
-def _outcome_in_levels(panel: Panel) -> pd.DataFrame:
-    """Leave the outcome undifferenced, since the estimate too is the effect on a year's level."""
-    level = _by_region_and_year(panel, "level")
-    return 100 * np.log(level.where(level > 0)) if panel.outcome.transform.is_logged else level
+def _wide(panel: Panel, table: pd.DataFrame, column: str) -> pd.DataFrame:
+    assert panel.levels
+    values = table[column].set_axis([table[REGION], panel.time.periods_of(table)]).unstack()
+    return values.reindex(index=panel.data[REGION].unique(), columns=panel.levels.periods)
 
 
 def _years_of(windows: list[Span] | None, known: pd.Index, panel: Panel) -> list[pd.Index]:
@@ -124,56 +126,98 @@ def _years_of(windows: list[Span] | None, known: pd.Index, panel: Panel) -> list
     return years
 
 
-def _changes(
-    panel: Panel,
-    yearly: Specification,
-    features: list[str],
-    outcome: pd.DataFrame,
-    early: pd.Index,
-    late: pd.Index,
-) -> Specification:
-    """Lay out the regression across regions. It has the yearly one's regressors, without lags."""
+def _periods_of(windows: list[pd.Index], known: pd.Index, time: Time) -> list[pd.Index]:
+    """List each window's `known` periods, in the seasons that both windows have."""
+    periods = [known[time.year_of(known).isin(years)] for years in windows]
+    shared = time.within_year(periods[0]).intersection(time.within_year(periods[1]))
+    if shared.empty:
+        raise Unavailable(f"The two windows have no {time} of the year in common.")
+    return [part[time.within_year(part).isin(shared)] for part in periods]
+
+
+def _window_means(
+    panel: Panel, pooled: Specification, features: list[str], windows: list[pd.Index]
+) -> list[pd.DataFrame]:
+    """Give each window a table of the regions' means. Every season counts equally in them.
+
+    The outcome is left undifferenced, since the estimate too is the effect on a period's level.
+    """
     assert panel.levels
-    ids, roles = outcome.index, panel.roles
-
-    def change(table: pd.DataFrame) -> pd.Series:
-        means = [table.loc[ids, years].mean(axis=1, skipna=False) for years in (early, late)]
-        return means[1] - means[0]
-
-    forced = [name for name in roles.controls if name not in features]
-    data = pd.DataFrame({name: change(panel.levels.of(name)) for name in [*features, *forced]})
-    data[yearly.outcome] = change(outcome)
+    roles, (early, late) = panel.roles, windows
+    level = _by_region_and_period(panel, "level")
+    is_logged = panel.outcome.transform.is_logged
+    tables = {name: panel.levels.of(name) for name in [*features, *roles.controls]}
+    tables[pooled.outcome] = 100 * np.log(level.where(level > 0)) if is_logged else level
     for name in roles.covariates:
-        values = panel.data.pivot(index=REGION, columns=YEAR, values=name)
-        values = values.reindex(columns=range(early[0], late[-1] + 1))
+        values = _wide(panel, panel.data, name).loc[:, early[0] : late[-1]]
         if panel.outcome.transform.is_differenced:
-            # It explains each year's change, so its running sum explains the level.
+            # It explains each period's change, so its running sum explains the level.
             values[early[0]] = 0.0
             values = values.cumsum(axis=1, skipna=False)
-        data[name] = change(values)
+        tables[name] = values
+    if pooled.population:
+        tables[pooled.population] = _wide(panel, panel.data, pooled.population)
 
-    exposures = [exposure.column for exposure in yearly.exposures.values()]
-    data[exposures] = yearly.data.groupby(REGION)[exposures].first()
-    products = yearly.terms[len(features) :]
+    exposures = [exposure.column for exposure in pooled.exposures.values()]
+    fixed = pooled.data.groupby(REGION)[exposures].first().reindex(level.index)
+    if pooled.weight:
+        # Later weights could themselves respond to the change in climate.
+        if panel.model.weights == "population" and panel.population:
+            weights = _by_region_and_period(panel, "population")[early]
+        else:
+            weights = _wide(panel, panel.data, pooled.weight)[early]
+        fixed[pooled.weight] = weights.where(weights > 0).mean(axis=1)
+
+    def means(periods: pd.Index) -> pd.DataFrame:
+        season = pd.Series(panel.time.within_year(periods))
+        shares = (1 / season.map(season.value_counts()) / season.nunique()).to_numpy()
+        columns = {n: t.loc[level.index, periods].to_numpy() @ shares for n, t in tables.items()}
+        return pd.DataFrame(columns, level.index).join(fixed)
+
+    return [means(periods) for periods in windows]
+
+
+def _regression(
+    panel: Panel, pooled: Specification, features: list[str], means: list[pd.DataFrame]
+) -> tuple[Specification, str]:
+    """Lay out the regression, without the panel's lags, and name its column of parents.
+
+    A region's row is its late means less its early ones. Counts cannot be subtracted, so they keep
+    both rows, with an effect for each region and for each parent in each window.
+    """
+    exposures = [exposure.column for exposure in pooled.exposures.values()]
+    parent, (early, late) = free_name("parent", means[0]), means
+    if pooled.is_poisson:
+        data = pd.concat([early.assign(**{YEAR: 0}), late.assign(**{YEAR: 1})])
+        effects = [
+            Effect((REGION,)),
+            Effect((parent, YEAR)),
+            *(Effect((YEAR,), e) for e in exposures),
+        ]
+    else:
+        fixed = [*exposures, *([pooled.weight] if pooled.weight else [])]
+        data = (late - early).assign(**early[fixed], **{YEAR: 0})
+        effects = [Effect((parent,))]
+    products = pooled.terms[len(features) :]
     for term, (exposure, name) in zip(products, product(exposures, features), strict=True):
         data[term] = data[name] * data[exposure]
-    if yearly.weight:
-        # Later weights could themselves respond to the change in climate.
-        people = _by_region_and_year(panel, "population")[early]
-        data[yearly.weight] = people.where(people > 0).mean(axis=1)
-    parent = free_name("parent", data)
-    data[parent] = parent_codes(panel.regions, panel.regions.ids.get_indexer(ids))
-    data[KEYS] = pd.DataFrame({REGION: ids, YEAR: late[-1]}, ids)
-    return replace(
-        yearly,
-        data=data.reset_index(drop=True),
-        controls=[*roles.covariates, *forced, *exposures],
-        effects=[Effect((parent,))],
-        weather_lags=0,
+    data[parent] = parent_codes(panel.regions, panel.regions.ids.get_indexer(data.index))
+    forced = [name for name in panel.roles.controls if name not in features]
+    regression = Specification(
+        data=data.reset_index(names=REGION),
+        outcome=pooled.outcome,
+        terms=pooled.terms,
+        controls=[*panel.roles.covariates, *forced, *exposures],
+        effects=effects,
+        weight=pooled.weight,
+        exposures=pooled.exposures,
+        is_poisson=pooled.is_poisson,
+        population=pooled.population,
     )
+    return regression, parent
 
 
-def _is_east(panel: Panel, ids: pd.Series, east_of: float | None) -> np.ndarray:
+def _is_east(panel: Panel, ids: pd.Index, east_of: float | None) -> np.ndarray:
     if east_of is None:
         return np.ones(len(ids), bool)
     if panel.regions.longitude is None:
@@ -203,6 +247,6 @@ def _on_the_same_rows(yearly: Specification, long: Fit, span: Span) -> Specifica
     """Keep the long difference's regions and span of years, and take its weights."""
     region = yearly.data[REGION]
     if weight := yearly.weight:
-        weights = region.map(long.rows.set_index(REGION)[weight])
+        weights = region.map(long.rows.groupby(REGION)[weight].first())
         yearly = replace(yearly, data=yearly.data.assign(**{weight: weights}))
     return yearly.where(region.isin(long.rows[REGION]) & yearly.data[YEAR].between(*span))

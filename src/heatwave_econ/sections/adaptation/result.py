@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 
 from heatwave_econ.core.records import Record
+from heatwave_econ.core.time import Time
 from heatwave_econ.study.results.estimate import Equality, Size, Term
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ class AdaptationResult(Record):
     words: str
     """This noun phrase says what has the effect, such as “one more heatwave”."""
     unit: str
+    time: Time = Time.YEAR
     overall: Part
     """This is the main estimate."""
     by_period: Split | None
@@ -91,7 +93,8 @@ class AdaptationResult(Record):
         if long := self.long_difference:
             early, late = long.labels
             rows.append(_row("long_difference", f"{late} less {early}", long))
-            rows.append(_row("long_difference", f"Yearly panel, {long.panel.label}", long.panel))
+            beside = f"{self.time.adjective.capitalize()} panel, {long.panel.label}"
+            rows.append(_row("long_difference", beside, long.panel))
         return pd.DataFrame(rows, columns=[*rows[0], "p_equal"])
 
     def plot(self) -> Figure:

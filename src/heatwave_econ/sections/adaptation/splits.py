@@ -72,7 +72,7 @@ def by_climate(
     parts = []
     for _, values in usual.groupby(climate):
         fitted = fit(whole.where(whole.data[REGION].isin(values.index)))
-        label = f"{values.min():,.1f} to {values.max():,.1f} {unit}".replace("-", "−")
+        label = f"{values.min():,.1f} to {values.max():,.1f} {unit}".replace("-", "−").strip()
         parts.append((label, (values.min(), values.max()), fitted))
     return _compared(panel, main, parts, inference)
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.table import Column, Table
@@ -27,7 +28,7 @@ def compare_table(results: Results) -> Table:
         {
             "dataset": name,
             "label": _label(name, run),
-            "modelled": f"{capital(as_modelled(run.outcome))} ({run.outcome.effect_unit})",
+            "modelled": f"{capital(as_modelled(run.outcome, run.time))} ({run.effect_unit})",
             **table_row(run),
         }
         for name, run in runs.items()
@@ -48,6 +49,8 @@ def _effect_of(run: RunSummary) -> str:
     """Add a spell's definition, which the words “one more heatwave” leave out."""
     assert run.estimate
     change, group = capital(run.estimate.headline.words), run.estimate.group
+    if run.time is not Time.YEAR:
+        change += f", in the same {run.time}"
     return f"{change} ({group.label})" if group.choices else change
 
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from heatwave_econ.report import labels, words
+from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.robustness.estimate import has_same_estimate, holds_temperature_fixed
-from heatwave_econ.sections.robustness.text import VARIANTS
+from heatwave_econ.sections.robustness.text import variant_label
 from heatwave_econ.sections.side_by_side.exhibits import SIZE_COLUMNS, interval_figure, table_row
 from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
 
@@ -32,7 +32,7 @@ def robustness_figure(results: Results) -> Chart:
 def robustness_table(results: Results) -> Table:
     runs, main = results.record(SideBySide, "robustness").runs, results.estimate
     data = pd.DataFrame(
-        {"variant": name, "label": labels.named(name, results.naming, VARIANTS), **table_row(run)}
+        {"variant": name, "label": variant_label(name, results), **table_row(run)}
         for name, run in runs.items()
     )
     note = f"Every effect is that of {main.headline.words}, in {results.effect_unit}"
@@ -40,6 +40,8 @@ def robustness_table(results: Results) -> Table:
     for name, exposure in main.exposures.items():
         note += f", where {name} is {words.number(exposure.mean)}"
         data[f"effect_at_high_{exposure.column}"] = [_at_high(run, name) for run in runs.values()]
+    if main.by:
+        note += f", on average over the values of {results.by_name}"
     note += ", under the variant’s model."
     for name, exposure in list(main.exposures.items())[:1]:
         columns[f"effect_at_high_{exposure.column}"] = ("At high\nexposure", words.number)
@@ -64,11 +66,13 @@ def robustness_table(results: Results) -> Table:
     if is_other.any():
         columns["leads"] = ("Leading\nfeature", str)
         note += ", in which another feature may lead"
-    columns["published"] = ("Published\nprocedure", _with_error)
-    note += (
-        ". The last column keeps the feature that the published procedure takes in the main "
-        f"specification, with its error by {results.naming.unit}."
-    )
+    note += "."
+    if results.has_benchmark:
+        columns["published"] = ("Published\nprocedure", _with_error)
+        note += (
+            " The last column keeps the feature that the published procedure takes in the main "
+            f"specification, with its error by {results.naming.unit}."
+        )
     if any(holds_temperature_fixed(run, runs["main"]) for run in runs.values()):
         note += _PARTIAL
     if any(run.main_feature is None or run.estimate is None for run in runs.values()):
@@ -78,9 +82,9 @@ def robustness_table(results: Results) -> Table:
 
 def _label(name: str, run: RunSummary, main: RunSummary, results: Results) -> str:
     """Name a variant, and mark it if its effect is not to be compared with the main one."""
-    label = labels.named(name, results.naming, VARIANTS)
-    if run.outcome.effect_unit != main.outcome.effect_unit:
-        label += f" (in {run.outcome.effect_unit})"
+    label = variant_label(name, results)
+    if run.effect_unit != main.effect_unit:
+        label += f" (in {run.effect_unit})"
     return f"{label} †" if holds_temperature_fixed(run, main) else label
 
 

@@ -7,6 +7,7 @@ from heatwave_econ.core.errors import InputError, Unavailable
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.scope import Scope
+from heatwave_econ.report.words import unit_of_effects
 from heatwave_econ.sections.side_by_side.result import Attempt, RunSummary
 from heatwave_econ.study.candidates import find_candidates, strongest
 from heatwave_econ.study.design import build_design
@@ -70,6 +71,8 @@ def summarise_run(
     return RunSummary(
         synthetic=panel.levels.weather.synthetic,
         outcome=panel.outcome,
+        effect_unit=unit_of_effects(panel.outcome, panel.model.family),
+        time=panel.time,
         naming=panel.regions.naming,
         release=panel.outcome.release,
         n_obs=len(panel),
@@ -95,6 +98,8 @@ def _same_estimate(panel: Panel, main: MainEstimate) -> tuple[Restated | None, s
 
     A feature must have the same meaning too: other edges give a bin's name to other days.
     """
+    if panel.time is not main.time:
+        return None, f"has {panel.time.plural} for rows"
     if any(panel.catalogue.by_name.get(feature.name) != feature for feature in main.features):
         return None, "does not measure the same weather"
     found = restated(main, panel, fit(specify(panel, main.names)))

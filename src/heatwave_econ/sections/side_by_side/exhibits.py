@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.intervals import Row, is_cut
-from heatwave_econ.report import labels, words
+from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.effect_charts import ARROW
 from heatwave_econ.report.exhibits.table import Column
@@ -60,7 +60,7 @@ def interval_figure(every: SideBySide, names: dict[str, str], noun: str, caption
 
 
 def in_words(found: SideBySide, results: Results, names: Mapping[str, str]) -> Facts:
-    """Add to each run the words that a text needs. `names` give some runs their labels."""
+    """Add to each run the words that a text needs. `names` give the variants their labels."""
 
     def described(name: str, run: RunSummary) -> Facts:
         added = [feature for feature in run.controls if feature not in results.roles.controls]
@@ -68,17 +68,14 @@ def in_words(found: SideBySide, results: Results, names: Mapping[str, str]) -> F
             **run,
             "name": name,
             "effect": run.effect,
-            "label": labels.named(name, results.naming, names),
+            "label": names.get(name, name),
             "leading": about(run.meanings[run.search.feature]),
-            "in_unit": words.after_number(words.unit_of_effects(run.outcome)),
+            "in_unit": words.after_number(run.effect_unit),
             "added": list(dict.fromkeys(run.meanings[feature].group.words for feature in added)),
         }
 
     repeats = SAME_SETTINGS, SAME_RESULTS
-    left_out = {
-        labels.named(name, results.naming, names).lower(): why
-        for name, why in found.skipped.items()
-    }
+    left_out = {names[name].lower(): why for name, why in found.skipped.items()}
     return {
         "runs": {name: described(name, run) for name, run in found.runs.items()},
         "skipped": [label for label, why in left_out.items() if why not in repeats],

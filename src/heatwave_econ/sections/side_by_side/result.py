@@ -10,6 +10,7 @@ from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.restated import Restated
 from heatwave_econ.study.results.verdict import Verdict
@@ -23,6 +24,8 @@ class RunSummary(Record):
 
     synthetic: bool
     outcome: Outcome
+    effect_unit: str
+    time: Time
     naming: Naming
     release: str | None
     n_obs: int
@@ -80,7 +83,9 @@ class SideBySide(Record):
         names: dict[tuple[str, str], list[str]] = {}
         for name, run in self.runs.items():
             if run.estimate:
-                unit = f"{run.outcome.effect_unit} for {run.estimate.headline.words}"
+                unit = f"{run.effect_unit} for {run.estimate.headline.words}"
+                if run.time is not Time.YEAR:
+                    unit += f", in the same {run.time}"
                 names.setdefault((run.outcome.name, unit), []).append(name)
         return names
 

@@ -21,10 +21,16 @@ from heatwave_econ.sections.warming.result import (
     even_climates,
 )
 from heatwave_econ.sections.warming.settings import Warming
-from heatwave_econ.sections.warming.uncertainty import ByModel, implied_change, regional_changes
+from heatwave_econ.sections.warming.uncertainty import (
+    ByModel,
+    implied_change,
+    region_sums,
+    regional_changes,
+)
 from heatwave_econ.sections.warming.warmed import (
     BEYOND_RECORD,
     CHANGE,
+    SEASON,
     AboutWarmed,
     counted_years,
     observed_rows,
@@ -37,7 +43,9 @@ from heatwave_econ.study.load import Study
 def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.DataFrame]:
     """Return warming.json and the table by region. `study` needs the estimate and `warmed`."""
     estimate, feature = study.estimate, study.estimate.headline.feature
-    prices = replace(Valuation.of(study), estimate=estimate.with_forced or estimate)
+    prices = Valuation.of(study, by_season=True)
+    prices = replace(prices, estimate=estimate.with_forced or estimate)
+    ids, add_up = prices.ids.unique(0), warming.add_up or estimate.model.family == "poisson"
     if warming.add_up and study.outcome.per_person and prices.people is None:
         raise InputError(
             f"warming.add_up: {study.outcome.name} is per person, so its total needs every "
@@ -46,9 +54,10 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
     warmed, about = read_warmed(study)
     _require_enough(study, prices, warming, about, warmed)
     names, cases = prices.estimate.names, warmed.groupby([SCENARIO, MODEL], observed=True)
+    keys = [REGION, SEASON] if SEASON in warmed else REGION
 
     def wide(case: tuple[str, str], column: str) -> pd.DataFrame:
-        table = cases.get_group(case).pivot(index=REGION, columns=FEATURE, values=column)
+        table = cases.get_group(case).pivot(index=keys, columns=FEATURE, values=column)
         # Only a feature of rain can be absent, and warming leaves that alone.
         return table.loc[prices.ids].set_axis(prices.ids).reindex(columns=names, fill_value=0.0)
 
@@ -57,7 +66,7 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
         changes = {model: wide((name, model), CHANGE) for name, model in climate.cases}
         beyond = [wide(case, BEYOND_RECORD)[feature].mean() for case in climate.cases]
         shift = reduce(operator.add, changes.values()) / len(changes)
-        amounts: dict[str, Any] = warming_amounts(prices, changes, add_up=warming.add_up)
+        amounts: dict[str, Any] = warming_amounts(prices, changes, add_up=add_up)
         scenarios.append(
             Scenario(
                 **climate,
@@ -67,17 +76,18 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
                 **amounts,
             )
         )
-        keys = {SCENARIO: climate.name, REGION: prices.ids, "feature_change": shift[feature]}
-        by_region.append(pd.DataFrame(keys).join(regional_changes(prices, changes)))
-    usual = study.levels.of(feature).loc[prices.ids]
-    usual = usual.where(counted_years(observed_rows(study), prices.ids, study.levels.years))
+        moved = shift[feature].groupby(level=0, sort=False).mean()
+        table = pd.DataFrame({SCENARIO: climate.name, REGION: ids, "feature_change": moved})
+        by_region.append(table.join(regional_changes(prices, changes)))
+    is_counted = counted_years(observed_rows(study), ids, study.levels.years)
+    usual = study.levels.of(feature).loc[ids].where(is_counted.repeat(estimate.time.per_year, 1))
     outlook = WarmingResult(
         feature=feature,
         features=names,
         significant=bool(estimate.test_rejects),
         usual=usual.mean(axis=1).mean(),
-        regions=len(prices.ids),
-        regions_left_out=study.attrition[-1].counties - len(prices.ids),
+        regions=len(ids),
+        regions_left_out=study.attrition[-1].counties - len(ids),
         scenarios=scenarios,
     )
     return outlook, pd.concat(by_region, ignore_index=True)
@@ -88,9 +98,13 @@ def warming_amounts(
 ) -> dict[str, ImpliedChange | None]:
     """Value one scenario, and give the amounts by the names that `Scenario` has for them."""
     weight, level = prices.weight, prices.level
+    of_region = region_sums(prices, level)
+    # A region whose count is always zero has no change in percent.
+    each = np.divide(100, of_region, where=of_region > 0, out=np.zeros(len(level)))
+    n_regions = len(prices.ids[of_region > 0].unique(0))
     weights = {
         "percent": 100 * weight / (weight @ level) if prices.is_logged else None,
-        "region_percent": 100 / level / len(level) if prices.is_logged else None,
+        "region_percent": each / n_regions if prices.is_logged else None,
         "mean": weight / weight.sum(),
         "total": weight if add_up or prices.people is not None else None,
     }
@@ -110,7 +124,7 @@ def _require_enough(
         fault = f"only for {some(about.features)}, and the estimate needs {some(lacking)}"
     elif even != even_climates(warming.degrees):
         fault = f"only at warming.degrees {[climate.degrees for climate in even]}"
-    elif not prices.ids.isin(warmed[REGION].unique()).all():
+    elif not prices.ids.unique(0).isin(warmed[REGION].unique()).all():
         fault = f"only for its own study's {study.naming.units}"
     else:
         return

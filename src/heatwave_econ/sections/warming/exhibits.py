@@ -6,6 +6,7 @@ from functools import partial
 
 from heatwave_econ.core.features import Feature
 from heatwave_econ.core.regions import REGION
+from heatwave_econ.core.time import Time
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report import words
 from heatwave_econ.report.amounts import amount_heading, in_money
@@ -61,7 +62,7 @@ def warming_table(results: Results) -> Table:
     headings = [textwrap.fill(heading, 24) for heading, _ in columns.values()]
     header = row("Warming", textwrap.fill(_feature_legend(feature).label, 24), headings)
     return Table(
-        f"{'The' if outlook.significant else 'Bounds on the'} yearly change in "
+        f"{'The' if outlook.significant else 'Bounds on the'} change in "
         f"{results.outcome.name}, had the study’s years been warmer",
         outlook.tidy(),
         header,
@@ -112,9 +113,13 @@ def _note(results: Results, outlook: WarmingResult) -> str:
                 "Beneath stand the interval of the models’ mean, and the lowest and highest model "
                 "at the estimated coefficients."
             )
-    people = " and population" if outcome.per_person and outlook.main.total else ""
+    if results.time is not Time.YEAR:
+        whole = ", and a total for a year" if outlook.main.total else ""
+        sentences.append(f"Changes are for the average {results.time}{whole}.")
+    people = f" and {outcome.population_name}" if outcome.per_person and outlook.main.total else ""
     sentences.append(
-        f"Each {results.naming.unit} is taken at its mean level{people} over the study."
+        f"Each {results.naming.unit} is taken at its mean level{people} over the study"
+        f"{'' if results.time is Time.YEAR else ', season by season'}."
     )
     if outcome.base_year:
         sentences.append(f"Prices are those of {outcome.base_year}.")
@@ -132,7 +137,7 @@ def warming_figure(results: Results) -> Chart | None:
     feature, main = results.feature(outlook.feature), outlook.main
     has_weather = stands_alone(feature) and main.feature_change != 0
     is_bounded = words.is_bounded(main.mean.interval)
-    if not (outlook.moves_anything and (is_bounded or has_weather)):
+    if not (results.has_maps and outlook.moves_anything and (is_bounded or has_weather)):
         return None
     table = read_table(results.paths["warming_by_region"]).set_index(REGION)
     shown = (outlook.modelled or outlook.even)[-_MAX_ROWS:]
@@ -161,7 +166,7 @@ def warming_figure(results: Results) -> Chart | None:
         sheet = MapSheet(atlas, labels)
         sheet.scaled(sheet.axes, changes, of_outcome)
         caption = "The change in the outcome"
-    caption += ", in an average year"
+    caption += f", in an average {results.time}"
     if main.is_ensemble:
         caption += f" and over {len(main.local_degrees)} climate models"
     gaps = sheet.marks("are not among those that the estimate rests on")

@@ -48,7 +48,7 @@ def even_climates(degrees: list[float]) -> list[Climate]:
 
 
 class ImpliedChange(Record):
-    """This is a change in the outcome, for a year. It is the mean over any climate models."""
+    """This is a change in the outcome. It is the mean over any climate models."""
 
     estimate: Number
     interval: Interval
@@ -64,19 +64,20 @@ class ImpliedChange(Record):
 
 class Scenario(Climate):
     feature_change: float
-    """The result's `feature` changes by this, on average over regions, years and models."""
+    """The result's `feature` changes by this, on average over regions, periods and models."""
     feature_changes: dict[str, float]
     """This gives the same for every feature that was measured again."""
     beyond_record: float
-    """In this share of region-years that feature leaves its region's observed range."""
+    """In this share of the rows that feature leaves its region's observed range."""
     percent: ImpliedChange | None
-    """This is the change in the regions' sum. It is given if the outcome is logged."""
+    """This is the change in the regions' sum. It is given if effects are in percent."""
     region_percent: ImpliedChange | None
-    """This is the plain mean of the regions' own percentages, if the outcome is logged."""
+    """This is the plain mean of the regions' own percentages, if effects are in percent."""
     mean: ImpliedChange
-    """This mean in the outcome's unit is over regions, or over people if it is per person."""
+    """This is for one period, in the outcome's unit. It is the mean over regions, or over people
+    if the outcome is per person."""
     total: ImpliedChange | None
-    """This is given if the outcome is per person, or `warming.add_up` is set."""
+    """This is for a year. It is given for an outcome per person, a count, or `warming.add_up`."""
 
     @property
     def is_ensemble(self) -> bool:
@@ -90,7 +91,7 @@ class WarmingResult(Record):
     """All of these were measured again, and count towards the changes."""
     significant: bool
     usual: float
-    """This is the observed `feature`, on average over regions and years."""
+    """This is the observed `feature`, on average over regions and periods."""
     regions: int
     regions_left_out: int
     """So many of the panel's regions are not in the estimate."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from heatwave_econ.sections.warming.result import ImpliedChange
@@ -35,10 +36,33 @@ def implied_change(prices: Valuation, changes: ByModel, weights: np.ndarray) -> 
     )
 
 
+def region_sums(prices: Valuation, values: np.ndarray) -> np.ndarray:
+    """Give each of the `ids` the sum of its region's values over the seasons."""
+    return pd.Series(values, prices.ids).groupby(level=0).transform("sum").to_numpy()
+
+
+def _regional_moments(prices: Valuation, change: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Give each region's effect over its whole year, and the error of that.
+
+    A percentage counts each season by its share of the outcome.
+    """
+    size = prices.level if prices.is_logged else np.ones(len(prices.ids))
+    size = np.where(region_sums(prices, size) > 0, size, 1)
+    region, ids = pd.factorize(prices.ids.get_level_values(0))
+    shares = sparse.csr_array(
+        (size / region_sums(prices, size), (region, np.arange(len(size)))), (len(ids), len(size))
+    )
+    loadings = prices.loadings(change)
+    values, errors = prices.estimate.moments(shares @ loadings)
+    if prices.is_logged:
+        values = 100 * np.log1p(shares @ np.expm1(prices.estimate.moments(loadings)[0] / 100))
+    return values, errors
+
+
 def regional_changes(prices: Valuation, changes: ByModel) -> pd.DataFrame:
     """Give each region's `change` with its `low` and `high` ends, in percent if it is logged."""
     estimate = prices.estimate
-    moments = [estimate.moments(prices.loadings(change)) for change in changes.values()]
+    moments = [_regional_moments(prices, change) for change in changes.values()]
     values, errors = np.swapaxes(moments, 0, 1)
     reach = np.multiply(
         errors, estimate.critical.value, where=errors != 0, out=np.zeros_like(errors)
@@ -50,7 +74,7 @@ def regional_changes(prices: Valuation, changes: ByModel) -> pd.DataFrame:
     if prices.is_logged:
         values, ends = 100 * np.expm1(values / 100), 100 * np.expm1(ends / 100)
     return pd.DataFrame(
-        {"change": values.mean(axis=0), "low": ends[0], "high": ends[1]}, prices.ids
+        {"change": values.mean(axis=0), "low": ends[0], "high": ends[1]}, prices.ids.unique(0)
     )
 
 
