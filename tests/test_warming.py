@@ -150,6 +150,21 @@ def test_a_regions_change_is_that_of_the_years_in_which_its_outcome_is_known(sto
     assert found[1] == warmer(stored, ABOVE).even(2)[0, 0, 1]
 
 
+def test_a_monthly_study_has_each_months_own_change(stored):
+    measures = measures_with(
+        time="month",
+        years={"first": 1996, "last": 2000},
+        heatwaves=None,
+        indices={"hot": {"kind": "days_above", "variable": "tmax", "thresholds": [25]}},
+    )
+    weather = replace(warmer(stored), measures=measures, features=measures.catalogue.names)
+    was = pd.DataFrame(stored[1].values["tmax"], DATES).loc["1996":]
+    gained = (was + BY_MONTH[was.index.month - 1].astype("f4") > 25).astype(int) - (was > 25)
+    expected = by_region(gained.groupby(was.index.month).sum().to_numpy()) / len(YEARS)
+    for measure in (weather.measured, Interpolation(weather).departure):
+        np.testing.assert_allclose(measure(alike(weather, BY_MONTH))[0], expected, atol=1e-6)
+
+
 def test_a_year_that_was_not_measured_is_no_change_of_zero():
     usual = np.array([[[1, np.nan, 3], [np.nan] * 3]])
     found = departure(usual + np.array([1, 1, 3]), usual, True)

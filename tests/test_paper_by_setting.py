@@ -1,0 +1,258 @@
+"""The paper and its sections for months, ready panels, counts and any model."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.monthly import world
+from support.written_study import ZONES, written_study
+from test_paper import FOREIGN, prose_of, unrendered  # noqa: F401
+
+from heatwave_econ.config.analysis import Inference
+from heatwave_econ.config.load import defaults, merged, with_defaults
+from heatwave_econ.config.ready_features import ReadyGroup
+from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.outcome import Outcome
+from heatwave_econ.core.regions import Naming
+from heatwave_econ.io.files import write_record
+from heatwave_econ.io.parquet import write_table
+from heatwave_econ.report.amounts import amounts
+from heatwave_econ.report.atlas import atlas_of
+from heatwave_econ.report.by_year import feature_by_year, outcome_by_year
+from heatwave_econ.report.document import Equation
+from heatwave_econ.report.exhibits.data_tables import growth
+from heatwave_econ.report.exhibits.study_maps import growth as outcome_map
+from heatwave_econ.report.headline import closing_lines
+from heatwave_econ.report.html import as_html
+from heatwave_econ.report.map_values import map_layers
+from heatwave_econ.report.paper import manuscript
+from heatwave_econ.report.results import Results
+from heatwave_econ.sections.adaptation.long_difference import long_difference
+from heatwave_econ.sections.warming.estimate import estimate_warming
+from heatwave_econ.sections.warming.result import even_climates
+from heatwave_econ.sections.warming.settings import Warming
+from heatwave_econ.sections.warming.warmed import AboutWarmed, departure, warmed_table
+from heatwave_econ.study.estimate.declared import estimate
+from heatwave_econ.workflow import raw_files
+from heatwave_econ.workflow.runs import Runs
+
+MONTHLY = {
+    "time": "month",
+    "years": {"first": 2008, "last": 2015},
+    "heatwaves": None,
+    "indices": {
+        "dd": {"kind": "degree_days", "edges": [10, 29]},
+        "avg": {"kind": "mean", "variable": "tmean"},
+    },
+    "panel": {"transform": "log", "lags": 0},
+    "model": {
+        "response": "dd",
+        "effects": ["region*month", "parent*year", "zone*year*month"],
+        "weather_lags": 1,
+        "weights": "acres",
+        "cluster": ["region", "parent*year"],
+        "by": "zone",
+        "horizon": 3,
+    },
+    "report": {"by_region": False},
+}
+DISTRICTS = Naming(unit="district", units="districts", parent="province", parents="provinces")
+
+
+@pytest.fixture(scope="module")
+def monthly(tmp_path_factory):
+    outcome = Outcome(name="water use", unit="litres")
+    folder = tmp_path_factory.mktemp("monthly")
+    return written_study(folder, MONTHLY, outcome=outcome, naming=DISTRICTS, planted=1)[0]
+
+
+def with_paths(results, **paths):
+    shown = results.spec, results.report, None, results.scope, results.known_sections
+    return Results({**results.paths, **paths}, *shown)
+
+
+def unsaid(phrases, text):
+    return [phrase for phrase in phrases if phrase not in text]
+
+
+@pytest.mark.usefixtures("unrendered")
+def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_path):
+    text, found = prose_of(monthly, tmp_path), monthly.estimate
+    assert not unsaid(
+        [
+            "water use in the same month",
+            "2,304 district-months",
+            "follows the effect for three months",
+            "district-by-month, province-by-year and zone-by-year-by-month fixed effects",
+            "districts are weighted by acres",
+            "Weights by acres",
+            f"Where zone is {ZONES[1]}, it is",
+            "These effects differ",
+            "The response for each value of zone",
+            "Summed over that month and the next",
+            "Clustered by district and province-by-year, the standard error is "
+            f"{found.headline.std_error_clustered:.3g}",
+            "We show no district’s own outcome",
+        ],
+        text,
+    )
+    assert not re.findall(r"same year|district-years|[Ee]qual weights|population|usual year", text)
+    assert f"zone is {ZONES[0]}" in " ".join(" ".join(closing_lines(monthly)).split())
+    equations = [b.tex for b in manuscript(monthly, tmp_path, {}).blocks if isinstance(b, Equation)]
+    assert r"\kappa_{im}+\tau_{sa}+\mu_{gt} + \sum" in equations[-1]
+    by_value = pd.read_csv(tmp_path / "tables/by_value.csv")["estimate"]
+    assert by_value.tolist() == pytest.approx([-0.5, -1.5], abs=0.3)
+    lags = pd.read_csv(tmp_path / "tables/weather_lags.csv")["estimate"]
+    assert lags[2] == pytest.approx(lags[0] + lags[1]) and abs(lags[1]) < 0.2
+
+
+def test_no_regions_own_outcome_is_shown_unless_it_may_be(monthly):
+    def shown(results):
+        layers = map_layers(results, atlas_of(results).regions.ids, 10**6, 1)
+        in_report = any(layer.name.startswith("outcome:") for layer in layers)
+        return [in_report, outcome_map(results) is not None, "max" in growth(results).data]
+
+    allowed = with_paths(monthly)
+    allowed.report = monthly.report.changed(by_region=True)
+    assert not any(shown(monthly)) and all(shown(allowed))
+
+
+def test_maps_have_yearly_sums_or_means_and_no_year_that_lacks_a_month(monthly):
+    by_year = monthly.levels.tidy().groupby(["region", "year"])
+    for name, how in {"dd_over_29": "sum", "avg": "mean"}.items():
+        ours = feature_by_year(monthly.levels, monthly.feature(name))
+        np.testing.assert_allclose(ours, by_year[name].agg(how).unstack())
+    table = monthly.history.table.copy()
+    table.loc[3, "level"] = np.nan
+    means = outcome_by_year(replace(monthly.history, table=table), "level").to_numpy()
+    np.testing.assert_allclose(means.ravel(), table["level"].to_numpy().reshape(-1, 12).mean(1))
+
+
+def test_the_hottest_month_is_judged_against_its_own_season(monthly):
+    heat = monthly.levels.of("dd_over_29").mean().to_numpy().reshape(-1, 12)
+    assert amounts(monthly).peak_period == 12 * 2008 + (heat - heat.mean(axis=0)).argmax()
+
+
+@pytest.mark.usefixtures("unrendered")
+def test_warming_values_each_month_at_its_own_level_and_slope(monthly, tmp_path):
+    ids, names = monthly.levels.ids, monthly.estimate.names
+    usual, rise = monthly.levels.take(names), np.array([[1.0], [4.0]]) * (np.arange(12) - 2)
+    warmer = usual + np.tile(rise, 8)[:, None]
+    departures = {("+2", ""): departure(warmer, usual, np.ones((len(ids), 8), bool))}
+    files = ("warmed.parquet", "warming.json", "warming_by_region.parquet")
+    results = with_paths(monthly, **{file.partition(".")[0]: tmp_path / file for file in files})
+    about = AboutWarmed(features=names, climates=even_climates([2]))
+    write_table(warmed_table(departures, names, ids), results.paths["warmed"], about)
+    found, by_region = estimate_warming(results, Warming(degrees=[2], add_up=True))
+
+    slopes = np.repeat([part.coefficients for part in monthly.estimate.by.parts.values()], 12, 0)
+    level = monthly.history.table["level"].to_numpy().reshape(len(ids), 8, 12).mean(axis=1)
+    change = level * np.expm1(slopes @ rise / 100)
+    assert found.main.total.estimate == pytest.approx(change.sum())
+    assert found.main.mean.estimate == pytest.approx(change.mean())
+    np.testing.assert_allclose(by_region["change"], 100 * change.sum(axis=1) / level.sum(axis=1))
+    assert found.main.region_percent.estimate == pytest.approx(by_region["change"].mean())
+    write_record(found, results.paths["warming"])
+    write_table(by_region, results.paths["warming_by_region"])
+    assert "in the average district a month" in prose_of(results, tmp_path, "warming")
+
+
+@pytest.mark.usefixtures("unrendered")
+def test_a_ready_panel_has_no_maps_and_no_word_of_daily_weather(tmp_path):
+    temperature = ReadyGroup(column="t", degree=2, unit="°C", words="temperature")
+    config = {
+        "indices": {"temp": {"kind": "mean", "degree": 2}},
+        "panel": {"transform": "level", "lags": 0},
+        "model": {"response": "temp", "trends": "region", "trend_degree": 2},
+    }
+    results, _ = written_study(
+        tmp_path,
+        config | {"heatwaves": None},
+        outcome=Outcome(name="growth", unit="fraction"),
+        naming=Naming(unit="nation", units="nations"),
+        parents=False,
+        planted=0,
+        ready=temperature.features("temp"),
+    )
+    text = prose_of(results, tmp_path)
+    assert not unsaid(
+        [
+            "Does temperature affect growth?",
+            "temperature, with its square",
+            "on average over the nation-years",
+            "Each nation has its own quadratic trend",
+            "an effect of 0.01 is one percentage point",
+        ],
+        text,
+    )
+    assert re.search(r"in the same year by [\d.]+ \(95%", text)
+    absent = r"|[Hh]eatwave|\bcells?\b|LASSO|[Pp]ublished|daily|\bdays\b|neighbours"
+    assert not re.findall(FOREIGN + absent, text)
+    page = as_html(manuscript(results, tmp_path, {}), results, None, tmp_path)
+    assert "Does temperature" in page and "Explore the map" not in page and '"layers"' not in page
+
+
+@pytest.mark.usefixtures("unrendered")
+def test_effects_on_counts_are_in_percent(tmp_path):
+    config = {
+        "time": "quarter",
+        "years": {"first": 2008, "last": 2015},
+        "panel": {"transform": "level", "lags": 0},
+        "model": {"family": "poisson", "weights": "population"},
+    }
+    outcome = Outcome(name="fires", unit="fires", population_name="forest area")
+    results, _ = written_study(tmp_path, config, outcome=outcome, naming=DISTRICTS)
+    text = prose_of(results, tmp_path)
+    assert re.search(r"lowers fires in the same quarter by [12]\.\d+ percent", text)
+    said = ["a Poisson regression of fires", "in proportion to forest area", "Weights by forest"]
+    assert not unsaid(said, text)
+    assert not re.findall("least.squares|population|R²", text)
+    assert json.loads((tmp_path / "estimate.json").read_text())["unit"] == "percent"
+
+
+@settings(max_examples=4)
+@given(st.integers(0, 99), st.booleans())
+def test_a_long_difference_of_months_weighs_the_seasons_equally(seed, counts):
+    made = world(seed, time="quarter", n=30, years=12, counts=counts)
+    is_late_winter = made.outcome.eval("year == 2011 and quarter == 4")
+    made = made._replace(outcome=made.outcome[~is_late_winter])
+    family = "poisson" if counts else "linear"
+    panel = made.panel(feature="hot", by="zone", weights="acres", family=family)
+    main = estimate(panel, None, with_defaults(Inference, {"sign_flips": 19}))
+    found = long_difference(panel, main, [(2000, 2001), (2010, 2011)])
+
+    rows = made.frame().query("year < 2002 or year > 2009").eval("late = 1 * (year > 2005)")
+    columns, keys = ["outcome", "hot", "population", "acres"], ["region", "parent", "late"]
+    means = rows.groupby([*keys, "quarter"])[columns].mean().groupby(keys).mean().reset_index()
+    theirs = smf.glm(
+        "outcome ~ hot + C(region) + C(parent):late",
+        means,
+        family=sm.families.Poisson() if counts else sm.families.Gaussian(),
+        offset=np.log(means["population"]) if counts else None,
+        var_weights=means.groupby("region")["acres"].transform("first"),
+    ).fit()
+    expected = theirs.params["hot"] * (100 if counts else 1)
+    assert found.headline.estimate == pytest.approx(expected, rel=1e-5)
+    assert found.n_obs == 30
+
+
+@pytest.mark.parametrize(
+    ("section", "config", "remedy"),
+    [
+        ("channel", {"time": "month"}, "time: year"),
+        ("channel", {"model": {"by": "parent"}}, "model.by: null"),
+        ("channel", {"model": {"family": "poisson"}}, "model.family: linear"),
+        ("methods", {"model": {"family": "poisson"}}, "model.family: linear"),
+    ],
+)
+def test_a_section_without_meaning_is_refused_before_any_job(section, config, remedy):
+    config = merged(defaults(), config | {"panel": {"transform": "level"}})
+    with pytest.raises(InputError, match=f"^Cannot run sample: {section} .*`{remedy}`[^\n]*$"):
+        raw_files.checked(Runs(config, lambda: [section]).chosen)
