@@ -37,7 +37,7 @@ rule compute_growth:
         years=setting("years"),
         panel=setting("panel"),
         time=setting("time"),
-        weight=of_run(lambda run: run.settings.model.weight_column),
+        weight=of_run(raw_files.weight_beside_outcome),
     log:
         "results/{run}/logs/compute_growth.log",
     benchmark:

@@ -283,7 +283,8 @@ def _workbook_sheet(file: File, is_header: HeaderTest, expected: str, wanted: st
     (name, (records, header)), *others = tables.items()
     if others:
         log.warning("%s: of the sheets %s, only the first is read.", file, some(tables))
-    return _sheet(file, records, header, pages[name].rename(lambda row: row + 1)[header + 1 :], ",")
+    by_line = pages[name].set_axis(pages[name].index + 1)
+    return _sheet(file, records, header, by_line[header + 1 :], ",")
 
 
 def _is_header(record: list[str], is_header: HeaderTest) -> bool:

@@ -116,9 +116,13 @@ def _limit(file: File, rows: int, columns: int) -> None:
 
 def _as_text(column: pd.Series) -> pd.Series:
     """Write whole numbers in single precision in full, as long as they can be exact."""
-    text = column.astype(str)
-    if column.dtype not in (np.float32, pd.Float32Dtype()):
-        return text
-    wide = column.astype(float)
-    is_exact = (wide % 1 == 0) & (wide.abs() <= _EXACT_IN_SINGLE_PRECISION)
-    return text.mask(is_exact, wide.astype(str))
+    if column.dtype.kind not in "iufM":
+        return column.astype(str)
+    index, values = pd.factorize(column, use_na_sentinel=False)  # Long tables repeat their values.
+    distinct = pd.Series(values, dtype=column.dtype)
+    text = distinct.astype(str)
+    if column.dtype in (np.float32, pd.Float32Dtype()):
+        wide = distinct.astype(float)
+        is_exact = (wide % 1 == 0) & (wide.abs() <= _EXACT_IN_SINGLE_PRECISION)
+        text[is_exact] = wide[is_exact].astype(str)
+    return text.take(index).set_axis(column.index)

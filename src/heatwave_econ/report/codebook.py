@@ -11,6 +11,7 @@ from pandas.io.stata import StataParser
 
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
+from heatwave_econ.core.time import Time
 from heatwave_econ.io.files import atomically
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report import labels, words
@@ -27,8 +28,14 @@ def codebook(columns: list[str], results: Results, *, differenced: bool) -> pd.D
         naming.id_column: f"The {naming.unit}'s id",
         YEAR: "Calendar year",
         roles.outcome: capital(results.modelled) + (", times 100" if transform.is_logged else ""),
-        roles.weight: f"The {naming.unit}'s mean population",
+        roles.weight: f"Weight: {roles.weight_name}",
+        roles.population: f"{capital(results.outcome.population_name)}, the count's exposure",
     }
+    if results.spec.model.weights == "population":
+        meanings[roles.weight] = f"The {naming.unit}'s mean {roles.weight_name}"
+    if (time := results.time) is not Time.YEAR:
+        meanings[time.value] = f"{capital(time)} of the year, from 1 to {time.per_year}"
+    meanings.update((column, f"Group: {name}") for name, column in roles.labels.items())
     meanings.update((column, f"Exposure: {name}") for column, name in roles.exposures.items())
 
     def meaning(name: str) -> str:

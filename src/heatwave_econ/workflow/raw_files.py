@@ -169,11 +169,20 @@ def covariates_named(run: Run) -> dict[str, list[str]]:
     return {kind: [*dict.fromkeys(map(str.lower, names))] for kind, names in named.items() if names}
 
 
-def has_shared_covariates(run: Run) -> bool:
-    """Tell whether the covariates' file also holds the outcome, a channel or the features."""
-    others = (location(run, role) for role in ("income", "outcome", "channel", "weather"))
-    own = location(run, "covariates")
+def covariates_are_in(run: Run, *roles: str) -> bool:
+    """Tell whether the covariates' file is also that of one of these roles."""
+    own, others = location(run, "covariates"), (location(run, role) for role in roles)
     return own is not None and Path(own) in map(Path, filter(None, others))
+
+
+def has_shared_covariates(run: Run) -> bool:
+    """Tell whether the covariates' file has columns that play other parts, such as the outcome."""
+    return covariates_are_in(run, "income", "outcome", "channel", "weather")
+
+
+def weight_beside_outcome(run: Run) -> str | None:
+    """Name the weights to seek in the outcome's table. If it is the covariates', those decide."""
+    return None if covariates_are_in(run, "outcome") else run.settings.model.weight_column
 
 
 def roles_used(run: Run, sections: Iterable[OptionalSection] = ()) -> list[str]:
