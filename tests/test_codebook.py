@@ -2,8 +2,10 @@
 
 import pandas as pd
 import pytest
+from support.written_study import written_study
 
-from heatwave_econ.report.codebook import stata_names
+from heatwave_econ.core.features import Feature
+from heatwave_econ.report.codebook import stata_names, write_stata
 
 
 @pytest.mark.filterwarnings("error")
@@ -18,3 +20,14 @@ def test_every_column_keeps_its_listed_name_and_its_label_in_stata(tmp_path):
     with pd.read_stata(tmp_path / "a.dta", iterator=True) as file:
         assert list(file.variable_labels().items()) == list(zip(names, columns, strict=True))
     assert (names[0], names[5], names[-1]) == ("_2019_pop", "_str8", "year")
+
+
+def test_a_monthly_panel_keeps_its_months_labels_and_weights_in_stata(tmp_path):
+    config = {"time": "month", "model": {"weights": "acres", "cluster": ["zone"]}}
+    results, panel = written_study(tmp_path, config, ready=[Feature.own("heat")], planted=0)
+    write_stata(results, tmp_path / "a.dta", tmp_path / "codebook.csv")
+    columns = ["month", "weight_acres", "label_zone"]
+    stata = pd.read_stata(tmp_path / "a.dta")[columns]
+    assert stata.to_numpy().tolist() == panel.data[columns].to_numpy().tolist()
+    meanings = pd.read_csv(tmp_path / "codebook.csv", index_col="column")["meaning"][columns]
+    assert meanings.tolist() == ["Month of the year, from 1 to 12", "Weight: acres", "Group: zone"]

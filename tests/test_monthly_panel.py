@@ -73,6 +73,12 @@ def test_a_weight_and_labels_of_a_year_hold_in_its_months_and_their_gaps_are_cou
     assert len(plain) == 720 and not plain.roles.labels
 
 
+def test_a_label_is_one_group_however_it_is_typed():
+    zones = np.resize(["Gulf coast", "gulf\u00a0coast ", "Hills"], len(WORLD.covariates))
+    panel = WORLD._replace(covariates=WORLD.covariates.assign(zone=zones)).panel(cluster=["zone"])
+    assert set(panel.data[panel.roles.labels["zone"]]) == {"Gulf coast", "Hills"}
+
+
 def test_weights_come_from_the_outcomes_table_unless_the_covariates_disagree():
     outcome = WORLD.outcome.assign(beds=np.arange(1.0, 721))
     panel = WORLD._replace(outcome=outcome).panel(weights="beds")

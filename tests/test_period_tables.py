@@ -98,6 +98,20 @@ def test_a_yearly_table_is_refused_as_a_monthly_outcome_but_serves_as_covariates
         read_covariates(saved(tmp_path, table()), AB, ["value"])
 
 
+@pytest.mark.parametrize("extra", [{"date": "2020-05-01"}, {"month": [4, 6]}])
+def test_a_date_or_a_month_beside_fixed_traits_or_yearly_columns_dates_nothing(tmp_path, extra):
+    path = saved(tmp_path, pd.DataFrame({"id": AB.ids, "2018": [1, 2], "2019": [3, 4], **extra}))
+    assert outcome(path, Time.YEAR).table["value"].tolist() == [1, 3, 2, 4]
+    traits = read_covariates(path, AB, ["2018"])
+    assert "year" not in traits and traits["2018"].tolist() == [1, 2]
+
+
+def test_a_spreadsheets_serial_numbers_are_dates(tmp_path):
+    days = pd.to_datetime(spelt(Time.MONTH, "%Y-%m")) - pd.Timestamp("1899-12-30")
+    path = saved(tmp_path, table()[["region", "value"]].assign(date=days.days))
+    assert outcome(path).table["month"].tolist() == table()["month"].tolist()
+
+
 def test_a_yearly_study_may_choose_one_month_of_a_table(tmp_path):
     found = outcome(saved(tmp_path, table()), Time.YEAR, where={"month": [7]}).table
     assert found["value"].tolist() == [6.5, 18.5, 30.5, 42.5]

@@ -56,6 +56,8 @@ def keyed(
     """
     frame, id_column = flat(frame, what)
     dating = _dating(frame, time)
+    if may_be_coarser and dating and dating.is_doubtful and frame[id_column].is_unique:
+        dating = None
     if dating is None and not may_be_coarser:
         raise InputError(f"{what} has no column {' and '.join(time.columns)}, or {_DATE}.")
     dated = dating.columns if dating else []

@@ -48,7 +48,7 @@ def split_notes(
 def years(sheet: Sheet, column: str, options: TableFile | None = None) -> pd.Series:
     """Read a column of years. A crop year such as 2001-02 needs `options` to say which it is."""
     cells = sheet.rows[column]
-    found = by_spelling(cells, _single_years)
+    found = by_spelling(cells, single_years)
     first = by_spelling(cells, first_of_crop_years)
     if options and options.crop_year:
         found = found.fillna(first + (1 if options.crop_year == "second" else 0))
@@ -59,7 +59,8 @@ def years(sheet: Sheet, column: str, options: TableFile | None = None) -> pd.Ser
     return found.astype(int)
 
 
-def _single_years(text: pd.Series) -> pd.Series:
+def single_years(text: pd.Series) -> pd.Series:
+    """Return the year that each cell holds, or NaN for any other text."""
     digits = text.str.extract(_YEAR)
     return (digits[0] + digits[1]).astype(float)
 

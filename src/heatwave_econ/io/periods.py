@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -19,8 +20,7 @@ _PART_COLUMNS = {
     Time.QUARTER: ("quarter", "qtr", "year_quarter", "yearquarter", "yq"),
 }
 _DATE_COLUMNS = ("date", "observation_date", "datetime", "period", "time")
-PERIOD_COLUMNS = (*YEAR_COLUMNS, *_PART_COLUMNS[Time.MONTH], *_PART_COLUMNS[Time.QUARTER])
-PERIOD_COLUMNS += _DATE_COLUMNS
+PERIOD_COLUMNS = (*YEAR_COLUMNS, *chain(*_PART_COLUMNS.values()), *_DATE_COLUMNS)
 
 _MONTHS = "january february march april may june july august september october november december"
 PARTS = {
@@ -44,7 +44,9 @@ _QUARTERS = (
     r"^(?P<part>[1-4])q[\W_]*(?P<year>\d{4})$",
 )
 _NUMBERED_QUARTER = r"^(?P<year>\d{4})[-./:]?(?P<part>[1-4])(?:\.0)?$"
-_LOOKS_DATED = re.compile(r"(1[89]|2[0-2])\d\d|\d\d?[-/.]\w+[-/.]\d\d|^[a-z]{3}\W\d\d$", re.I)
+_LOOKS_DATED = re.compile(
+    r"(1[89]|2[0-2])\d\d|\d\d?[-/.]\w+[-/.]\d\d|^[a-z]{3}\W\d\d$|^\d{5}$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,17 @@ class Dating:
     """This holds dates, whole periods such as 2019Q2, or the months or quarters of `year`."""
     unit: Time | None = None
     """The column `period` is known to count these."""
+    is_named: bool = False
+    """A setting names the column `period`."""
 
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(filter(None, [self.year, self.period])))
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Tell whether its one column may be a variable, as a month of sowing is."""
+        return self.year is None and not self.is_named
 
 
 def find_dating(sheet: Sheet, time: Time, options: TableFile | None = None) -> Dating | None:
@@ -76,10 +85,10 @@ def find_dating(sheet: Sheet, time: Time, options: TableFile | None = None) -> D
     own_year = named("year_column")
     year = own_year or sheet.column(YEAR_COLUMNS)
     if date := named("date_column"):
-        return Dating(own_year, date)
+        return Dating(own_year, date, is_named=True)
     for unit in _PART_COLUMNS:
         if column := named(f"{unit}_column"):
-            return Dating(year, column, unit)
+            return Dating(year, column, unit, is_named=True)
     if year and time is Time.YEAR:
         return Dating(year)
     for unit in sorted(_PART_COLUMNS, key=lambda unit: unit is not time):
@@ -96,13 +105,9 @@ def read_periods(
 ) -> tuple[Time, np.ndarray]:
     """Return the table's own time, and each row's period in it. `time` is the study's."""
     if dating.period is None and dating.year:
-        try:
-            if time is Time.YEAR or not _is_finer_than_years(sheet, dating.year, options):
-                _refuse_date_format(sheet, options)
-                return Time.YEAR, cells.years(sheet, dating.year, options).to_numpy()
-        except InputError:
-            if not _is_finer_than_years(sheet, dating.year, options):
-                raise
+        if not _is_finer_than_years(sheet, dating.year, time, options):
+            _refuse_date_format(sheet, options)
+            return Time.YEAR, cells.years(sheet, dating.year, options).to_numpy()
         dating = Dating(None, dating.year)
     assert dating.period
     column = sheet.rows[dating.period]
@@ -173,17 +178,16 @@ def _looks_dated(column: pd.Series) -> bool:
     return any(_LOOKS_DATED.search(cell) or part_named(cell) for cell in first)
 
 
-def _is_finer_than_years(sheet: Sheet, column: str, options: TableFile | None) -> bool:
+def _is_finer_than_years(sheet: Sheet, column: str, time: Time, options: TableFile | None) -> bool:
     """Tell whether a column of years holds months, quarters or dates instead."""
     text = pd.Series(sheet.rows[column].unique(), dtype=str)
-    if not (text.str.len() > len("2019.0")).any() and not text.str.contains(r"\d{6}|[qQmM]").any():
-        return False
-    if cells.first_of_crop_years(text).notna().all():
+    if cells.single_years(text).fillna(cells.first_of_crop_years(text)).notna().all():
         return False
     try:
-        return _whole_periods(sheet, Dating(None, column), Time.YEAR, options)[0] is not Time.YEAR
+        return _whole_periods(sheet, Dating(None, column), time, options)[0] is not Time.YEAR
     except InputError:
-        return _date_format(options) is not None
+        # Most cells tell which of the two readings will name the faulty ones.
+        return time is not Time.YEAR and cells.single_years(text).isna().mean() > 0.5
 
 
 def _date_format(options: TableFile | None) -> str | None:
@@ -243,7 +247,7 @@ def _whole_periods(
         years, quarters = (found[name].to_numpy(int)[index] for name in ("year", "part"))
         return Time.QUARTER, years, quarters * 3 - 2
 
-    dates = _dates(sheet, str(dating.period), dating.unit, options)
+    dates = _dates(sheet, str(dating.period), options)
     years, months = dates.dt.year.to_numpy(int), dates.dt.month.to_numpy(int)
     own = _coarsest(months)
     if dating.unit is Time.QUARTER:
@@ -253,7 +257,7 @@ def _whole_periods(
     return own, years, months
 
 
-def _dates(sheet: Sheet, name: str, unit: Time | None, options: TableFile | None) -> pd.Series:
+def _dates(sheet: Sheet, name: str, options: TableFile | None) -> pd.Series:
     column = sheet.rows[name]
     if options and (form := _date_format(options)):
         try:
@@ -268,12 +272,10 @@ def _dates(sheet: Sheet, name: str, unit: Time | None, options: TableFile | None
         text = text.str.replace(r"(?i)\bsept\b", "sep", regex=True)
         return text.str.replace(r"^(\d{5,8})\.0$", r"\1", regex=True)
 
-    if cells.by_spelling(column, lambda text: text.str.fullmatch(r"\d{4}\.\d")).any():
-        is_doubtful = column.str.fullmatch(r"\d{4}\.\d")
+    if (is_doubtful := column.str.fullmatch(r"\d{4}\.\d")).any():
         setting = f", or name the column with {options.key}.quarter_column" if options else ""
         problem = f"may be a month or a quarter. Write it as 2019-06 or 2019Q2{setting}."
-        if unit is not Time.MONTH or not column.str.fullmatch(r"\d{4}\.10").any():
-            raise sheet.error(column[is_doubtful], problem)
+        raise sheet.error(column[is_doubtful], problem)
     remedy = "Write dates as 2019-06-21."
     if isinstance(options, DatedTable):
         remedy = f'Set {options.key}.date_format to "%d/%m/%Y" or "%m/%d/%Y", as the file has it.'

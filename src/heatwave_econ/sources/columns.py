@@ -61,6 +61,8 @@ def read_columns(
             raise InputError(f"{options.key}: {path} holds several tables. Name one file.")
         (sheet,) = tables.selected(sheets, options.where, options.key, str(path))
         id_columns, dating = keys.columns(sheet), periods.find_dating(sheet, time, options)
+        if dating and dating.is_doubtful and not sheet.rows.duplicated(id_columns).any():
+            dating = None
         dated = dating.columns if dating else []
         wide = {} if dating else layouts.wide_layouts(sheet, numbers, time, options)
         long = [name for name in numbers if name not in wide]

@@ -74,7 +74,10 @@ def find_layout(
 ) -> Layout:
     """Find a variable. The user may have named it as `value`, by `setting`."""
     headers = sheet.headers
-    if dating := periods.find_dating(sheet, time, options):
+    stems = _stems([name for name in sheet.rows if name not in ids], value)
+    is_wide = any(len(columns) > 1 for columns in stems.values())
+    dating = periods.find_dating(sheet, time, options)
+    if dating and not (dating.is_doubtful and is_wide):
         if value:
             column = named_column(headers, value, setting, sheet.name)
             return Layout(column, [column], dating)
@@ -88,7 +91,6 @@ def find_layout(
             return Layout(found, [found], dating)
         offered = [headers[name] for name in others] or list(headers.values())
     else:
-        stems = _stems([name for name in sheet.rows if name not in ids], value)
         bare = [stem for stem in stems if stem in _BARE]
         likely = [plain_name(value)] if value else bare or [s for s in stems if len(stems[s]) > 1]
         if len(likely) == 1 and (columns := stems.get(likely[0])):

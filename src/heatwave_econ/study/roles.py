@@ -15,6 +15,7 @@ from heatwave_econ.core.model import BUILT_IN, Model, Transform
 from heatwave_econ.core.outcome import WEIGHT, Outcome
 from heatwave_econ.core.panel import Loss, Panel, free_name
 from heatwave_econ.core.regions import REGION, YEAR, Naming
+from heatwave_econ.core.scope import loosely
 from heatwave_econ.core.time import Time
 from heatwave_econ.sources.keys import as_text
 
@@ -192,13 +193,14 @@ def numeric_covariates(panel: Panel) -> list[str]:
 
 
 def as_labels(values: pd.Series) -> pd.Series:
-    """Write a column's values as text. Empty text is missing.
+    """Write a column's values as text, in one spelling for each group. Empty text is missing.
 
-    >>> as_labels(pd.Series([1.0, 0.5, None])).tolist()
-    ['1', '0.5', nan]
+    >>> as_labels(pd.Series([1.0, "01", "Gulf coast", "gulf  coast", None])).tolist()
+    ['1', '1', 'Gulf coast', 'Gulf coast', nan]
     """
     index, distinct = pd.factorize(values, use_na_sentinel=False)
-    text = as_text(distinct)
+    text = as_text(distinct).map(lambda label: " ".join(label.split()))
+    text = text.groupby(text.map(loosely)).transform("first")
     return text.mask(text == "").take(index).set_axis(values.index)
 
 
