@@ -71,7 +71,7 @@ aggregation:
 panel:
   transform: growth # or change, log, level; features are differenced with the first two
   base_year: 2015 # of real dollars
-  lags: 2 # of the outcome
+  lags: 2 # of the outcome, in periods
   trim_percentiles: [1, 99] # of growth or change; null keeps every row
   exclude_states: [AK, HI, DC] # of a dataset with `counties`
   parents: [] # study only these states, or other parents
@@ -85,7 +85,7 @@ model:
   trends: none # or trends by region or by parent
   trend_degree: 1 # 2 makes them quadratic
   weather_lags: auto # or the number of earlier periods whose weather enters the estimate
-  weights: equal # or population, or a column of the covariates table
+  weights: equal # or population, or a column of the covariates or the outcome's table
   cluster: [] # such as [region]: an error of your choice, shown beside the default one
   by: null # a column of the covariates table: a slope for each value, and a test of equality
   family: linear # or poisson, for counts, with the population as exposure

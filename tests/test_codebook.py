@@ -2,10 +2,14 @@
 
 import pandas as pd
 import pytest
-from support.written_study import written_study
+from support.monthly import world
 
-from heatwave_econ.core.features import Feature
+from heatwave_econ.config.load import defaults, merged, parse_settings
+from heatwave_econ.core.scope import Scope
+from heatwave_econ.io.stored import write_panel, write_regions
+from heatwave_econ.io.stored_levels import write_levels
 from heatwave_econ.report.codebook import stata_names, write_stata
+from heatwave_econ.report.results import Results
 
 
 @pytest.mark.filterwarnings("error")
@@ -23,8 +27,14 @@ def test_every_column_keeps_its_listed_name_and_its_label_in_stata(tmp_path):
 
 
 def test_a_monthly_panel_keeps_its_months_labels_and_weights_in_stata(tmp_path):
-    config = {"time": "month", "model": {"weights": "acres", "cluster": ["zone"]}}
-    results, panel = written_study(tmp_path, config, ready=[Feature.own("heat")], planted=0)
+    model = {"weights": "acres", "cluster": ["zone"]}
+    panel = world(n=10, years=5).panel(**model)
+    paths = {stem: tmp_path / f"{stem}.parquet" for stem in ("regions", "heatwaves", "panel")}
+    write_regions(panel.regions, paths["regions"])
+    write_levels(panel.levels, paths["heatwaves"])
+    write_panel(panel, paths["panel"])
+    settings = parse_settings(merged(defaults(), {"time": "month", "model": model}))
+    results = Results(paths, settings, settings.report, None, Scope(), [])
     write_stata(results, tmp_path / "a.dta", tmp_path / "codebook.csv")
     columns = ["month", "weight_acres", "label_zone"]
     stata = pd.read_stata(tmp_path / "a.dta")[columns]

@@ -300,3 +300,11 @@ def test_a_shapefile_that_states_no_encoding_takes_the_setting(tmp_path, caplog)
     with pytest.raises(InputError, match=r"regions\.encoding"):
         regions(path, id_column="name")
     assert len(regions(path)) == 1 and "regions.encoding" in caplog.text
+
+
+def test_regions_are_kept_by_where_their_centres_lie(saved):
+    path = saved(id=["a", "b", "c"])
+    assert regions(path, east_of=-77.2).ids.tolist() == ["b", "c"]
+    assert regions(path, west_of=-76, north_of=38).ids.tolist() == ["a", "b"]
+    with pytest.raises(InputError, match="south_of leaves no region"):
+        regions(path, south_of=38)

@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 from support.spreadsheets import regions, save
 
 from heatwave_econ.config.inputs import CovariatesFile, OutcomeFile
+from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.time import Time
 from heatwave_econ.sources.columns import read_columns
 from heatwave_econ.sources.covariates import read_covariates
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.cpi import deflated
+from heatwave_econ.workflow import raw_files
+from heatwave_econ.workflow.runs import Runs
 
 AB = regions("a", "b")
 MONTHS = ["%Y-%m", "%YM%m", "%Ym%m", "%Y/%m", "%b %Y", "%B %Y", "%b-%y", "%Y%m", "%m/%Y"]
@@ -236,3 +239,14 @@ def test_named_columns_may_have_a_column_a_period_beside_fixed_traits(tmp_path):
     assert found.time is Time.MONTH
     assert found.table.iloc[:, :4].to_numpy().tolist() == table().to_numpy().tolist()
     assert found.table["zone"].tolist() == np.repeat(["north", "south"], 24).tolist()
+
+
+@pytest.mark.parametrize(("covariates", "is_shared"), [("./y.csv", True), ("x.csv", False)])
+def test_the_outcomes_own_file_gives_only_the_covariates_that_are_named(covariates, is_shared):
+    dataset = {"outcome": "y.csv", "covariates": covariates}
+    model = {"weights": "Acres", "cluster": ["zone*year"]}
+    config = {"dataset": "era5", "datasets": {"era5": dataset}, "model": model}
+    run = Runs(merged(defaults(), config))["era5"]
+    assert raw_files.covariates_named(run) == {"labels": ["zone"], "optional": ["acres"]}
+    assert raw_files.has_shared_covariates(run) is is_shared
+    assert raw_files.weight_beside_outcome(run) == (None if is_shared else "Acres")

@@ -43,8 +43,10 @@ def main(
     if isinstance(options, Income):
         read = partial(read_income, files["income"], options)
     else:
-        read = partial(read_outcome, files["outcome"], options, weight=weight)
-    observed = read(regions, span, positive=positive, scope=scope, time=time, covering=covering)
+        read = partial(read_outcome, files["outcome"], options)
+    observed = read(
+        regions, span, positive=positive, scope=scope, time=time, weight=weight, covering=covering
+    )
     refuse_parts(observed.table[REGION], regions)
     if options.deflate:
         observed = deflated(observed, files["cpi"], panel.base_year)

@@ -126,12 +126,12 @@ def population_layout(
     offered = sheet.rows if values.dating else _stems(list(sheet.rows), None)
     if not named and ("population" not in offered or values.label == "population"):
         return None
-    return beside(
+    return _beside(
         sheet, values, named or "population", f"{options.key}.population_column", time, options
     )
 
 
-def beside(
+def _beside(
     sheet: Sheet, values: Layout, name: str, setting: str, time: Time, options: TableFile
 ) -> Layout:
     """Find a second variable in the same rows. A column of its own serves all a row's periods."""
@@ -141,8 +141,14 @@ def beside(
     return find_layout(sheet, [], name, setting, time, options)
 
 
-def has_variable(sheet: Sheet, name: str) -> bool:
-    return plain_name(name) in (*sheet.rows, *_stems(list(sheet.rows), name))
+def weights_beside(
+    sheet: Sheet, ids: pd.Series, values: Layout, name: str | None, time: Time, options: TableFile
+) -> pd.DataFrame | None:
+    """Read the weights in long form, if the table has a variable of this name."""
+    if not name or plain_name(name) not in (*sheet.rows, *_stems(list(sheet.rows), name)):
+        return None
+    layout = _beside(sheet, values, name, "model.weights", time, options)
+    return in_long_form(sheet, ids, layout, time, options, may_be_coarser=True)
 
 
 def without_totals(sheet: Sheet, ids: pd.Series, dating: Dating | None) -> pd.Series:

@@ -81,9 +81,18 @@ def read_outcome(
         sheets = tables.selected(sheets, options.where, options.key, source)
         readings = [_read(sheet, keys, options, time, weight) for sheet in sheets]
         keys.require_some(pd.concat([reading.ids for reading in readings]), source)
-        given = readings, source, regions, years, options
-        observed = observe(*given, positive=positive, scope=scope, time=time, covering=covering)
-    return replace(observed, weight_source=weight) if WEIGHT in observed.table else observed
+        return observe(
+            readings,
+            source,
+            regions,
+            years,
+            options,
+            positive=positive,
+            scope=scope,
+            time=time,
+            weight=weight,
+            covering=covering,
+        )
 
 
 def observe(
@@ -96,6 +105,7 @@ def observe(
     positive: bool,
     scope: Scope | None,
     time: Time,
+    weight: str | None,
     covering: range | None,
 ) -> Observed:
     """Join the files' rows, check them, and count what is lost."""
@@ -147,7 +157,7 @@ def observe(
         marks_read_as_zero=as_zero,
         areas_without_values=sorted(set(every[REGION].unique()) - ids),
     )
-    return Observed(outcome, table, scheme.parents(sorted(ids)), time)
+    return Observed(outcome, table, scheme.parents(sorted(ids)), time, weight if weights else None)
 
 
 def refuse_real_prices(words: str, source: str, setting: str) -> None:
@@ -173,16 +183,14 @@ def _read(
         refuse_real_prices(f"{name} {outcome.unit}".strip(), sheet.name, f"{options.key}.deflate")
 
     values = layouts.in_long_form(sheet, ids, layout, time, options)
-    people = weights = None
+    people = None
     if counted := layouts.population_layout(
         sheet, layout, options.population_column, time, options
     ):
         people = layouts.in_long_form(sheet, ids, counted, time, options, may_be_coarser=True)
         if not _PEOPLE.fullmatch(counted.label):
             outcome = outcome.changed(population_name=_described(sheet, counted)[0])
-    if weight and layouts.has_variable(sheet, weight):
-        weighed = layouts.beside(sheet, layout, weight, "model.weights", time, options)
-        weights = layouts.in_long_form(sheet, ids, weighed, time, options, may_be_coarser=True)
+    weights = layouts.weights_beside(sheet, ids, layout, weight, time, options)
     header = "" if layout.is_unnamed else sheet.headers.get(layout.label, layout.label)
     return Reading(outcome, [header, *stated], sheet, ids, values, people, weights)
 

@@ -52,11 +52,13 @@ def read_income(
     positive: bool,
     scope: Scope | None = None,
     time: Time = Time.YEAR,
+    weight: str | None = None,
     covering: range | None = None,
 ) -> Observed:
     """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`.
 
-    The table must have each of the years `covering`, by default all.
+    The table must have each of the years `covering`, by default all. It need not have the
+    column `weight`.
     """
     if time is Time.YEAR and years[0] < FIRST_YEAR < years[-1]:
         years = range(FIRST_YEAR, years.stop)  # Rows with earlier lags are counted as lost.
@@ -71,9 +73,19 @@ def read_income(
         sheets = tables.read_sheets(path, options, is_header, _EXPECTED)
         found = [_read_table(sheet, keys, options, time) for sheet in sheets]
         keys.require_some(pd.concat([table.ids for table in found]), str(path))
-        readings = [_read_line(table, options, time) for table in found]
-        given = readings, str(path), regions, years, options
-        observed = observe(*given, positive=positive, scope=scope, time=time, covering=covering)
+        readings = [_read_line(table, options, time, weight) for table in found]
+        observed = observe(
+            readings,
+            str(path),
+            regions,
+            years,
+            options,
+            positive=positive,
+            scope=scope,
+            time=time,
+            weight=weight,
+            covering=covering,
+        )
     if absent := sorted(set(covering) - set(observed.table[YEAR].unique())):
         raise Unavailable(f"{path} has no value for {some(absent)}. Use a table with every year.")
     return observed
@@ -96,7 +108,7 @@ def _read_table(sheet: Sheet, keys: Keys, options: Income, time: Time) -> _Table
     return _Table(sheet, layout, ids, notes)
 
 
-def _read_line(table: _Table, options: Income, time: Time) -> Reading:
+def _read_line(table: _Table, options: Income, time: Time, weight: str | None) -> Reading:
     sheet, layout = table.sheet, table.layout
     descriptions = _descriptions(sheet)
     is_outcome, name = _choose_line(sheet, descriptions, layout, options)
@@ -126,7 +138,8 @@ def _read_line(table: _Table, options: Income, time: Time) -> Reading:
     )
     values = layouts.in_long_form(sheet, ids, layout, time, options)
     measure = [name, unit, outcome.release or ""]
-    return Reading(outcome, measure, sheet, ids, values, people)
+    weights = layouts.weights_beside(sheet, ids, layout, weight, time, options)
+    return Reading(outcome, measure, sheet, ids, values, people, weights)
 
 
 def _descriptions(sheet: Sheet) -> pd.Series:
