@@ -215,8 +215,9 @@ def _parts_of_year(
     if len(units) + numbers.count() <= len(text) / 2:
         return None
     if (unit := units[0] if units else dating.unit) is None:
-        setting = f"Name the column with {options.key}.month_column or quarter_column"
-        remedy = setting if options else "Call the column `month` or `quarter`"
+        remedy = "Call the column `month` or `quarter`"
+        if options:
+            remedy = f"Name the column with {options.key}.month_column or quarter_column"
         raise sheet.error(column[:1], f"may be a month or a quarter. {remedy}.")
     named = pd.Series([name[1] if name and name[0] is unit else np.nan for name in names])
     parts = numbers.fillna(named)

@@ -329,7 +329,7 @@ def _with_upper_rows(names: list[str], above: list[list[str]]) -> list[str]:
     for record in reversed(above[-_HEADER_ROWS_ABOVE:]):
         row = [cell.strip() for cell in record[: len(names)]]
         row += ["" for _ in names[len(row) :]]
-        spans = list(accumulate(row, lambda left, cell: cell or left))
+        spans: list[str] = list(accumulate(row, lambda left, cell: cell or left))
         if len(set(row) - {""}) < 2 or not all(compress(spans, is_repeated)):
             break
         joined = [

@@ -154,7 +154,9 @@ def weights_beside(
 def without_totals(sheet: Sheet, ids: pd.Series, dating: Dating | None) -> pd.Series:
     """Keep the ids of the rows that are no total over regions or over periods."""
     ids = ids[ids != ""]
-    for column in dating.columns if dating else []:
+    if dating is None:
+        return ids
+    for column in dating.columns:
         text = sheet.rows[column].loc[ids.index]
         is_undated = cells.by_spelling(text, lambda s: ~s.str.contains(r"\d"))
         undated = text.index[is_undated if column == dating.year else text == ""]
