@@ -173,6 +173,7 @@ def test_the_table_gives_regions_with_only_what_it_says_of_them():
 def test_ids_that_lost_their_zeros_are_one_region_unless_a_year_has_both():
     table, expected = simulated(), read()[0].tidy()
     table.loc[table["year"] > 1963, "iso"] = table["iso"].str.lstrip("0")
+    table.loc[0, "iso"] = "００１"
     pd.testing.assert_frame_equal(read(table)[0].tidy(), expected)
     assert {"001", "1"} < set(read(simulated().replace({"iso": {"002": "1"}}))[1].ids)
 
@@ -293,7 +294,7 @@ def test_a_ready_panel_goes_from_config_to_a_paper_and_its_package(tmp_path):
     project.run("replication")
 
     rows = table.rename(columns={"T (°C)": "temp"})
-    rows = rows.join(rows.groupby("iso")[["y", "temp"]].shift(), rsuffix="_1").dropna()
+    rows = rows.join(rows.groupby("iso")[["y", "temp"]].shift().add_suffix("_1")).dropna()
     lags = "y_1 + temp_1 + I(temp_1 ** 2)"
     fit = smf.ols(f"y ~ temp + I(temp ** 2) + {lags} + C(iso) + C(year)", rows).fit()
     estimate = project.json("estimate.json")
@@ -307,6 +308,7 @@ def test_a_ready_panel_goes_from_config_to_a_paper_and_its_package(tmp_path):
 
     with zipfile.ZipFile(project.path("replication.zip")) as package:
         inputs = [name for name in package.namelist() if "/inputs/" in name]
+        assert "replication/original_results/estimate.json" in package.namelist()
         packaged = yaml.safe_load(package.read("replication/config.yaml"))
     assert inputs == ["replication/inputs/mine/weather/panel.csv"]
     assert packaged["datasets"]["mine"]["weather"]["source"] == "features"

@@ -24,7 +24,7 @@ def main(
     results = Results(job.input, **dict(shown), sections=SECTIONS.values())
     drawn = [name for path in job.input.drawn for name in path.read_text("utf-8").splitlines()]
     estimates = [f for s in results.sections for f in s.result_files if f.endswith(".json")]
-    originals = [*(path.name for path in job.input.originals), *estimates, *drawn]
+    originals = [*(path.name for path in job.input.originals), "estimate.json", *estimates, *drawn]
     if not shown.report.by_region:
         originals = [name for name in originals if name != "panel.dta"]
 

@@ -138,9 +138,10 @@ def _in_one_spelling(table: pd.DataFrame) -> pd.Series:
     loose = cells.by_spelling(ids, lambda spellings: spellings.map(loosely))
     dates = [time.value for time in Time if time.value in table]
     is_repeated = table[dates].assign(loose=loose).duplicated()
-    longest_first = ids.str.len().sort_values(ascending=False, kind="stable").index
-    longest = ids[longest_first].groupby(loose).first()
-    return ids.where(loose.isin(loose[is_repeated]), loose.map(longest))
+    # Of a region's spellings, the commonest of the longest is kept.
+    counts = ids.value_counts()
+    best = {loosely(one): one for one in sorted(counts.index, key=lambda s: (len(s), counts[s], s))}
+    return ids.where(loose.isin(loose[is_repeated]), loose.map(best))
 
 
 def _parents(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
