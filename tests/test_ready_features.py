@@ -221,7 +221,9 @@ def test_a_setting_that_cannot_serve_is_refused(changes, message):
 
 def test_settings_of_daily_weather_may_be_empty_or_serve_another_dataset():
     assert plan(heatwaves=None).catalogue.names == ["temp", "temp_2", "rain"]
-    assert plan(others={"b": DAILY}, heatwaves={"min_days": [4]}).specification.heatwaves is None
+    run = plan(others={"b": DAILY}, heatwaves={"min_days": [4]}, report={"map_year": 1962})
+    assert run.specification.heatwaves is None
+    assert Runs(merged(defaults(), packaging.package_config(run))).chosen.is_ready
 
 
 def test_variants_and_sections_that_need_daily_weather_are_left_out_with_the_reason():

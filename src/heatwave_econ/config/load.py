@@ -189,7 +189,7 @@ def _leave_room_for_table(config: Mapped) -> None:
     except AttributeError, KeyError, TypeError, ValueError:
         return  # Any fault is reported when the settings are parsed.
     if is_ready and not others and not config.get("compare"):
-        config["years"] |= {"last": year + 4} if end == "first" else {"first": year - 4}
+        config["years"] |= {"last": year + 19} if end == "first" else {"first": year - 19}
 
 
 def _completed(name: str, entry: Any, fallbacks: Mapped, time: Any) -> Any:

@@ -33,10 +33,20 @@ _USES: dict[tuple[str, str], tuple[Callable[[Settings, Dataset], bool], str]] = 
 """Each setting has a test of whether a run uses it, and the reason to give if none does."""
 
 
+def _has_centres(dataset: Dataset) -> bool:
+    return bool(dataset.outlines or (dataset.ready_table and dataset.ready_table.latitude_column))
+
+
 _OF_DAILY_WEATHER = (
     *("heatwaves", "seasons", "indices", "aggregation", "tiles"),
     *("report.map_day", "report.hot_degc"),
 )
+BEYOND_READY_FEATURES: dict[str, tuple[Callable[[Dataset], bool], str]] = {
+    **dict.fromkeys(_OF_DAILY_WEATHER, (lambda dataset: not dataset.ready_table, "daily weather")),
+    "report.map_year": (lambda dataset: dataset.outlines is not None, "outlines"),
+    "inference.conley_km": (_has_centres, "centres"),
+}
+"""Each setting has a test of whether a dataset can use it, and the name of what that takes."""
 
 
 def refuse_unused_settings(chosen: Settings, runs: Iterable[tuple[str, Settings]]) -> None:
@@ -57,23 +67,14 @@ def refuse_unused_settings(chosen: Settings, runs: Iterable[tuple[str, Settings]
 def refuse_daily_settings(name: str, own: Settings, runs: Iterable[tuple[str, Settings]]) -> None:
     """Refuse what a dataset of ready features cannot use, unless another dataset uses it."""
     studied, usual = _studied(own, runs), parse_settings(defaults())
-    users: dict[str, Callable[[Dataset], object]]
-    users = dict.fromkeys(_OF_DAILY_WEATHER, lambda dataset: not dataset.ready_table)
-    users["report.map_year"] = attrgetter("outlines")
-    users["inference.conley_km"] = _has_centres
-    for key, uses in users.items():
+    for key, (uses, lack) in BEYOND_READY_FEATURES.items():
         read = attrgetter(key)
         used = [read(settings) for settings, dataset in studied if uses(dataset)]
         if read(own) and read(own) not in (read(usual), *used):
-            lack = "daily weather" if key in _OF_DAILY_WEATHER else "outlines"
             raise InputError(
                 f"{key} would change nothing, since datasets.{name} has ready features and no "
                 f"{lack}. Drop it."
             )
-
-
-def _has_centres(dataset: Dataset) -> bool:
-    return bool(dataset.outlines or (dataset.ready_table and dataset.ready_table.latitude_column))
 
 
 def _studied(

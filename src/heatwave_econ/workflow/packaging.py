@@ -5,6 +5,7 @@ from typing import Any
 
 from heatwave_econ.config.load import defaults, with_defaults
 from heatwave_econ.config.locations import without_secrets
+from heatwave_econ.config.unused import BEYOND_READY_FEATURES
 from heatwave_econ.config.weather import Aggregation
 from heatwave_econ.workflow import raw_files
 from heatwave_econ.workflow.runs import Run
@@ -140,6 +141,12 @@ def package_config(run: Run) -> dict[str, Any]:
     config |= {"dataset": run.name, "datasets": datasets}
     if any(other.is_ready for other in restored_runs(run)):
         config["years"] = dict(run.family.config["years"])
+    for key, (uses, _) in BEYOND_READY_FEATURES.items():
+        # The package would refuse a setting that only a dataset outside it could use.
+        section, _, name = key.rpartition(".")
+        holder = config[section] if section else config
+        if holder[name] and not any(uses(other.dataset) for other in restored_runs(run)):
+            del holder[name]
     own_settings = [entry["settings"] for entry in datasets.values()]
     for changes in [config, *own_settings, *filter(None, config["robustness"].values())]:
         _hide_raster(changes.get("aggregation", {}))

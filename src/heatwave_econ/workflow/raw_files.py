@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from heatwave_econ.config.load import SAMPLE_FILES, defaults
 from heatwave_econ.config.locations import (
@@ -54,7 +55,7 @@ def location(run: Run, role: str) -> str | None:
     """Give the path or URL that the dataset gives for one of `ROLES`, or the first of several."""
     special = {"weather": run.dataset.ready_table, "weights": run.settings.aggregation.raster}
     given = special[role] if role in special else getattr(run.dataset, role)
-    path = getattr(given, "path", given)
+    path: Any = getattr(given, "path", given)
     return path[0] if isinstance(path, list) else path
 
 
