@@ -58,7 +58,7 @@ def curves_by_value(results: Results) -> Chart | None:
     found = results.estimate
     parts = found.by.parts if found.by else {}
     curves = {value: part.curve for value, part in parts.items() if part.curve}
-    if not curves or found.curve is None:
+    if not curves or found.curve is None or len(found.features) == 1:  # A line needs no figure.
         return None
     shown = {
         f"Where {labels.of_value(value, results)}": curve.drawn
