@@ -147,6 +147,19 @@ def test_a_frame_may_have_dates_in_place_of_years_and_months(spelt):
     pd.testing.assert_frame_equal(from_frame(dated).data, from_frame(frame).data)
 
 
+def test_one_column_of_a_frame_may_be_the_weight_the_exposure_and_a_covariate():
+    model = {"weights": "population", "family": "poisson", "covariates": ["population"]}
+    panel = from_frame(WORLD.frame(), **model)
+    columns = [panel.roles.weight, panel.roles.population, *panel.roles.covariates]
+    assert len(set(columns)) == 3
+    assert panel.data[columns].eq(WORLD.outcome["population"], axis=0).all(axis=None)
+
+
+def test_an_empty_frame_is_refused():
+    with pytest.raises(InputError, match="covariates has no rows"):
+        WORLD._replace(covariates=WORLD.covariates[:0]).panel()
+
+
 def test_a_panel_is_the_same_from_its_table_its_file_and_a_plain_frame(tmp_path):
     model = {"weights": "acres", "effects": ["region", "zone*month"], "family": "poisson"}
     panel = WORLD.panel(**model)

@@ -161,6 +161,14 @@ def test_a_faulty_period_is_named(tmp_path, change, message):
         outcome(saved(tmp_path, change(table())))
 
 
+def test_numbered_quarters_are_not_taken_for_the_first_four_months(tmp_path):
+    path = saved(tmp_path, laid_out(Time.QUARTER, "%Y-%q", "date"))
+    with pytest.raises(InputError, match="quarter_column"):
+        outcome(path)
+    found = outcome(path, Time.QUARTER, quarter_column="date").table
+    assert found["quarter"].tolist() == table(Time.QUARTER)["quarter"].tolist()
+
+
 def test_rows_for_the_whole_year_are_set_aside_and_counted(tmp_path):
     totals = pd.DataFrame({"region": "a", "year": [2018, 2019], "month": ["M13", "Total"]})
     found = outcome(saved(tmp_path, pd.concat([table(), totals.assign(value=7)])))

@@ -140,8 +140,8 @@ def _as_levels(
     table = frames.keyed(heat, "heat", regions, time).rename(columns=str)
     notes = TableNotes.read(heat)
     catalogue = catalogue_of(table.columns.drop(time.keys), indices, seasons, notes.groups, time)
-    if table.empty or not catalogue.features:
-        raise InputError(f"heat has no rows, or no column but the id and {time}.")
+    if not catalogue.features:
+        raise InputError(f"heat has no column but the id and {time}.")
     years = np.arange(table[YEAR].min(), table[YEAR].max() + 1)
     if len(years) > MAX_YEARS:
         raise InputError(f"heat runs from {years[0]} to {years[-1]}. Check its years.")

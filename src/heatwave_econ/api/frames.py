@@ -55,6 +55,8 @@ def keyed(
     A frame that `may_be_coarser` keeps its own longer periods, or has none.
     """
     frame, id_column = flat(frame, what)
+    if frame.empty:
+        raise InputError(f"{what} has no rows.")
     dating = _dating(frame, time)
     if may_be_coarser and dating and dating.is_doubtful and frame[id_column].is_unique:
         dating = None

@@ -69,8 +69,9 @@ def as_panel(
     controls = columns_of(model.controls)
     candidates = columns_of(features or _named(model, groups))
     roles = _roles(frame, model, layout, {*candidates, *controls, *chain(*notes.groups.values())})
-    sizes = [*filter(None, [roles.weight, roles.population])]
-    others = [roles.outcome, *roles.lags, *dict.fromkeys(sizes), *roles.covariates]
+    # One column may be the weight, a count's population and a covariate.
+    sizes = filter(None, [roles.weight, roles.population])
+    others = [roles.outcome, *roles.lags, *dict.fromkeys([*sizes, *roles.covariates])]
     variables = [*others, *candidates, *controls]
     regions = _regions(frame, id_column, variables, roles.exposures)
     frame = keyed(frame, _WHAT, regions, time)
@@ -89,9 +90,10 @@ def as_panel(
     catalogue = _catalogue(names, groups, indices, time)
 
     data = pd.concat([frame[time.keys], numbers(frame, [*others, *catalogue.names], _WHAT)], axis=1)
-    if roles.weight and roles.weight == roles.population:
-        roles = roles.changed(weight=free_name(WEIGHT, data))
-        data[roles.weight] = data[roles.population]
+    for role in ("weight", "population"):
+        if roles[role] and roles.columns.count(roles[role]) > 1:
+            data[copy := free_name(role, data)] = data[roles[role]]
+            roles = roles.changed(**{role: copy})
     labels: dict[str, str] = {}
     for name, source in roles.labels.items():
         labels[name] = free_name(LABEL + name, data)

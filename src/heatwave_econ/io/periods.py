@@ -248,7 +248,7 @@ def _whole_periods(
         years, quarters = (found[name].to_numpy(int)[index] for name in ("year", "part"))
         return Time.QUARTER, years, quarters * 3 - 2
 
-    dates = _dates(sheet, str(dating.period), options)
+    dates = _dates(sheet, str(dating.period), dating.unit, options)
     years, months = dates.dt.year.to_numpy(int), dates.dt.month.to_numpy(int)
     own = _coarsest(months)
     if dating.unit is Time.QUARTER:
@@ -258,7 +258,7 @@ def _whole_periods(
     return own, years, months
 
 
-def _dates(sheet: Sheet, name: str, options: TableFile | None) -> pd.Series:
+def _dates(sheet: Sheet, name: str, unit: Time | None, options: TableFile | None) -> pd.Series:
     column = sheet.rows[name]
     if options and (form := _date_format(options)):
         try:
@@ -273,7 +273,10 @@ def _dates(sheet: Sheet, name: str, options: TableFile | None) -> pd.Series:
         text = text.str.replace(r"(?i)\bsept\b", "sep", regex=True)
         return text.str.replace(r"^(\d{5,8})\.0$", r"\1", regex=True)
 
-    if (is_doubtful := column.str.fullmatch(r"\d{4}\.\d")).any():
+    is_doubtful = column.str.fullmatch(r"\d{4}\.\d")
+    if unit is None and column.str.fullmatch(r"\d{4}[-/: ][1-4]").all():
+        is_doubtful[:] = True
+    if is_doubtful.any():
         setting = f", or name the column with {options.key}.quarter_column" if options else ""
         problem = f"may be a month or a quarter. Write it as 2019-06 or 2019Q2{setting}."
         raise sheet.error(column[is_doubtful], problem)

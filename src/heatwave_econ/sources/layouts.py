@@ -219,8 +219,7 @@ def _by_part_of_year(sheet: Sheet, dating: Dating) -> Layout | None:
 def _stems(names: list[str], wanted: str | None) -> dict[str, list[str]]:
     """Group the columns that are named for periods by what else their names say.
 
-    Beside `yield2019`, `yield2019_q1` is a variable of its own. One of several quarters is read as
-    a year's only if it is `wanted`.
+    Columns such as `2019_q1` are quarters, unless the variable that is `wanted` is `q1`.
     """
     by_period = _by_period(names)
     finer = set(chain(*by_period.values()))
