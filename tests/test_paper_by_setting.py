@@ -95,7 +95,7 @@ def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_p
             "Weights by acres",
             f"Where zone is {ZONES[1]}, it is",
             "These effects differ",
-            "The response for each value of zone",
+            "The response for each value of “zone”",
             "Summed over that month and the next",
             "Clustered by district and province-by-year, the standard error is "
             f"{found.headline.std_error_clustered:.3g}",

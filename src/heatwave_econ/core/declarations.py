@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple
 
 from heatwave_econ.core.settings_group import SettingsGroup
 
+NEEDS_DAYS = "needs daily weather, and the dataset has only ready features"
+"""A section or a variant is refused with these words."""
 _SUFFIXES = {"figure": ("pdf", "png"), "table": ("csv", "tex")}
 
 

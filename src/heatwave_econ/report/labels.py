@@ -7,6 +7,7 @@ from heatwave_econ.core.model import BUILT_IN, Transform
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.time import Time
+from heatwave_econ.report.model_words import label_words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import ErrorTest
 from heatwave_econ.study.results.verdict import View
@@ -63,9 +64,10 @@ def of_view(view: View, results: Results) -> str:
 
 def of_value(value: str, results: Results) -> str:
     """Name the rows with one value of `model.by`, to follow “where”."""
-    if results.spec.model.by == Time.MONTH:
+    by = str(results.spec.model.by)
+    if by == Time.MONTH:
         value = calendar.month_name[int(value)]
-    return f"{'the ' if results.spec.model.by in BUILT_IN else ''}{results.by_name} is {value}"
+    return f"{'the ' if by in BUILT_IN else ''}{label_words(by, results.naming)} is {value}"
 
 
 def of_lag(back: int, time: Time) -> str:

@@ -10,7 +10,7 @@ from heatwave_econ.config.analysis import Report
 from heatwave_econ.config.settings import Specification
 from heatwave_econ.core.declarations import Exhibit, OptionalSection
 from heatwave_econ.core.features import Catalogue, Feature
-from heatwave_econ.core.model import FixedEffect, Transform, labels_of
+from heatwave_econ.core.model import BUILT_IN, FixedEffect, Transform
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Outcome
 from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.scope import Scope
@@ -19,6 +19,7 @@ from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report import model_words, words
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, OF_PUBLISHED_PROCEDURE
 from heatwave_econ.study.load import Study
+from heatwave_econ.study.results.estimate import Curve
 
 _READY = "features"
 _WEATHER = {
@@ -95,8 +96,16 @@ class Results(Study):
     @property
     def by_name(self) -> str:
         """Name what has a slope for each of its values. It is empty without `model.by`."""
-        by = self.spec.model.by
-        return model_words.crossed(labels_of(by), self.naming) if by else ""
+        if (by := self.spec.model.by) is None:
+            return ""
+        name = model_words.label_words(by, self.naming)
+        return name if by in BUILT_IN else words.quoted(name)
+
+    @property
+    def curve(self) -> Curve | None:
+        """Give the response curve, unless it is one slope, which a number shows better."""
+        curve = self.estimate.curve
+        return curve if curve and (curve.per_day or len(self.estimate.features) > 1) else None
 
     @property
     def weights_name(self) -> str:

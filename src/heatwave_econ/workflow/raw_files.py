@@ -24,7 +24,7 @@ from heatwave_econ.config.locations import (
 from heatwave_econ.config.ready_features import ReadyFeatures
 from heatwave_econ.config.table_files import table_files
 from heatwave_econ.config.weather import FetchedWeather, FileWeather, Raster
-from heatwave_econ.core.declarations import OptionalSection
+from heatwave_econ.core.declarations import NEEDS_DAYS, OptionalSection
 from heatwave_econ.core.errors import InputError, needs_extra, some
 from heatwave_econ.core.quantities import QUANTITIES, stored_for
 from heatwave_econ.core.variables import VARIABLES
@@ -32,7 +32,7 @@ from heatwave_econ.report.exhibits.registry import paper_parts
 from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.guard import Identity, identity
 from heatwave_econ.workflow.records import read_makers
-from heatwave_econ.workflow.runs import NEEDS_DAYS, Run, Runs, has_weather
+from heatwave_econ.workflow.runs import Run, Runs, has_weather
 
 ROLES = (
     *("income", "outcome", "channel", "cpi", "counties", "regions"),

@@ -10,13 +10,12 @@ from heatwave_econ.config.load import merged, parse_settings
 from heatwave_econ.config.measures import NOTHING_MEASURED, Measures
 from heatwave_econ.config.settings import Dataset, Settings, Specification
 from heatwave_econ.config.unused import refuse_daily_settings, refuse_unused_settings
-from heatwave_econ.core.declarations import OptionalSection
+from heatwave_econ.core.declarations import NEEDS_DAYS, OptionalSection
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.sections.registry import SECTIONS, FullSettings, FullSpecification
 
-NEEDS_DAYS = "needs daily weather, and the dataset has only ready features"
 _VARIABLE = [key for key in Specification.model_fields if key != "inference"]
 
 

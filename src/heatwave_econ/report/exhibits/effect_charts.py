@@ -29,7 +29,7 @@ _MOST_CURVES = 12
 
 def response_curves(results: Results) -> Chart | None:
     found, naming, time = results.estimate, results.naming, results.time
-    if (curve := found.curve) is None:
+    if (curve := results.curve) is None:
         return None
     if curve.per_day:
         what = f"one day at each value, in place of one {reference_in_words(curve)}"
@@ -58,17 +58,17 @@ def curves_by_value(results: Results) -> Chart | None:
     found = results.estimate
     parts = found.by.parts if found.by else {}
     curves = {value: part.curve for value, part in parts.items() if part.curve}
-    if not curves or found.curve is None or len(found.features) == 1:  # A line needs no figure.
+    if not curves or (overall := results.curve) is None:
         return None
     shown = {
         f"Where {labels.of_value(value, results)}": curve.drawn
         for value, curve in list(curves.items())[:_MOST_CURVES]
     }
-    unit = f"Effect{' of one day' if found.curve.per_day else ''} ({results.effect_unit})"
-    along = f"{capital(found.curve.variable)}, {found.curve.unit}".removesuffix(", ")
+    unit = f"Effect{' of one day' if overall.per_day else ''} ({results.effect_unit})"
+    along = f"{capital(overall.variable)}, {overall.unit}".removesuffix(", ")
     caption = (
         f"The response for each value of {results.by_name}, against the weather "
-        f"{reference_in_words(found.curve)}. Each curve is drawn only where its own rows have "
+        f"{reference_in_words(overall)}. Each curve is drawn only where its own rows have "
         "such weather."
     )
     if len(curves) > len(shown):
@@ -90,7 +90,7 @@ def verdict(results: Results) -> Chart:
             rows.append(Row(where, part.headline.estimate, part.headline.interval))
     if summed := found.cumulative:
         rows.append(Row("Sum over the lags", summed.headline.estimate, summed.headline.interval))
-    caption = "The answer." if found.curve is None else "The size and the evidence."
+    caption = "The answer." if results.curve is None else "The size and the evidence."
     caption += (
         f" (a) In blue is the same {results.time}’s effect, with a {words.level(1 - found.level)}"
     )

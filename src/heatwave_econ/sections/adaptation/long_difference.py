@@ -51,8 +51,9 @@ def long_difference(
     if n_parents < MIN_PARENTS or n_regions - n_parents - fitted.columns.shape[1] < MIN_REGIONS:
         raise Unavailable(
             f"Too few {naming.units if n_parents >= MIN_PARENTS else naming.parents} are left for "
-            f"a long difference: the {naming.units} with every year of both windows number "
-            f"{n_regions:,}, and their {naming.parents} {n_parents}."
+            f"a long difference: the {naming.units} that have every year of both windows, and "
+            f"are not alone in their {naming.parent}, number {n_regions:,}, and their "
+            f"{naming.parents} {n_parents}."
         )
 
     headline = main.loadings(main.headline.change)[:, : len(changes.terms)]

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Mapping
 
+from heatwave_econ.core.declarations import NEEDS_DAYS
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.intervals import Row, is_cut
 from heatwave_econ.report import words
@@ -75,7 +76,9 @@ def in_words(found: SideBySide, results: Results, names: Mapping[str, str]) -> F
         }
 
     repeats = SAME_SETTINGS, SAME_RESULTS
-    left_out = {names[name].lower(): why for name, why in found.skipped.items()}
+    # A paper that has no daily weather need not list the ways in which it could have been measured.
+    skipped = {name: why for name, why in found.skipped.items() if not why.endswith(NEEDS_DAYS)}
+    left_out = {names[name].lower(): why for name, why in skipped.items()}
     return {
         "runs": {name: described(name, run) for name, run in found.runs.items()},
         "skipped": [label for label, why in left_out.items() if why not in repeats],
