@@ -146,16 +146,17 @@ class FixedEffects:
         products = dropped.T[leading] @ dropped + sums[:, leading].T @ effects
         return products, (dropped**2).sum(axis=0) + (sums * effects).sum(axis=0)
 
-    def errors_without(self, is_dropped: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """Make a function that turns the dropped rows of projected columns into prediction errors.
+    def errors_without(self, rows: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Make a function that turns these `rows` of projected columns into prediction errors.
 
         Those are what is left, times the root of the weight, by effects that are fitted to the
         other rows alone. An effect that has no other rows is arbitrary.
         """
-        weight = self._weight * ~is_dropped
+        weight = self._weight.copy()
+        weight[rows] = 0
         rest, scale, n_effects = FixedEffects(self._terms, weight), weight.mean(), self._n_effects
-        terms, equations = (rest._index[is_dropped], rest._value[is_dropped]), rest._equations
-        root = self.root_weight[is_dropped]
+        terms, equations = (rest._index[rows], rest._value[rows]), rest._equations
+        root = self.root_weight[rows]
 
         def errors(dropped: np.ndarray) -> np.ndarray:
             effects = equations.solve(_add_up(dropped, root, *terms, n_effects))

@@ -26,7 +26,7 @@ class Errors(NamedTuple):
 
 class _Fold(NamedTuple):
     dropped: np.ndarray
-    errors: Callable[[np.ndarray], np.ndarray]
+    errors: Callable[[np.ndarray], np.ndarray] | None
     scored: np.ndarray
     """These are the positions in `dropped` of the rows that are predicted."""
     own_effects: FixedEffects | None
@@ -36,10 +36,17 @@ class YearFolds:
     """This holds out each year in turn, and the `gap` years after it, whose lags hold its outcome.
 
     A row is predicted only if each of its groups that span years keeps a row for each of its terms.
+    Each fold's equations are as large as the panel's, so they are kept only if `is_reused`.
     """
 
     def __init__(
-        self, terms: list[Term], year: np.ndarray, weight: np.ndarray | None, gap: int
+        self,
+        terms: list[Term],
+        year: np.ndarray,
+        weight: np.ndarray | None,
+        gap: int,
+        *,
+        is_reused: bool = False,
     ) -> None:
         self._effects = FixedEffects(terms, weight)
         within_years = [term for term in terms if is_nested(term.group, year)]
@@ -57,7 +64,7 @@ class YearFolds:
                 own = [Term(codes(g[rows]), s if s is None else s[rows]) for g, s in within_years]
                 own_weight = self._effects.root_weight[rows] ** 2
                 own_effects = FixedEffects(own, own_weight) if own else None
-                errors = self._effects.errors_without(is_dropped)
+                errors = self._effects.errors_without(dropped) if is_reused else None
                 self._folds.append(_Fold(dropped, errors, scored, own_effects))
 
     @property
@@ -84,7 +91,7 @@ class YearFolds:
         training, held_out = np.empty((2, len(self._folds), len(blocks)))
         for k, fold in enumerate(self._folds):
             dropped = values[fold.dropped]
-            errors = fold.errors(dropped)
+            errors = (fold.errors or self._effects.errors_without(fold.dropped))(dropped)
             products = whole - dropped.T @ errors
             to_residuals = np.zeros((len(whole), len(blocks)))
             for column, used in zip(to_residuals.T, regressors, strict=True):

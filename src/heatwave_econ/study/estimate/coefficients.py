@@ -49,15 +49,18 @@ def recorded(
 
 
 def rearranged(found: Coefficients, sources: Mapping[str, str | None]) -> Coefficients:
-    """Give each new name the term of its source. One with no source is exactly zero."""
+    """Give each name its source's term, with intervals by `found.critical`, or else zero."""
     names, zero = [*found.terms], Term(**found.critical.size(0, 0), std_error_by_year=0)
     order = [len(names) if source is None else names.index(source) for source in sources.values()]
 
     def picked(covariance: list[list[float]]) -> list[list[float]]:
         return np.pad(covariance, (0, 1))[np.ix_(order, order)].tolist()
 
+    def restated(term: Term) -> Term:
+        return term.changed(**found.critical.size(term.estimate, term.std_error))
+
     return found.changed(
-        terms={name: found.terms[source] if source else zero for name, source in sources.items()},
+        terms={name: restated(found.terms[old]) if old else zero for name, old in sources.items()},
         covariance=picked(found.covariance),
         clustered_covariance=found.clustered_covariance and picked(found.clustered_covariance),
     )

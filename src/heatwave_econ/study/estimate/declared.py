@@ -56,19 +56,17 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     contrast = headline_contrast(
         found, leading if leading in names and not model.response else None, fitted, axis
     )
-    lagged = specification.lagged if _has_declared_lags(panel) else {}
-    by_lag = [
-        _lagged(
-            found,
-            contrast,
-            fitted,
-            {name: [column] for name, column in zip(names, columns, strict=True)},
-        )
-        for columns in zip(*lagged.values(), strict=True)
-    ]
-    if by_lag:  # The first is the headline, whose covariance has all of the terms.
-        own = {name: found.terms[name] for name in names}
-        by_lag[0] = Lagged(headline=headline(found, contrast), terms=own)
+    by = _by_value(panel, found, contrast, fitted, axis, settings)
+    if by and specification.by:  # Each value's intervals have its own degrees of freedom.
+        of_values = {
+            column: part.terms[name]
+            for name in names
+            for column, part in zip(specification.by.slopes[name], by.parts.values(), strict=True)
+        }
+        found = found.changed(terms=found.terms | of_values)
+    by_lag, cumulative = (
+        _by_lag(found, contrast, fitted) if _has_declared_lags(panel) else ([], None)
+    )
     unknown = [
         n for n in [*specification.terms, *panel.roles.covariates] if n not in fitted.columns
     ]
@@ -79,12 +77,13 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
             fitted.joint_p(specification.terms, settings.sign_flips, for_test)
         ),
         curve=response_curve(found, axis, panel.time, for_band) if axis else None,
-        by=_by_value(panel, found, contrast, fitted, axis, settings),
+        by=by,
         by_lag=by_lag,
-        cumulative=_lagged(found, contrast, fitted, lagged) if lagged else None,
+        cumulative=cumulative,
         not_identified={name: fitted.why_unknown(name) for name in unknown},
         clusters={
-            way: len(np.unique(fitted.cluster(by))) for way, by in specification.clusters.items()
+            way: len(np.unique(fitted.cluster(columns)))
+            for way, columns in specification.clusters.items()
         },
         with_forced=_with_forced(panel, found, fitted),
         formula=specification.formula,
@@ -92,6 +91,7 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
         time=panel.time,
         effects=[*specification.effect_names.values()],
         weights=specification.weight,
+        population=specification.population,
         lags=len(panel.roles.lags),
         weather_lags=specification.weather_lags,
         controls=fitted.coefficients[specification.controls].to_dict(),
@@ -140,6 +140,17 @@ def _require_identified(panel: Panel, fitted: Fit, names: list[str]) -> None:
             )
 
 
+def _by_lag(found: Coefficients, contrast: Contrast, fitted: Fit) -> tuple[list[Lagged], Lagged]:
+    """Give the effect of each lag, of which the first is the headline itself, and of their sum."""
+    lagged, own = fitted.specification.lagged, {name: found.terms[name] for name in found.names}
+    earlier = [
+        _lagged(found, contrast, fitted, {name: [lagged[name][back]] for name in lagged})
+        for back in range(1, fitted.specification.weather_lags + 1)
+    ]
+    first = Lagged(headline=headline(found, contrast), terms=own)
+    return [first, *earlier], _lagged(found, contrast, fitted, lagged)
+
+
 def _lagged(
     found: Coefficients, contrast: Contrast, fitted: Fit, columns: Mapping[str, list[str]]
 ) -> Lagged:
@@ -164,9 +175,15 @@ def _by_value(
     parts, compared = {}, []
     for k, label in enumerate(by.labels):
         slopes = {name: by.slopes[name][k] for name in found.names}
-        own = rearranged(found, slopes | {name: name for name in products}).changed(by_values=[])
         has_value = specification.data[by.column].to_numpy() == k
         keys = specification.data.loc[has_value & fitted.used, [REGION, YEAR]]
+        n_years = keys[YEAR].nunique()
+        freedom = min(fitted.degrees_of_freedom_of([*slopes.values()]), max(n_years - 1, 0))
+        critical = found.critical.changed(degrees_of_freedom=freedom)
+        own = rearranged(
+            found.changed(critical=critical, by_values=[]),
+            slopes | {name: name for name in products},
+        )
         curve = cumulative = None
         if axis and (own_axis := axis_of(panel.where(has_value), own)):
             curve = response_curve(
@@ -184,7 +201,7 @@ def _by_value(
             n_obs=len(keys),
             n_regions=keys[REGION].nunique(),
         )
-        compared.append(Slopes(fitted, [*slopes.values()], keys[YEAR].nunique()))
+        compared.append(Slopes(fitted, [*slopes.values()], n_years))
     change = np.array([contrast.change.get(name, 0.0) for name in found.names])
     tested = equality(compared, change, settings.level, settings)
     return ByValue(**tested, name=panel.model.by, parts=parts)

@@ -108,13 +108,12 @@ class Fit:
     @cached_property
     def degrees_of_freedom(self) -> int:
         """Count those of the terms' t distribution, which are fewer if a few years weigh most."""
+        return self.degrees_of_freedom_of(self.specification.terms)
+
+    def degrees_of_freedom_of(self, names: Named) -> int:
         if not self.n_obs:
             return 0
-        influence = self.influence(self.specification.terms)
-        effective = effective_degrees_of_freedom(influence, self.residual, self.places[1])
-        if by := self.specification.by:
-            return min(effective, int(self.rows.groupby(by.column)[YEAR].nunique().min()) - 1)
-        return effective
+        return effective_degrees_of_freedom(self.influence(names), self.residual, self.places[1])
 
     def clustered(self, names: Named, *by: str | tuple[str, ...]) -> np.ndarray:
         """Return the covariance as fixest clusters it by these columns, with its correction.

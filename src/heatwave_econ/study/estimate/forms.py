@@ -1,6 +1,7 @@
 """Rank the forms of the weather by their error on held-out years, under the declared model."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.core.regions import YEAR
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.stats.held_out import Errors, YearFolds
+from heatwave_econ.stats.held_out import YearFolds
 from heatwave_econ.study.estimate.fitting import fit
 from heatwave_econ.study.estimate.specification import MIN_YEARS, Specification, specify
 from heatwave_econ.study.estimation_sample import untrimmed
@@ -44,24 +45,25 @@ def rank_forms(panel: Panel) -> Forms | None:
         return None
     rows, used = fitted.rows, np.flatnonzero(is_complete)[fitted.used]
     gap = -(-len(panel.roles.lags) // panel.time.per_year)
-    folds = YearFolds(fitted.effects, rows[YEAR].to_numpy(), fitted.weight, gap)
+    n_slopes = (len(base.by.labels) if base.by else 1) + len(base.exposures)
+    options = [option for entrant in entrants for option in entrant.options]
+    batches = _batches(options, _COLUMNS_AT_ONCE // ((1 + base.weather_lags) * n_slopes))
+    year = rows[YEAR].to_numpy()
+    folds = YearFolds(fitted.effects, year, fitted.weight, gap, is_reused=len(batches) > 1)
     weights = folds.weights
     if len(weights) < MIN_YEARS:
         return None
 
     common = np.column_stack([fitted.response, rows[base.controls].to_numpy(float)])
-    per_feature = (1 + base.weather_lags) * (
-        (len(base.by.labels) if base.by else 1) + len(base.exposures)
-    )
-    squares, choices = np.empty((len(entrants), len(weights))), []
-    for by_year, entrant in zip(squares, entrants, strict=True):
-        parts = [
-            folds.errors(common, [_columns(panel, base, option)[used] for option in batch])
-            for batch in in_batches(entrant.options, max(_COLUMNS_AT_ONCE // per_feature, 1))
-        ]
-        errors = Errors(*map(np.hstack, zip(*parts, strict=True)))
-        choices.append(errors.training.argmin(axis=1))
-        by_year[:] = errors.held_out[np.arange(len(weights)), choices[-1]]
+    parts = [
+        folds.errors(common, [_columns(panel, base, option)[used] for option in batch])
+        for batch in batches
+    ]
+    training, held_out = map(np.hstack, zip(*parts, strict=True))
+    ends = list(pairwise(np.cumsum([0, *(len(entrant.options) for entrant in entrants)])))
+    choices = [training[:, start:end].argmin(axis=1) for start, end in ends]
+    chosen = np.array([start + choice for (start, _), choice in zip(ends, choices, strict=True)])
+    squares = held_out[np.arange(len(weights)), chosen]
     return Forms(
         forms=_ranked(entrants, squares, weights, choices),
         n_obs=folds.n_obs,
@@ -90,6 +92,16 @@ def _entrants(panel: Panel) -> list[_Entrant]:
             label = f"Leading {kind.replace('_', ' ')} feature"
             entrants.append(_Entrant(kind, kind, label, [[name] for name in names]))
     return entrants
+
+
+def _batches(options: list[list[str]], most_features: int) -> list[list[list[str]]]:
+    """Gather options in order, up to so many features at once. A larger option goes alone."""
+    batches: list[list[list[str]]] = [[]]
+    for option in options:
+        if (held := sum(map(len, batches[-1]))) and held + len(option) > most_features:
+            batches.append([])
+        batches[-1].append(option)
+    return batches
 
 
 def _has_weather(panel: Panel, features: list[str], lags: int) -> np.ndarray:

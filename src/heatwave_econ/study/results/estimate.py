@@ -350,6 +350,8 @@ class MainEstimate(Coefficients):
     """This lists the fixed effects and trends, spelt as in `model.effects`."""
     weights: str | None
     """This names the column of weights, if the regions do not count equally."""
+    population: str | None = None
+    """This names the column whose logarithm is the offset of a Poisson regression, if any."""
     lags: int
     """The outcome has so many lags."""
     weather_lags: int
