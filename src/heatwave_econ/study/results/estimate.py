@@ -23,6 +23,8 @@ from heatwave_econ.study.results.forms import Forms
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from heatwave_econ.plots.response import Histogram, Response
+
 _SYNTHETIC = "Synthetic data"
 type Values = Mapping[str, float] | pd.DataFrame
 """These are values by name: one of each, or a table with a row for each region or case."""
@@ -175,9 +177,10 @@ class Curve(Record):
         names = ["x", "estimate", "std_error", "low", "high", "band_low", "band_high"]
         return pd.DataFrame(rows, columns=names)
 
-    def plot(self, unit: str, level: float, marked: float | None = None) -> Figure:
-        """Draw the curve and its bands above the days. `unit` labels the effect's axis."""
-        from heatwave_econ.plots.response import Histogram, Response, response_plot
+    @property
+    def drawn(self) -> tuple[Response, Histogram | None]:
+        """Return the curve and the days beneath it, as `response_plot` takes them."""
+        from heatwave_econ.plots.response import Histogram, Response
 
         table, edges = self.tidy(), None
         if self.is_stepped:
@@ -192,14 +195,16 @@ class Curve(Record):
             table = table.set_axis(np.searchsorted(edges, x) - 1).reindex(range(len(edges) - 1))
         bands = table[["low", "high"]], table[["band_low", "band_high"]]
         label = "Days a year" if self.per_day else f"Share of {self.time.plural}"
+        days = Histogram(self.days.edges, self.days.days, label) if self.days else None
+        return Response(table["x"], table["estimate"], *bands, edges), days
+
+    def plot(self, unit: str, level: float, marked: float | None = None) -> Figure:
+        """Draw the curve and its bands above the days. `unit` labels the effect's axis."""
+        from heatwave_econ.plots.response import response_plot
+
+        label = ", ".join(filter(None, [capital(self.variable), self.unit]))
         return response_plot(
-            Response(table["x"], table["estimate"], *bands, edges),
-            Histogram(self.days.edges, self.days.days, label) if self.days else None,
-            f"{capital(self.variable)}, {self.unit}",
-            unit,
-            level=level,
-            reference=self.reference,
-            marked=marked,
+            *self.drawn, label, unit, level=level, reference=self.reference, marked=marked
         )
 
 
