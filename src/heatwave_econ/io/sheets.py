@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from itertools import accumulate, compress, islice, product
+from itertools import compress, islice, product
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -329,7 +329,7 @@ def _with_upper_rows(names: list[str], above: list[list[str]]) -> list[str]:
     for record in reversed(above[-_HEADER_ROWS_ABOVE:]):
         row = [cell.strip() for cell in record[: len(names)]]
         row += ["" for _ in names[len(row) :]]
-        spans: list[str] = list(accumulate(row, lambda left, cell: cell or left))
+        spans = pd.Series(row, dtype=str).replace("", None).ffill().fillna("").tolist()
         if len(set(row) - {""}) < 2 or not all(compress(spans, is_repeated)):
             break
         joined = [

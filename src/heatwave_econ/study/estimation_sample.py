@@ -164,5 +164,6 @@ def _check_scope(scope: Scope, regions: Regions, others: Iterable[str]) -> None:
     parents = [] if regions.parents is None else sorted({*regions.parents, *others})
     named = [*scope.only, *(name for name in scope.excluded if name not in scope.if_present)]
     if unknown := [name for name in named if not Scope(only=[name]).keeps(parents).any()]:
-        known = f"They are {some(parents, 12)}" if parents else "Set regions.parent_column"
+        remedy = "Set regions.parent_column (weather.parent_column without outlines)"
+        known = f"They are {some(parents, 12)}" if parents else remedy
         raise InputError(f"panel: {some(unknown)} is no parent of any region. {known}.")

@@ -114,7 +114,8 @@ def check_model(panel: Panel, model: Model) -> None:
     if panel.regions.parents is None and model.needs_parents:
         raise Unavailable(
             "model: effects, trends or clusters by parent need each region's parent. "
-            "Set regions.parent_column or, in Python, give the regions a column `parent`."
+            "Set regions.parent_column (weather.parent_column without outlines) or, in Python, "
+            "give the regions a column `parent`."
         )
     if model.feature and model.feature not in panel.catalogue.by_name:
         close = get_close_matches(model.feature, panel.catalogue.names, 3, 0)
