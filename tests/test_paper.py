@@ -449,6 +449,17 @@ def test_sizes_are_the_estimates_and_claims_need_the_test_too(
     assert said[0] in terminal and not re.findall(unsaid, text + terminal)
 
 
+def test_an_effect_that_turns_round_is_not_said_to_vanish(written, tmp_path):
+    results = restated(written[0], tmp_path, rejects=True, interval=(-0.75, -0.25))
+    dynamics = results.verdict.dynamics
+    steps = [dynamics.steps[0], *(step.changed(band=(0.1, 0.3)) for step in dynamics.steps[1:])]
+    search = results.verdict.changed(persistence="passes", dynamics=dynamics.changed(steps=steps))
+    write_record(results.inference.changed(search=search), results.paths["inference"])
+    again = Results(results.paths, results.spec, results.report, None, results.scope)
+    text = text_of(manuscript(again, written[2], {}))
+    assert "it has the opposite sign" in text and "cannot be told from zero" not in text
+
+
 def test_evidence_that_needs_an_exposure_says_so_in_the_abstract(tmp_path, unrendered):
     config = {"model": {"exposures": ["farm_share"]}}
     results, _ = written_study(tmp_path, config, shares=(-1, 1))
