@@ -129,6 +129,9 @@ def test_maps_have_yearly_sums_or_means_and_no_year_that_lacks_a_month(monthly):
     for name, how in {"dd_over_29": "sum", "avg": "mean"}.items():
         ours = feature_by_year(monthly.levels, monthly.feature(name))
         np.testing.assert_allclose(ours, by_year[name].agg(how).unstack())
+    layers = map_layers(monthly, atlas_of(monthly).regions.ids, 10**6, 1)
+    assert layers[1].label == "Degree days over 29 °C"
+    assert layers[1].about.endswith("summed over the months")
     table = monthly.history.table.copy()
     table.loc[3, "level"] = np.nan
     means = outcome_by_year(replace(monthly.history, table=table), "level").to_numpy()

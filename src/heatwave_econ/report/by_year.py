@@ -1,5 +1,7 @@
 """Sum or average each year's periods, since maps show whole years."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +19,17 @@ def adds_up(feature: Feature) -> bool:
     if feature.group.choices:
         return not feature.measure.startswith("longest")
     return feature.group.kind in _COUNTS and feature.power == 1
+
+
+def for_whole_years(feature: Feature, time: Time) -> Feature:
+    """Take “in the month” out of a feature's words, which a year's sum would belie."""
+    if time is Time.YEAR:
+        return feature
+    within = re.compile(f" in the {time}(, if)?")
+    group = feature.group.changed(
+        label=within.sub("", feature.group.label), words=within.sub("", feature.group.words)
+    )
+    return feature.changed(group=group, measure_words=within.sub("", feature.measure_words))
 
 
 def feature_by_year(levels: Levels, feature: Feature) -> np.ndarray:

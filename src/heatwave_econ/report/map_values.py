@@ -14,7 +14,13 @@ from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels
-from heatwave_econ.report.by_year import adds_up, feature_by_year, outcome_by_year, over_the_year
+from heatwave_econ.report.by_year import (
+    adds_up,
+    feature_by_year,
+    for_whole_years,
+    outcome_by_year,
+    over_the_year,
+)
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import (
     Legend,
@@ -68,7 +74,7 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
     rows = levels.ids.get_indexer(ids)
 
     def layers(features: list[Feature], grade: int) -> Iterator[MapLayer]:
-        maps = ((feature, feature_by_year(levels, feature)) for feature in features)
+        maps = ((for_whole_years(f, levels.time), feature_by_year(levels, f)) for f in features)
         return in_parallel(lambda given: layer(*given, grade), maps, threads)
 
     def layer(feature: Feature, by_region: np.ndarray, grade: int) -> MapLayer:

@@ -195,6 +195,10 @@ class Results(Study):
     def effect_unit(self) -> str:
         return words.unit_of_effects(self.outcome, self.spec.model.family)
 
+    @property
+    def in_effect_unit(self) -> str:
+        return words.measured_in(self.effect_unit)
+
     def effect_label(self, feature: str) -> str:
         """Label the feature's effect for an axis or a legend."""
         unit = self.feature(feature).unit

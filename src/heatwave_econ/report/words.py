@@ -72,6 +72,15 @@ def unit_of_effects(outcome: Outcome, family: str) -> str:
     return unit_of_change(outcome.effect_unit)
 
 
+def measured_in(unit: str) -> str:
+    """Give a unit as it follows “Effects are”.
+
+    >>> measured_in("percent"), measured_in("per 100,000")
+    ('in percent', 'per 100,000')
+    """
+    return unit if unit.startswith("per ") else f"in {unit}"
+
+
 def after_number(unit: str) -> str:
     """Give a unit as it reads after a number, with its space. A fraction needs none.
 

@@ -40,7 +40,7 @@ def views(results: Results) -> Table:
         return Table.of("The evidence in every view", data, columns, note)
     columns |= {"effect": ("Slope", words.number), "detectable": ("Detectable", words.number)}
     note += (
-        f" A slope is in {results.effect_unit}, for one more unit of that feature alone under the "
+        f" A slope is {results.in_effect_unit}, for one more unit of that feature alone under the "
         "view’s weights. It is evidence, and not our estimate. “Detectable” is the slope of a "
         "transitory effect that the view would find 80% of the time."
     )

@@ -107,7 +107,7 @@ def by_value(results: Results) -> Table | None:
     if len(found.features) > 1:
         tests["all terms equal, p"] = words.p_value(by.p_equal_terms)
     note = (
-        f"The effect of {found.headline.words}, in {results.effect_unit} and in the same "
+        f"The effect of {found.headline.words}, {results.in_effect_unit} and in the same "
         f"{results.time}. All rows come from one regression.{_note_on_clusters(results)}"
     )
     if len(data) > _MOST_TERMS:
@@ -128,7 +128,7 @@ def weather_lags(results: Results) -> Table | None:
     ]
     total = {"lag": "sum", "label": "Sum", **_headline_row(found.cumulative.headline)}
     note = (
-        f"The effect of {found.headline.words}, in {results.effect_unit}. All rows come from one "
+        f"The effect of {found.headline.words}, {results.in_effect_unit}. All rows come from one "
         f"regression.{_note_on_clusters(results)}"
     )
     if len(rows) > _MOST_TERMS:
@@ -165,7 +165,7 @@ def _specification(results: Results) -> dict[str, str]:
 def _note_on_coefficients(results: Results) -> str:
     found, group = results.estimate, results.estimate.group
     notes = [
-        f"Effects are in {results.effect_unit}, in the same {results.time}. No row is trimmed."
+        f"Effects are {results.in_effect_unit}, in the same {results.time}. No row is trimmed."
     ]
     if group.kind in labels.SPELLS:
         notes.append(f"A {labels.SPELLS[group.kind]} is {group.words}.")
@@ -282,7 +282,7 @@ def forms(results: Results) -> Table | None:
     note = (
         f"Each of {found.n_years} years is held out in turn, and predicted with the slopes that "
         f"the others give. The error is the root mean square over {found.n_obs:,} {results.rows}, "
-        f"in {results.effect_unit} and net of the year’s own effects. Every form has the "
+        f"{results.in_effect_unit} and net of the year’s own effects. Every form has the "
         "estimate’s effects, weights and controls, and the baseline has only those."
     )
     if any(marks):

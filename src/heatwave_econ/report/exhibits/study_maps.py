@@ -11,7 +11,13 @@ from heatwave_econ.core.time import Time
 from heatwave_econ.core.variables import VARIABLES
 from heatwave_econ.plots.style import HOT, SHADE
 from heatwave_econ.report.atlas import Atlas, atlas_of
-from heatwave_econ.report.by_year import adds_up, feature_by_year, outcome_by_year, over_the_year
+from heatwave_econ.report.by_year import (
+    adds_up,
+    feature_by_year,
+    for_whole_years,
+    outcome_by_year,
+    over_the_year,
+)
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.map_sheet import MapSheet, colour_scale, lettered, nearest_cells
 from heatwave_econ.report.results import Results
@@ -79,7 +85,7 @@ def indices(results: Results) -> Chart | None:
         return None
     catalogue = results.catalogue
     ranked = [
-        (rank, feature)
+        (rank, for_whole_years(feature, results.time))
         for name, group in catalogue.groups.items()
         if "min_days" not in group.choices
         for rank, feature in enumerate(
@@ -143,7 +149,7 @@ def _spell_lengths(results: Results) -> list[int]:
 def _spell_maps(results: Results, min_days: int) -> Chart | None:
     """Map one measure under definitions of one kind, variable and length, so that they compare."""
     features = [
-        feature
+        for_whole_years(feature, results.time)
         for feature in results.catalogue.features
         if (length := feature.group.choices.get("min_days")) and length.value == min_days
     ]

@@ -108,7 +108,7 @@ def _vocabulary(results: Results) -> Facts:
     kinds = {group.kind for group in candidates.groups.values()}
     spells = [noun for kind, noun in labels.SPELLS.items() if kind in kinds]
     unless_heat = "cold" if kinds == {"cold_spell"} else "the weather"
-    if results.spec.model.response and (basis := basis_of(candidates.features)):
+    if len(candidates.groups) == 1 and (basis := basis_of(candidates.features)):
         unless_heat = "rain" if basis.group.variable == "rain" else "temperature"
     if not results.has_days:
         groups = list(candidates.groups.values())

@@ -39,7 +39,7 @@ def adaptation_table(results: Results) -> Table:
         "n_obs": ("Rows", words.count),
         "p_equal": ("p, equal\neffects", "{}".format),
     }
-    note = f"Effects are in {found.unit}, for {found.words}."
+    note = f"Effects are {words.measured_in(found.unit)}, for {found.words}."
     if found.by_period or found.by_climate:
         note += " Each part has its own fixed effects and slopes."
     if long := found.long_difference:

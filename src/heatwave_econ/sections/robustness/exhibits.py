@@ -35,7 +35,7 @@ def robustness_table(results: Results) -> Table:
         {"variant": name, "label": variant_label(name, results), **table_row(run)}
         for name, run in runs.items()
     )
-    note = f"Every effect is that of {main.headline.words}, in {results.effect_unit}"
+    note = f"Every effect is that of {main.headline.words}, {results.in_effect_unit}"
     columns: dict[str, Column] = {"label": ("Variant", str), **SIZE_COLUMNS}
     for name, exposure in main.exposures.items():
         note += f", where {name} is {words.number(exposure.mean)}"
@@ -84,7 +84,7 @@ def _label(name: str, run: RunSummary, main: RunSummary, results: Results) -> st
     """Name a variant, and mark it if its effect is not to be compared with the main one."""
     label = variant_label(name, results)
     if run.effect_unit != main.effect_unit:
-        label += f" (in {run.effect_unit})"
+        label += f" ({words.measured_in(run.effect_unit)})"
     return f"{label} †" if holds_temperature_fixed(run, main) else label
 
 
