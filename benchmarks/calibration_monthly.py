@@ -42,30 +42,21 @@ class Design:
     settings: dict = field(default_factory=dict)
 
 
+CHANGES = {"transform": "change", "lags": 2}
+PARTS = {"weather_lags": 2, "by": "climate"}
+COUNTS = {"family": "poisson"}
 DESIGNS = [
     Design("Defaults", "persistent", 300),
     Design("Defaults", "random walk", 300),
     Design("Defaults", "drifting seasons", 300),
     Design("State-by-year effects, weights", "persistent", 300, settings=WEIGHTED),
     Design("The same, 37 years", "drifting seasons", 200, 37, settings=WEIGHTED),
-    Design(
-        "Changes with two lags", "random walk", 200, settings={"transform": "change", "lags": 2}
-    ),
-    Design(
-        "Two lags of the weather, by climate",
-        "persistent",
-        300,
-        settings={"weather_lags": 2, "by": "climate"},
-    ),
+    Design("Changes with two lags", "random walk", 200, settings=CHANGES),
+    Design("Two lags of the weather, by climate", "persistent", 300, settings=PARTS),
     Design("A search of nine features", "persistent", 300, settings=SEARCH),
     Design("Quarters, ten years", "persistent", 300, 10, Time.QUARTER),
-    Design("Counts", "common counts", 300, settings={"family": "poisson"}),
-    Design(
-        "Counts, state-by-year effects",
-        "rare counts",
-        300,
-        settings=BY_STATE | {"family": "poisson"},
-    ),
+    Design("Counts", "common counts", 300, settings=COUNTS),
+    Design("Counts, state-by-year effects", "rare counts", 300, settings=BY_STATE | COUNTS),
 ]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.core.parallel import in_batches
+from heatwave_econ.stats.linear import pseudo_inverse
 from heatwave_econ.stats.resampling import p_value, sums_by, wild_weights
 from heatwave_econ.stats.variance import conley_errors
 from heatwave_econ.study.design import Design, partial_out
@@ -60,10 +61,11 @@ def wild_t(design: Design, feature: str, cluster: np.ndarray, weights: np.ndarra
     heat = partial_out(design.columns([feature]), controls)
     residual = partial_out(design.values[:, 0], controls)
     regressors, every, sums = np.hstack([heat, controls]), np.arange(cluster.max() + 1), []
+    solver, on_regressors = pseudo_inverse(regressors), sums_by(cluster, heat[:, 0], regressors)
     for some in in_batches(every, _CLUSTERS_AT_ONCE):
         one_cluster_each = (cluster == some[:, None]) * (residual / effects.root_weight)
         refitted = effects.project(one_cluster_each.T, overwrite=True)
-        sums.append(sums_by(cluster, heat[:, 0], partial_out(refitted, regressors)))
+        sums.append(sums_by(cluster, heat[:, 0], refitted) - on_regressors @ (solver @ refitted))
     errors = np.linalg.norm(weights @ np.hstack(sums).T, axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.abs(weights @ np.bincount(cluster, heat[:, 0] * residual)) / errors

@@ -17,6 +17,7 @@ from heatwave_econ.core.panel import Panel, free_name
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import codes, crossed
+from heatwave_econ.stats.resampling import sums_by
 from heatwave_econ.stats.year_blocks import covariance_by_year, simultaneous_critical
 from heatwave_econ.study.changes import absorbs_dates, effects_in_changes, elapsed_periods
 from heatwave_econ.study.design import Effect, by_values
@@ -205,15 +206,17 @@ def _anomalies(panel: Panel, features: list[str]) -> Callable[[int], np.ndarray]
     date, is_shared = codes(panel.period), absorbs_dates(panel) and not panel.model.by
 
     def means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-        return pd.DataFrame(values).groupby(group).transform("mean").to_numpy()
+        is_known, ones = ~np.isnan(values), np.ones(len(group))
+        sums, counts = (sums_by(group, ones, x) for x in (np.where(is_known, values, 0), is_known))
+        return (sums / counts.clip(1))[group]
 
     @cache
-    def usual(seasons_back: int) -> np.ndarray:
-        return means(panel.level(features, seasons_back), place)
+    def level(back: int) -> np.ndarray:
+        return panel.level(features, back)
 
     @cache
     def weather(back: int) -> np.ndarray:
-        left = panel.level(features, back) - usual(back % time.per_year)
+        left = level(back) - means(level(back % time.per_year), place)
         return np.nan_to_num(left - means(left, date) if is_shared else left)
 
     return weather

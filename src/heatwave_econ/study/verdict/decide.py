@@ -65,9 +65,17 @@ def decide(panel: Panel, settings: Inference) -> tuple[Verdict, MainEstimate]:
         plausible = sorted(groups, key=lambda group: winner not in groups[group])
 
     found = estimate(panel, lead, settings)
+    feature = found.headline.feature if panel.model.response else winner
+    smallest = min(
+        views[k].detectable
+        if features[k] == feature
+        else detectable(test, fits[k], feature, slopes[k].residual, level)
+        for k in range(len(fits))
+        if views[k].exposure == views[leading].exposure
+    )
+    del fits, slopes  # The views hold as much memory as the dynamic response will need.
     response = dynamics(panel, found, np.random.default_rng([settings.seed, _DYNAMICS]))
     later = response.steps[_REMAINING_AFTER] if response.horizon >= _REMAINING_AFTER else None
-    feature = found.headline.feature if panel.model.response else winner
     reached = Verdict(
         p=test.p.min(),
         significant=lead.significant,
@@ -76,13 +84,7 @@ def decide(panel: Panel, settings: Inference) -> tuple[Verdict, MainEstimate]:
         effect=found.headline.estimate,
         interval=found.headline.interval,
         effect_of=found.headline.words,
-        detectable=min(
-            view.detectable
-            if view.feature == feature
-            else detectable(test, gls, feature, slope.residual, level)
-            for view, gls, slope in zip(views, fits, slopes, strict=True)
-            if view.exposure == views[leading].exposure
-        ),
+        detectable=smallest,
         view=views[leading],
         views=views,
         persistence=response.persistence,

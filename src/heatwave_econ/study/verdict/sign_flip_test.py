@@ -94,7 +94,10 @@ def sign_flip_test(
             flat = by_year.reshape(*pooled.shape[:2], -1, years)
             pooled += flat.swapaxes(-2, -1) @ flat
     if not (is_kept := np.concatenate(kept)).any():
-        raise InputError(f"The fixed effects and controls leave nothing of {some(features)}.")
+        raise InputError(
+            f"The fixed effects and controls leave nothing of {some(features)}. The test needs "
+            "weather that differs between years in the same place. Check model.effects and controls."
+        )
     scores = np.concatenate(by_batch, axis=2)[:, :, is_kept]
     inflation = _serial_dependence_adjustment(autocovariances, arrays)
 
