@@ -117,7 +117,7 @@ def test_five_years_cannot_reject_and_say_so():
     inference = assessed(simulate(0, -3, years=5))
     assert not inference["search"]["can_reject"] and not inference["search"]["significant"]
     assert inference["search_adjusted_interval"] == (-np.inf, np.inf)
-    assert inference["leads_and_lags"] is None
+    assert inference["leads_and_lags"] is None and "leads_and_lags" in inference.left_out
 
 
 def test_each_inference_setting_changes_the_output_and_the_seed_fixes_it(simulated, inference):

@@ -262,5 +262,8 @@ def test_conley_errors_join_the_periods_of_a_year():
     [({"response": "hot"}, {"placebo", "stability"}), ({"effects": ["year"]}, {"placebo"})],
 )
 def test_a_check_without_meaning_is_left_out_with_its_reason(model, checks):
-    found = assess(world(9, time="quarter", n=10).panel(**model), SELECTION, FEW)
-    assert found.placebo is None and set(found.left_out) == checks
+    made = world(9, time="quarter", n=10)
+    panel = made._replace(regions=made.regions[["region"]]).panel(**model)
+    found = assess(panel, SELECTION, FEW)
+    assert found.placebo is None and set(found.left_out) == {*checks, "conley"}
+    assert not found.search.uses_neighbours

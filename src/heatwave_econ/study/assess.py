@@ -65,6 +65,10 @@ def assess(
         for by in (BY_PARENT, BY_YEAR)
         if is_searched and by in design.clusters
     }
+    if (lags := leads_and_lags(panel, feature, settings.level)) is None:
+        left_out["leads_and_lags"] = "The rows are too few to tell leads and lags apart."
+    if panel.regions.latitude is None:
+        left_out["conley"] = "Conley errors need the regions' centres, which are not known."
     frequency = pd.DataFrame([shares.definitions for shares in stability.values()]).mean()
     return Assessment(
         **errors[feature],
@@ -80,7 +84,7 @@ def assess(
             for name in design.features_like(feature)
         },
         other_models=other_models(panel, feature, settings.level),
-        leads_and_lags=leads_and_lags(panel, feature, settings.level),
+        leads_and_lags=lags,
         response_curves=response_curves(panel, settings),
         placebo=placebo,
         left_out=left_out,

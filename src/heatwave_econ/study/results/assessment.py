@@ -126,7 +126,7 @@ class Assessment(Errors):
     leads_and_lags: Dynamics | None
     placebo: Placebo | None
     left_out: dict[str, str] = {}
-    """Each check that has no meaning for this model has a sentence that says why."""
+    """Each check that the model or the data rule out has a sentence that says why."""
     response_curves: dict[str, list[Band]] = {}
     """Each index of bins or degree days has the effect of one day at each temperature."""
 

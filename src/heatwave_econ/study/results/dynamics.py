@@ -25,10 +25,6 @@ class Step(Record):
     band: Interval
     """This holds for all periods at once, and allows for the search."""
 
-    @property
-    def years_later(self) -> int:
-        return self.periods_later
-
 
 class Dynamics(Record):
     """This is the cumulative response to the headline's change in weather, in one period only."""

@@ -96,7 +96,7 @@ def sign_flip_test(
     if not (is_kept := np.concatenate(kept)).any():
         raise InputError(
             f"The fixed effects and controls leave nothing of {some(features)}. The test needs "
-            "weather that differs between years in the same place. Check model.effects and controls."
+            "weather that differs between years in the same place. Check model.effects."
         )
     scores = np.concatenate(by_batch, axis=2)[:, :, is_kept]
     inflation = _serial_dependence_adjustment(autocovariances, arrays)
