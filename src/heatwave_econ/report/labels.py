@@ -1,6 +1,7 @@
 """Put the names of columns, standard errors and models in words."""
 
 import calendar
+from collections.abc import Mapping
 
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.model import BUILT_IN, Transform
@@ -38,10 +39,10 @@ _FORMS = {
 }
 
 
-def named(key: str, naming: Naming) -> str:
-    """Put a key in words, by its usual name if it has one."""
-    if key in _NAMES:
-        return capital(_NAMES[key].format(**naming))
+def named(key: str, naming: Naming, names: Mapping[str, str] = _NAMES) -> str:
+    """Put a key in words, by its entry in `names` if it has one."""
+    if key in names:
+        return capital(names[key].format(**naming))
     return capital(key.replace("_", " ").replace("lasso", "LASSO"))
 
 
