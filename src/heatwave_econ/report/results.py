@@ -99,7 +99,7 @@ class Results(Study):
         if (by := self.spec.model.by) is None:
             return ""
         name = model_words.label_words(by, self.naming)
-        return name if by in BUILT_IN else words.quoted(name)
+        return f"the {name}" if by in BUILT_IN else words.quoted(name)
 
     @property
     def curve(self) -> Curve | None:

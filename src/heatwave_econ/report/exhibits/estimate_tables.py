@@ -112,7 +112,7 @@ def by_value(results: Results) -> Table | None:
     )
     if len(data) > _MOST_TERMS:
         note += f" These are the first {_MOST_TERMS} of {len(data):,} values."
-    caption = f"The effect by {results.by_name}"
+    caption = f"The effect for each value of {results.by_name}"
     table = Table.of(caption, data, columns, note, shown=data[:_MOST_TERMS])
     return replace(table, rows=table.rows + _foot(tests, len(columns)), rules=(len(table.rows),))
 
@@ -239,7 +239,7 @@ def how_much(results: Results) -> Table | None:
         f"{'' if has_total else ', and counts equally'}."
     )
     if results.time is not Time.YEAR:
-        note += f" Every amount is for one {results.time}."
+        note += f" An amount is a change in one {results.time}’s value."
     if outcome.base_year:
         note += f" Prices are those of {outcome.base_year}."
     if "percent" in shown:

@@ -102,11 +102,12 @@ def warming_amounts(
     # A region whose count is always zero has no change in percent.
     each = np.divide(100, of_region, where=of_region > 0, out=np.zeros(len(level)))
     n_regions = len(prices.ids[of_region > 0].unique(0))
+    n_seasons = len(prices.ids) / len(prices.ids.unique(0))
     weights = {
         "percent": 100 * weight / (weight @ level) if prices.is_logged else None,
         "region_percent": each / n_regions if prices.is_logged else None,
         "mean": weight / weight.sum(),
-        "total": weight if add_up or prices.people is not None else None,
+        "total": weight / n_seasons if add_up or prices.people is not None else None,
     }
     return {
         name: None if own is None else implied_change(prices, changes, own)

@@ -114,8 +114,7 @@ def _note(results: Results, outlook: WarmingResult) -> str:
                 "at the estimated coefficients."
             )
     if results.time is not Time.YEAR:
-        whole = ", and a total for a year" if outlook.main.total else ""
-        sentences.append(f"Changes are for the average {results.time}{whole}.")
+        sentences.append(f"Changes are for the average {results.time}.")
     people = f" and {outcome.population_name}" if outcome.per_person and outlook.main.total else ""
     sentences.append(
         f"Each {results.naming.unit} is taken at its mean level{people} over the study"

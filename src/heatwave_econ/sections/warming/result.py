@@ -77,7 +77,7 @@ class Scenario(Climate):
     """This is for one period, in the outcome's unit. It is the mean over regions, or over people
     if the outcome is per person."""
     total: ImpliedChange | None
-    """This is for a year. It is given for an outcome per person, a count, or `warming.add_up`."""
+    """This too is for one period. It needs an outcome per person, a count, or `warming.add_up`."""
 
     @property
     def is_ensemble(self) -> bool:
