@@ -29,7 +29,7 @@ def template_names(results: Results) -> tuple[Facts, Numbers]:
     facts = {
         **found,
         "name": found.channel.name,
-        "modelled": as_modelled(found.channel),
+        "modelled": as_modelled(found.channel, results.time),
         "one_more": one_more(found),
         "is_bounded": words.is_bounded(found.interval),
         "is_significant": found.p <= results.level,
