@@ -205,6 +205,7 @@ def weather_with(**changes):
         ({"dataset": {**weather_with(unit="a")["dataset"], "regions": "r"}}, "weather.unit would"),
         (weather_with(features=None), "weather.features"),
         (weather_with(features={}), "features is missing"),
+        (weather_with(features={}, id_column=None), "mine: weather.features is missing"),
         (weather_with(features={"a": {"degre": 2}}), "features.a.degre: .* Did you mean degree"),
         (weather_with(features={"a": {"degree": 2}, "a_2": "b"}), "a_2 would name two columns"),
         (weather_with(features=["year"]), "year would name two columns"),

@@ -18,6 +18,7 @@ REGION_SETTINGS = (
     *("unit", "units", "parent_unit", "parent_units"),
 )
 """These describe the regions, where the dataset has no outlines that do."""
+NO_FEATURES = "features is missing. Name the columns, as in features: {temp: {column: tavg}}"
 _POWERS = {2: "square", 3: "cube", 4: "fourth power", 5: "fifth power", 6: "sixth power"}
 
 
@@ -125,9 +126,7 @@ class ReadyFeatures(DatedTable):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if not self.features and self.changed_keys - {"source", "path"}:
-            raise ValueError(
-                "features is missing. Name the columns, as in features: {temp: {column: tavg}}"
-            )
+            raise ValueError(NO_FEATURES)
         if (self.latitude_column is None) != (self.longitude_column is None):
             raise ValueError("a centre needs latitude_column and longitude_column. Give both")
         if (self.parent_unit or self.parent_units) and not self.parent_column:

@@ -22,7 +22,7 @@ from heatwave_econ.config.inputs import (
     WarmingFiles,
 )
 from heatwave_econ.config.measures import Measures
-from heatwave_econ.config.ready_features import REGION_SETTINGS, ReadyFeatures
+from heatwave_econ.config.ready_features import NO_FEATURES, REGION_SETTINGS, ReadyFeatures
 from heatwave_econ.config.weather import Aggregation, Downloads, Weather
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.model import Model
@@ -56,6 +56,8 @@ class Dataset(SettingsGroup):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        if isinstance(self.weather, ReadyFeatures) and not (self.ready_table or self.outlines):
+            raise ValueError(f"weather.{NO_FEATURES}")
         for american, general in (("income", "outcome"), ("counties", "regions")):
             given = [getattr(self, key) is not None for key in (american, general)]
             if not any(given) and not (general == "regions" and self.ready_table):
