@@ -10,6 +10,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 from support.monthly import world
 
 import heatwave_econ as he
@@ -134,6 +135,14 @@ def test_equal_slopes_are_rejected_only_where_they_differ_and_each_has_a_curve()
         x, (linear, square) = part.curve.tidy()["x"], part.coefficients
         expected = linear * (x - other.curve.reference) + square * (x**2 - other.curve.reference**2)
         np.testing.assert_allclose(part.curve.tidy()["estimate"], expected, atol=1e-9)
+
+
+def test_equal_slopes_are_not_rejected_where_persistence_misleads_the_flips():
+    table = world(1008, effect=1, years=16, rho=0.97).frame()
+    shocks = np.random.default_rng(11007).normal(size=(5, 192))
+    drift = lfilter([0.5], [1, -0.95], shocks).repeat(4, axis=0).ravel()
+    table = table.assign(hot=table["hot"] + drift, outcome=table["outcome"] + drift)
+    assert estimate(table, time="month", by="zone", sign_flips=199).by.p_equal > 0.05
 
 
 def test_a_value_that_changes_over_time_gets_an_intercept_of_its_own():

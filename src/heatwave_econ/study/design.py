@@ -171,26 +171,10 @@ def terms_of(effects: list[Effect], rows: Mapping[str, np.ndarray] | pd.DataFram
     ]
 
 
-def effect_terms(
-    model: Model,
-    regions: Regions,
-    region: np.ndarray,
-    year: np.ndarray,
-    elapsed: np.ndarray | None = None,
-) -> list[Term]:
-    """Return the model's fixed effects and trends for rows of these regions and calendar years.
-
-    For rows that are changes over `elapsed` years, a region's effect counts once for each of them.
-    """
-    rows = {REGION: region, YEAR: year, PARENT: parent_codes(regions, region)}
-    unit, *others = model_terms(model, Time.YEAR, rows)
-    return [Term(unit.group, elapsed), *others]
-
-
 def absorbing_effects(effects: Mapping[str, Term], column: np.ndarray) -> str:
     """Name, for a message, effects that explain a column entirely and of which none is spare."""
     needed = dict(effects)
-    for name in reversed(effects):
+    for name in reversed([*effects]):
         if others := [term for other, term in needed.items() if other != name]:
             left = FixedEffects(others).project(column[:, None])
             if np.vdot(left, left) <= _VANISHED * (column @ column):

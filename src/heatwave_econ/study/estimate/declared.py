@@ -169,7 +169,7 @@ def _by_value(
 ) -> ByValue | None:
     """State the estimate for each value of `model.by`, and test that the values' are equal."""
     specification, rng = fitted.specification, np.random.default_rng([settings.seed, _BAND])
-    if (by := specification.by) is None:
+    if (by := specification.by) is None or panel.model.by is None:
         return None
     products = [*found.terms][len(found.names) : len(found.names) * (1 + len(found.exposures))]
     parts, compared = {}, []

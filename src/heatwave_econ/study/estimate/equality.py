@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.stats.effects import codes
+from heatwave_econ.stats.linear import whitening
 from heatwave_econ.stats.variance import root_of
 from heatwave_econ.stats.year_blocks import covariance_by_year, joint_p
 from heatwave_econ.study.estimate.fitting import Fit, places_of
@@ -35,36 +37,46 @@ def equality(
     place, year = places_of(pd.concat([fitted.rows[time.keys] for fitted in fits]), time)
 
     def p_equal(compared: list[Slopes], loadings: np.ndarray) -> float:
-        if len(compared) < 2 or not len(loadings):
+        if not len(loadings):
             return np.nan
         rng, rows = np.random.default_rng(settings.seed), (residual, place, year)
-        return joint_p(*_differences(compared, fits, loadings), *rows, settings.sign_flips, rng)
+        gaps, influence = _differences(compared, fits, loadings)
+        p = joint_p(gaps, influence, *rows, settings.sign_flips, rng)
+        if len(fits) > 1:
+            return p
+        # Values of `by` may share weather that persists, and flips alone then reject too often.
+        return max(p, _wald_p(gaps, covariance_by_year(influence, *rows), compared))
 
     is_known = np.isfinite([part.fitted.estimates(part.names) for part in parts])
-    p_terms = p_equal(parts, np.eye(len(headline))[is_known.all(axis=0)])
-    parts = list(compress(parts, is_known[:, headline != 0].all(axis=1)))
+    compared = list(compress(parts, is_known[:, headline != 0].all(axis=1)))
     # The search was for the common effect, so it does not widen a difference's interval.
-    freedom = min((part.n_years for part in parts), default=1) - 1
+    freedom = min((part.n_years for part in compared), default=1) - 1
     critical = Critical(level=level, degrees_of_freedom=freedom)
-    if len(parts) < 2 or freedom < 2:
+    if len(compared) < 2 or freedom < 2:
         unknown = Term(**critical.size(np.nan, np.nan), std_error_by_year=np.nan)
-        return Equality(
-            difference=unknown, p_equal=np.nan, p_equal_terms=np.nan if freedom < 2 else p_terms
-        )
+        return Equality(difference=unknown, p_equal=np.nan, p_equal_terms=np.nan)
 
-    (gap,), influence = _differences([parts[0], parts[-1]], fits, headline[None])
+    (gap,), influence = _differences([compared[0], compared[-1]], fits, headline[None])
     size = critical.size(gap, np.sqrt(covariance_by_year(influence, residual, place, year).item()))
     scores = np.bincount(codes(year), influence[:, 0] * residual)
     by_year = float(np.sqrt(scores @ scores * len(scores) / (len(scores) - 1)))
     clustered = np.nan
     if len(fits) == 1 and (ways := fits[0].specification.clusters.values()):
         clustered = root_of(fits[0].clustered_from(influence, *ways).item())
-    p = p_equal(parts, headline[None])
+    p = p_equal(compared, headline[None])
+    if len(compared) == 2:  # Flips of a short period's years reject a little too often.
+        p = max(p, size.p)
     return Equality(
         difference=Term(**size, std_error_by_year=by_year, std_error_clustered=clustered),
-        p_equal=max(p, size.p) if len(parts) == 2 else p,  # Flips of few years reject too often.
-        p_equal_terms=p_terms,
+        p_equal=p,
+        p_equal_terms=p_equal(parts, np.eye(len(headline))[is_known.all(axis=0)]),
     )
+
+
+def _wald_p(gaps: np.ndarray, covariance: np.ndarray, parts: list[Slopes]) -> float:
+    standard = gaps @ whitening(covariance)
+    freedom = min(part.n_years for part in parts) - 1
+    return float(fdtrc(len(standard), freedom, np.mean(standard**2))) if len(standard) else np.nan
 
 
 def _differences(

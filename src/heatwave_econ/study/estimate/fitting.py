@@ -211,8 +211,8 @@ def fit(specification: Specification) -> Fit:
     rows = data if used.all() else data[used]
     coefficients = pd.Series(np.nan, [*specification.terms, *specification.controls])
     if rows.empty:
-        nothing = pd.DataFrame(), np.zeros(0), np.nan, np.zeros(0), None, []
-        return Fit(specification, used, attrition, [], coefficients, *nothing)
+        nothing = pd.DataFrame(), np.zeros(0), np.nan, np.zeros(0), None
+        return Fit(specification, used, attrition, [], coefficients, *nothing, absorbed=[])
 
     effects = terms_of(specification.effects, rows)
     response, weight = rows[specification.outcome].to_numpy(float), _weight(specification, rows)

@@ -135,7 +135,9 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
         for (by, slope), declared in zip(effects, model.fixed_effects(panel.time), strict=True)
     }
 
-    terms, earlier, exposures = [], [], {}
+    terms: list[str] = []
+    earlier: list[str] = []
+    exposures = {}
     for column, words in roles.exposures.items():
         by_region = panel.data.groupby(REGION)[column].first().dropna()
         low, high = np.percentile(by_region, _LOW_AND_HIGH)
