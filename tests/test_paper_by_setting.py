@@ -35,6 +35,7 @@ from heatwave_econ.report.map_values import map_layers
 from heatwave_econ.report.paper import manuscript
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.adaptation.long_difference import long_difference
+from heatwave_econ.sections.adaptation.splits import by_period
 from heatwave_econ.sections.warming.estimate import estimate_warming
 from heatwave_econ.sections.warming.result import even_climates
 from heatwave_econ.sections.warming.settings import Warming
@@ -244,6 +245,24 @@ def test_a_long_difference_of_months_weighs_the_seasons_equally(seed, counts):
     expected = theirs.params["hot"] * (100 if counts else 1)
     assert found.headline.estimate == pytest.approx(expected, rel=1e-5)
     assert found.n_obs == 30
+
+
+def test_a_change_in_the_mix_of_values_is_no_adaptation():
+    made = world(time="quarter", years=12, effect=0, rho=0)
+    rows = made.frame()
+    is_poor = (rows["region"].str[1:].astype(int) < np.where(rows["year"] < 2006, 16, 4)).to_numpy()
+    covariates = rows[["region", "year"]].assign(poor=is_poor.astype(int)).drop_duplicates()
+    anomaly = rows["hot"] - rows.groupby(["region", "quarter"])["hot"].transform("mean")
+    outcome = made.outcome.assign(value=made.outcome["value"] + 3 * is_poor * anomaly)
+    heat = made.heat.assign(hot=anomaly)
+    panel = made._replace(outcome=outcome, heat=heat, covariates=covariates).panel(
+        feature="hot", by="poor"
+    )
+    inference = with_defaults(Inference, {"sign_flips": 199})
+    found = by_period(panel, estimate(panel, None, inference), 2, inference)
+    # With their own mixes, the periods would have 2.4 and 0.6.
+    assert [part.headline.estimate for part in found.parts] == pytest.approx([1.5, 1.5], abs=0.25)
+    assert abs(found.difference.estimate) < 0.3
 
 
 @pytest.mark.parametrize(

@@ -56,8 +56,11 @@ def of_lead_or_lag(term: str, time: Time) -> str:
 
 def of_view(view: View, results: Results) -> str:
     """Name a view, and the model's weights by what they are."""
-    is_declared = view.weights == "equal" and results.weights_name
-    weights = f"weights by {results.weights_name}" if is_declared else f"{view.weights} weights"
+    declared = results.weights_name
+    if not declared and results.spec.model.family == "poisson":
+        declared = "expected count"
+    is_declared = view.weights == "equal" and declared
+    weights = f"weights by {declared}" if is_declared else f"{view.weights} weights"
     if view.exposure:
         return capital(f"{weights}, in proportion to {view.exposure}")
     return capital(f"{weights}, one effect" if results.spec.model.exposures else weights)

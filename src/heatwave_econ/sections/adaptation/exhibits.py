@@ -50,7 +50,7 @@ def adaptation_table(results: Results) -> Table:
             f"{' and weights, those of the early window' if long.is_weighted else ''}."
         )
     if results.estimate.by:
-        note += f" The panel’s effects are means over the values of {results.by_name}."
+        note += f" Periods and climates all take the same mix of the values of {results.by_name}."
     if results.estimate.searched:
         note += " The intervals of the panel’s regressions allow for the search."
     table = Table.of("Signs of adaptation", data, columns, note, shown=shown)

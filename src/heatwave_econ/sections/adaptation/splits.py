@@ -13,7 +13,7 @@ from heatwave_econ.study.estimate.equality import Slopes, equality
 from heatwave_econ.study.estimate.fitting import Fit, fit
 from heatwave_econ.study.estimate.restating import restated
 from heatwave_econ.study.estimate.specification import specify
-from heatwave_econ.study.results.estimate import MainEstimate
+from heatwave_econ.study.results.estimate import MainEstimate, Size
 from heatwave_econ.study.roles import MIN_REGIONS
 
 MIN_YEARS = 6
@@ -78,13 +78,22 @@ def by_climate(
 
 
 def part_of(
-    panel: Panel, main: MainEstimate, label: str, span: tuple[float, float], fitted: Fit
+    panel: Panel,
+    main: MainEstimate,
+    label: str,
+    span: tuple[float, float],
+    fitted: Fit,
+    shares: dict[str, float] | None = None,
 ) -> Part:
+    """`shares` weight the slopes of the values of `model.by`, in place of the part's own rows."""
     found = restated(main, panel, fitted)
+    headline: Size = found.headline
+    if shares and np.isfinite(headline.estimate):
+        (headline,) = found.sizes(found.loadings(main.headline.change, shares=shares))
     return Part(
         label=label,
         span=span,
-        headline=found.headline,
+        headline=headline,
         terms=found.terms,
         n_obs=fitted.n_obs,
         n_regions=fitted.rows[REGION].nunique(),
@@ -97,9 +106,18 @@ def _compared(
     fitted_parts: list[tuple[str, tuple[float, float], Fit]],
     inference: Inference,
 ) -> Split:
-    parts = [part_of(panel, main, *given) for given in fitted_parts]
+    """Under `model.by`, every part takes the whole panel's mix of values, and not its own."""
+    shares = {value: at.share for value, at in main.by.parts.items()} if main.by else None
+    parts = [part_of(panel, main, *given, shares) for given in fitted_parts]
     if unknown := [part.label for part in parts if np.isnan(part.headline.estimate)]:
-        raise Unavailable(f"The weather varies too little in {unknown[0]} to give an effect there.")
-    compared = [Slopes(fitted, [*main.terms], len(fitted.years)) for *_, fitted in fitted_parts]
-    tested = equality(compared, main.loadings(main.headline.change)[0], main.level, inference)
+        each = f" for each value of {main.by.name}" if main.by else ""
+        raise Unavailable(
+            f"The weather varies too little in {unknown[0]} to give an effect there{each}."
+        )
+    own = slice(len(main.names) if main.by else 0, None)  # A mean slope follows from the others.
+    compared = [
+        Slopes(fitted, [*main.terms][own], len(fitted.years)) for *_, fitted in fitted_parts
+    ]
+    headline = main.loadings(main.headline.change, shares=shares)[0, own]
+    tested = equality(compared, headline, main.level, inference)
     return Split(**tested, parts=parts, rows_left_out=main.n_obs - sum(p.n_obs for p in parts))
