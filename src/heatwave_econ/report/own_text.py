@@ -33,6 +33,7 @@ _NUMBERS = (
     ),
 )
 """Authors can quote these live numbers, besides every name that a usual text uses."""
+_UNITS = ("effect_unit", "amount_unit")
 _LISTS = ("figures", "tables", "sections")
 _OTHER_SUFFIXES = (".txt", ".md.txt", ".markdown", ".qmd", ".rmd", ".md")
 
@@ -76,7 +77,7 @@ def require_known_parts(own_text: Mapping[str, Path], sections: Iterable[Optiona
 
 
 def _known_names(jinja: jinja2.Environment, sections: list[OptionalSection]) -> set[str]:
-    names = {*_NUMBERS, *_LISTS, *jinja.globals}
+    names = {*_NUMBERS, *_UNITS, *_LISTS, *jinja.globals}
     for section in sections:
         names |= {*section.result_classes, *section.numbers}
     assert jinja.loader is not None

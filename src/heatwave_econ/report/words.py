@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from heatwave_econ.core.outcome import Outcome
+if TYPE_CHECKING:
+    from heatwave_econ.core.outcome import Outcome
 
 SYNTHETIC = "Synthetic data: these results say nothing about the real economy."
 NONE = "–"
