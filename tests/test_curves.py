@@ -23,6 +23,13 @@ IN_SEASON = (DATES.month >= 4) & (DATES.month <= 9)
 DAILY = {
     "bins": {"kind": "bins", "edges": [-30, 10, 15, 20, 25, 55], "season": "warm"},
     "dd": {"kind": "degree_days", "edges": [10, 29], "season": "warm"},
+    "home": {
+        "kind": "degree_days",
+        "variable": "tmean",
+        "edges": [18],
+        "under": True,
+        "season": "warm",
+    },
     "hot": {"kind": "days_above", "thresholds": [30, 25.5], "season": "warm"},
     "cold": {"kind": "days_below", "thresholds": [-12.5, 5], "season": "warm"},
     "poly": {"kind": "polynomial", "season": "warm"},
@@ -115,6 +122,15 @@ def test_a_curve_covers_the_days_of_the_regions_studied_and_no_more(
     assert axis.edges[0] <= low < axis.edges[1] and axis.edges[-2] <= high < axis.edges[-1]
     assert (axis.x[0], axis.x[-1]) == (axis.edges[0], axis.edges[-1])
     assert not axis.contrasts[axis.x == axis.reference].any()
+
+
+def test_without_a_histogram_heating_degree_days_reach_the_coldest_seasons_shortfall(
+    uncounted, south
+):
+    shortfall = (18 - south["tmean"]).clip(0).groupby("time.year").mean()
+    axis = curve_axis(uncounted, "home")
+    assert axis.x[0] == pytest.approx(18 - shortfall.max().item(), abs=1e-4)
+    assert axis.reference == 18 < axis.x[-1]
 
 
 def test_beneath_degree_days_lies_the_time_spent_at_each_temperature(counted, south):

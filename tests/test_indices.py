@@ -41,7 +41,7 @@ VALUES = st.lists(st.integers(-100, 350), min_size=1, max_size=4, unique=True).m
 KNOTS = st.lists(st.integers(-10, 35), min_size=3, max_size=7, unique=True).map(sorted)
 VARIABLE = st.sampled_from(["tmax", "tmin", "tmean", "rain"])
 KINDS = {
-    "degree_days": {"edges": VALUES},
+    "degree_days": {"edges": VALUES, "under": st.booleans()},
     "bins": {"variable": VARIABLE, "edges": VALUES, "omit": st.integers(-20, 40)},
     "days_above": {"variable": VARIABLE, "thresholds": VALUES},
     "days_below": {"variable": VARIABLE, "thresholds": VALUES},
@@ -82,6 +82,15 @@ def test_degree_days_are_the_area_under_a_sine_wave():
     expected = [(degc.clip(10, 29) - 10).mean(axis=1).sum(), (degc - 29).clip(0).mean(axis=1).sum()]
     found = he.indices(dataset(weather), dd={"kind": "degree_days", "edges": [10, 29]}, years=2000)
     assert [found["dd_10_29"].item(), found["dd_over_29"].item()] == pytest.approx(expected, 1e-6)
+
+
+def test_heating_and_cooling_degree_days_come_from_the_daily_mean():
+    weather = invented(0, dtype=float, places=1)
+    excess = ((weather["tmax"] + weather["tmin"]) / 2)[DATES.year == 2000] - 18
+    settings = {"kind": "degree_days", "variable": "tmean", "edges": [18], "under": True}
+    found = he.indices(dataset(weather), dd=settings, years=2000)
+    expected = [-excess[excess < 0].sum(), excess[excess > 0].sum()]
+    assert [found["dd_under_18"].item(), found["dd_over_18"].item()] == pytest.approx(expected)
 
 
 @pytest.mark.filterwarnings("ignore:.*version of xclim")

@@ -146,6 +146,8 @@ def index(weather, dates, years, months, settings, time="year"):
         extremes = weather["tmax"].astype(float), weather["tmin"].astype(float)
         above = [degree_days_above(*extremes, edge) for edge in settings["edges"]]
         daily = [low - high for low, high in pairwise([*above, 0])]
+        if settings.get("under"):
+            daily.insert(0, above[0] + settings["edges"][0] - sum(extremes) / 2)
     elif kind == "bins":
         spans = pairwise([-np.inf, *settings["edges"], np.inf])
         daily = [(x >= a) & (x < b) for a, b in spans if not a <= settings["omit"] < b]

@@ -118,7 +118,7 @@ def indices(
         Give each index by its name, as in config.yaml. Its `kind` is `degree_days` or `bins` (with
         `edges`), `days_above` or `days_below` (with `thresholds`), `spline` (with `knots`), or
         `polynomial`, `mean` or `total` (with `degree`). It may have a `variable`, a `season` and
-        `max_missing_days`.
+        `max_missing_days`. `under=True` adds heating degree days to `degree_days`.
 
     Returns
     -------

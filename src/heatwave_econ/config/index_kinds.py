@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import not_
 from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field, model_validator
@@ -95,6 +96,11 @@ class OfOneQuantity(Index):
 class DegreeDays(Index):
     kind: Literal["degree_days"]
     edges: Values
+    # The defaults are not written out, since packages name their folders by these settings.
+    variable: Annotated[Literal["tmean"] | None, NULLABLE, Field(exclude_if=not_)] = None
+    """With `tmean` a day stays at its mean. Otherwise it follows a sine wave from low to high."""
+    under: Annotated[bool, Field(exclude_if=not_)] = False
+    """Whether the degrees by which it falls short of the first edge are a feature too."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -103,14 +109,15 @@ class DegreeDays(Index):
 
     @property
     def quantities(self) -> tuple[str, ...]:
-        return ("tmax", "tmin")
+        return (self.variable,) if self.variable else ("tmax", "tmin")
 
     @property
     def words(self) -> str:
         return "degree days"
 
     def parts(self) -> Iterator[Part]:
-        for span in pairwise([*self.edges, math.inf]):
+        lowest = [-math.inf] if self.under else []
+        for span in pairwise([*lowest, *self.edges, math.inf]):
             suffix, within = _range(span, QUANTITIES["tmean"])
             yield Part(suffix, f"degree days {within}", f"degree day {within}", span)
 

@@ -91,7 +91,8 @@ def _in_bin(feature: Feature, x: np.ndarray) -> np.ndarray:
 
 def _degrees_within(feature: Feature, x: np.ndarray) -> np.ndarray:
     assert feature.span
-    return np.clip(x, *feature.span) - feature.span[0]
+    low, high = feature.span
+    return np.maximum(high - x, 0) if low == -np.inf else np.clip(x, low, high) - low
 
 
 def _spline_term(feature: Feature, x: np.ndarray) -> np.ndarray:

@@ -159,9 +159,10 @@ def _without_days(basis: Basis, rows: _Rows) -> Axis | None:
     """
     daily = rows.values / rows.days[:, None]
     if len(basis.breaks):
-        starts = [feature.span[0] for feature in basis.features if feature.span]
-        reached = (starts + daily.max(axis=0))[daily.max(axis=0) > 0]
-        low, high, usual = basis.breaks[0], reached.max(initial=basis.breaks[0]), 0.0
+        starts = np.array([feature.span[0] for feature in basis.features if feature.span])
+        first, most = basis.breaks[0], daily.max(axis=0)
+        reached = np.where(np.isfinite(starts), starts + most, first - most)[most > 0]
+        low, high, usual = reached.min(initial=first), reached.max(initial=first), 0.0
     elif basis.features[0].term == 1:
         low, high, usual = daily[:, 0].min(), daily[:, 0].max(), np.median(daily[:, 0])
     else:

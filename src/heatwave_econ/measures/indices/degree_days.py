@@ -19,12 +19,14 @@ _FITTED = Chebyshev.interpolate(_SERIES * np.sqrt(2) / np.pi, 11, domain=[0, 1])
 _COEFFICIENTS = tuple(_FITTED.convert(kind=Polynomial).coef[::-1].tolist())
 
 
-def between_edges(
-    index: DegreeDays, spans: np.ndarray, tmax: np.ndarray, tmin: np.ndarray
-) -> np.ndarray:
-    above = _above(tmax, tmin, spans, np.array(index.edges))
-    above[:-1] -= above[1:].copy()
-    return above
+def between_edges(index: DegreeDays, spans: np.ndarray, *daily: np.ndarray) -> np.ndarray:
+    """`daily` is the high and the low, or else the mean, which then stands for both."""
+    high, low, edges = daily[0], daily[-1], np.array(index.edges)
+    sums = _above(high, low, spans, edges)
+    sums[:-1] -= sums[1:].copy()
+    if index.under:
+        return np.concatenate([_above(-low, -high, spans, -edges[:1]), sums])
+    return sums
 
 
 @njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
