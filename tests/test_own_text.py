@@ -32,7 +32,7 @@ def writer(results):
 
 @pytest.fixture
 def with_text(results, tmp_path, monkeypatch):
-    figures = {e.name for e in results.exhibits if e.kind == "figure"}
+    figures = {e.name for e in results.exhibits if e.kind == "figure"} - {"curves_by_value"}
     monkeypatch.setattr(
         "heatwave_econ.report.paper.saved_caption", lambda e, _: e.name in figures and "A caption."
     )

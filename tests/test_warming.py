@@ -167,7 +167,7 @@ def test_a_monthly_study_has_each_months_own_change(stored):
 
 def test_a_year_that_was_not_measured_is_no_change_of_zero():
     usual = np.array([[[1, np.nan, 3], [np.nan] * 3]])
-    found = departure(usual + np.array([1, 1, 3]), usual, True)
+    found = departure(usual + np.array([1, 1, 3]), usual, np.full(usual.shape[1:], True))
     np.testing.assert_array_equal(found, [[[2, np.nan]], [[0.5, np.nan]]])
 
 

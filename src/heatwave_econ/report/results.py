@@ -63,7 +63,11 @@ class Results(Study):
     @property
     def exhibits(self) -> list[Exhibit]:
         """List every exhibit that this run's paper can show."""
-        charts = [c for c in CHARTS if self.has_benchmark or c.key not in OF_PUBLISHED_PROCEDURE]
+        left_out = set() if self.has_benchmark else {*OF_PUBLISHED_PROCEDURE}
+        used = self.catalogue.only([*self.candidates.names, *self.roles.controls])
+        if all(f.label == f.group.label for f in used.features):
+            left_out.add("tables/definitions")  # It would only repeat each name.
+        charts = [chart for chart in CHARTS if chart.key not in left_out]
         return [*MAPS, *charts, *(one for section in self.sections for one in section.exhibits)]
 
     @property
@@ -140,7 +144,7 @@ class Results(Study):
     @property
     def is_searched(self) -> bool:
         """Tell whether the published procedure had more than one feature to choose from."""
-        return self.summary.group_lasso is not None
+        return self.summary.group_lasso is not None and len(self.candidates.features) > 1
 
     @property
     def is_comparable(self) -> bool:

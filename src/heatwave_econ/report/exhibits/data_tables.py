@@ -9,6 +9,7 @@ from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.results import Results
+from heatwave_econ.report.scales import feature_legend
 
 _CHOICES = {
     "variable": "Temperature",
@@ -78,7 +79,7 @@ def heat(results: Results) -> Table:
 
     def label(feature: Feature) -> str:
         is_plain = feature.group == leading.group or feature.group.kind not in labels.SPELLS
-        return capital(feature.measure_words if is_plain else feature.label)
+        return feature_legend(feature).label if is_plain else capital(feature.label)
 
     note = f"Over the panel’s {len(values):,} {results.rows}, in levels."
     if seasons:
@@ -141,7 +142,9 @@ def attrition(results: Results) -> Table:
         "counties": (f"{capital(results.naming.units)} left", words.count),
     }
     note = (
-        "A row that fails several steps is counted at the first. Steps that lose none are left out."
+        f"The first row counts every {results.naming.unit} of that table in every {results.time}, "
+        "with or without a value. A row that fails several steps is counted at the first. Steps "
+        "that lose none are left out."
     )
     shown = data[(data.index == 0) | (data["rows_lost"] > 0)]
     return Table.of("From the outcome’s table to the panel", data, columns, note, shown=shown)

@@ -39,14 +39,15 @@ def response_curves(results: Results) -> Chart | None:
     caption += f", at the mean {words.listed(found.exposures)}." if found.exposures else "."
     if found.by:
         caption += f" Its slopes are the means over the values of {results.by_name}."
-    if found.group.kind == "degree_days":
+    is_degree_days = found.group.kind == "degree_days"
+    if is_degree_days and all(f.span and np.isfinite(f.span[0]) for f in found.features):
         caption += " Under that temperature it is zero by assumption."
     if found.headline.at is not None:
         caption += " The filled point is the effect that we quote."
     caption += " The inner band holds at each point, and the outer one for the whole curve at once."
     caption += f" Both allow for {_allowed_for(results)}."
     if curve.days and curve.per_day:
-        days = "is the time" if found.group.kind == "degree_days" else "are the days"
+        days = "is the time" if is_degree_days and not found.group.variable else "are the days"
         caption += f" Beneath {days} at each value in the average {naming.unit} and year."
     elif curve.days:
         caption += f" Beneath is the share of {results.rows} at each value."

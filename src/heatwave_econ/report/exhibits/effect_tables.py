@@ -36,7 +36,8 @@ def views(results: Results) -> Table:
         note += " It also allows for looking at each lag or value that the model has."
     columns |= {"t": ("Statistic", words.number), "p": ("p", words.p_value)}
     if results.spec.model.response:
-        note += " A statistic tests all the terms together."
+        if len(results.candidates.features) > 1:
+            note += " A statistic tests all the terms together."
         return Table.of("The evidence in every view", data, columns, note)
     columns |= {"effect": ("Slope", words.number), "detectable": ("Detectable", words.number)}
     note += (
@@ -86,7 +87,7 @@ def regression(results: Results) -> Table:
     about: dict[str, Callable[[OtherModel], str]] = {
         results.rows: lambda m: words.count(m.n_obs),
         naming.units: lambda m: words.count(m.n_regions),
-        "within R²": lambda m: f"{m.within_r_squared:.3f}",
+        "within R²": lambda m: words.number(m.within_r_squared),
     }
     if results.spec.model.family == "poisson":
         del about["within R²"]

@@ -147,7 +147,7 @@ def _vocabulary(results: Results) -> Facts:
         "own_title": "" if title == defaults()["report"]["title"] else title,
         "synthetic": results.synthetic,
         "is_differenced": outcome.transform.is_differenced,
-        "is_searched": results.is_searched and len(candidates.features) > 1,
+        "is_searched": results.is_searched,
         "has_rivals": len(candidates.groups) > 1,
         "is_comparable": results.is_comparable,
         "is_replication": results.is_replication,

@@ -41,6 +41,7 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
     stored = stored_for(spec.quantities, results.weather.variables) if results.has_days else []
     facts = {
         "features": {feature.name: about(feature) for feature in results.catalogue.features},
+        "features_measured": results.catalogue.features,
         "weather": results.weather,
         "variables": [VARIABLES[name].words for name in stored],
         "weather_years": spec.weather_years,
