@@ -30,7 +30,7 @@ def in_level(outcome, effect):
 
 def kinds_of_weather(worlds):
     """The effect is about the real one of the heatwave feature that leads for corn."""
-    five_kinds(worlds.yields, LEADING_SPELL)
+    five_kinds(worlds.yields, LEADING_SPELL, draws_with_errors=1500)
 
 
 def kinds_with_a_large_effect(worlds):
@@ -38,7 +38,7 @@ def kinds_with_a_large_effect(worlds):
     five_kinds(worlds.crop.thinned(2), SPELL)
 
 
-def five_kinds(world, spell):
+def five_kinds(world, spell, draws_with_errors=300):
     """The weather that we see is exact, or has errors, or is only a proxy of what does the harm."""
     world = world.within(years=20, features=[spell, HARM])
     heat, harm = (anomalies(world.panel.levels.map(name)) for name in (spell, HARM))
@@ -64,7 +64,8 @@ def five_kinds(world, spell):
         "A proxy for degree days": harmed(HARM, (heat**2).sum() / (heat * harm).sum()),
         "An effect that grows with volatility": harmed(scale=volatility / volatility.mean()),
     }.items():
-        drawn = draws(label, world, REAL, 300, change, model={"feature": spell})
+        count = draws_with_errors if label.endswith("errors") else 300
+        drawn = draws(label, world, REAL, count, change, model={"feature": spell})
         found = [d.estimate.headline for d in drawn]
         ratios = np.array([size.estimate for size in found]) / CROP_EFFECT
         mean = f"{ratios.mean():.3f} ± {ratios.std() / np.sqrt(len(found)):.3f}"
@@ -198,14 +199,14 @@ def tests_of_equality(worlds):
     header("False findings of adaptation", "Design", "Noise", "Regions", "Years", "Draws", *columns)
     crop, growth = worlds.crop.thinned(5), worlds.crop_weather_on_growth.thinned(7)
     drift = growth.drift("dd", is_smooth=False)
-    for label, world, group, noise, change in [
-        ("Degree days, log yields", crop, "dd", "mixture", None),
-        ("Bins, log yields", crop.within(years=20), "bins", REAL, None),
-        ("Degree days, drifting growth", growth, "dd", "field", lambda y, _: y + drift),
+    for label, world, group, noise, count, change in [
+        ("Degree days, log yields", crop, "dd", "mixture", 200, None),
+        ("Bins, log yields", crop.within(years=20), "bins", REAL, 1000, None),
+        ("Degree days, drifting growth", growth, "dd", "field", 200, lambda y, _: y + drift),
     ]:
         usual, p = world.panel.levels.of("dd_10_29").mean(axis=1), []
         change = change or with_response(true_slopes(world, group))
-        for d in draws(label, world.only(group), noise, 200, change, model={"response": group}):
+        for d in draws(label, world.only(group), noise, count, change, model={"response": group}):
             panel, main = d.untrimmed, d.estimate
             splits = (
                 by_period(panel, main, 2, d.inference),
