@@ -305,6 +305,8 @@ def test_a_shapefile_that_states_no_encoding_takes_the_setting(tmp_path, caplog)
 def test_regions_are_kept_by_where_their_centres_lie(saved):
     path = saved(id=["a", "b", "c"])
     assert regions(path, east_of=-77.2).ids.tolist() == ["b", "c"]
-    assert regions(path, west_of=-76, north_of=38).ids.tolist() == ["a", "b"]
+    kept = regions(path, west_of=-76, north_of=38)
+    assert (kept.ids.tolist(), kept.out_of_bounds) == (["a", "b"], ["c"])
+    assert kept.bounds == "west of 76°W and north of 38°N"
     with pytest.raises(InputError, match="south_of leaves no region"):
         regions(path, south_of=38)

@@ -1,5 +1,7 @@
 """The Python interface makes the right panel and estimates from an outcome and weather."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from support.written_study import INCOME, written_study
 import heatwave_econ as he
 from heatwave_econ.config.load import defaults, merged, parse_settings
 from heatwave_econ.config.unused import refuse_unused_settings
+from heatwave_econ.io.stored import read_regions, write_regions
 from heatwave_econ.report.headline import closing_lines
 from heatwave_econ.report.results import Results
 
@@ -326,6 +329,20 @@ def test_a_panel_says_how_many_regions_it_lost_and_why():
         "A covariate or weight missing": 1,
     }
     assert "11 of 23 regions: parent excluded (5); no outline or no weather" in repr(panel)
+
+
+def test_regions_beyond_the_bounds_are_not_counted_as_lacking_an_outline(tmp_path):
+    outcome, heat, regions = districts()
+    whole = he.build_panel(outcome, heat, regions, transform="log").regions
+    kept = whole.take(~whole.ids.isin(["d1", "d2", "d3"]))
+    write_regions(
+        replace(kept, bounds="east of 100°W", out_of_bounds=["d1", "d2"]), tmp_path / "r.parquet"
+    )
+    panel = he.build_panel(outcome, heat, read_regions(tmp_path / "r.parquet"), transform="log")
+    assert panel.regions_lost == {
+        "Not east of 100°W": 2,
+        "No outline or no weather for the area": 1,
+    }
 
 
 def test_the_terminal_says_what_was_lost_or_assumed_even_without_a_verdict(tmp_path):

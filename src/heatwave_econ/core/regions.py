@@ -45,6 +45,10 @@ class Regions:
     """This gives each part's km², for a region joined from outlines with ids of their own."""
     aliases: dict[str, str] = field(default_factory=dict)
     """This maps a former id, or a publisher's own, to the id of the same land."""
+    bounds: str = ""
+    """If regions were kept by their centres, this says where those lie, as “east of 100°W”."""
+    out_of_bounds: list[str] = field(default_factory=list)
+    """These are the ids of the regions and parts that the bounds left out."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -24,6 +24,8 @@ class AboutRegions(Record):
     naming: Naming
     parts: dict[str, dict[str, float]]
     aliases: dict[str, str]
+    bounds: str = ""
+    out_of_bounds: list[str] = []
 
 
 class AboutHistory(Record):
@@ -84,7 +86,7 @@ def write_regions(regions: Regions, path: AnyPath) -> None:
     import shapely
 
     table = regions.tidy().assign(outline=shapely.to_wkb(regions.outlines))
-    about = AboutRegions(naming=regions.naming, parts=regions.parts, aliases=regions.aliases)
+    about = AboutRegions.model_validate(regions, from_attributes=True)
     write_table(table, path, about, regions.naming.id_column)
 
 

@@ -210,6 +210,7 @@ def join_outlines(pieces: pd.DataFrame, layer: Layer, naming: Naming) -> Regions
 
 def _within_bounds(regions: Regions, options: OutlinesFile) -> Regions:
     """Keep the regions whose centres lie east, west, north or south of the lines given."""
+    every_id, bounds = regions.ids, []
     for setting, degrees, lies_beyond in [
         ("east_of", "longitude", operator.gt),
         ("west_of", "longitude", operator.lt),
@@ -225,8 +226,13 @@ def _within_bounds(regions: Regions, options: OutlinesFile) -> Regions:
                 f"{centres.min():.1f} to {centres.max():.1f}. West and south are negative."
             )
         regions = regions.take(is_kept)
+        negative, positive = "WE" if degrees == "longitude" else "SN"
+        side = negative if line < 0 else positive
+        bounds.append(f"{setting.replace('_', ' ')} {abs(line):g}°{side}")
     kept = {region: parts for region, parts in regions.parts.items() if region in regions.ids}
-    return replace(regions, parts=kept)
+    others = every_id.difference(regions.ids)
+    outside = {*others, *(part for region in others for part in regions.parts.get(region, ()))}
+    return replace(regions, parts=kept, bounds=" and ".join(bounds), out_of_bounds=sorted(outside))
 
 
 def _files_in(path: Path) -> list[str]:

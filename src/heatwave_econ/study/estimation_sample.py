@@ -108,6 +108,7 @@ def unmatched(history: History, levels: Levels, regions: Regions, scope: Scope) 
     known = history.table.drop_duplicates(REGION).set_index(REGION)["parent"]
     parents = known.combine_first(pd.Series(regions.parents, regions.ids, dtype="str"))
     ids = known.index.symmetric_difference(levels.ids).sort_values()
+    ids = ids[~ids.isin(regions.out_of_bounds)]
     ids = ids[scope.keeps(parents[ids]) | parents[ids].isna()]
     lacks = np.where(ids.isin(known.index), "outline or weather", "outcome")
     return pd.DataFrame({regions.naming.id_column: ids, "lacks": lacks})
@@ -140,6 +141,8 @@ def _reasons_to_drop(
         reasons[f"a lag of {noun}{_TRIMMED}"] = rows["lag_is_extreme"]
     if regions.parents is not None:
         reasons[f"{regions.naming.parent} excluded"] = is_outside
+    if regions.bounds:
+        reasons[f"not {regions.bounds}"] = rows[REGION].isin(regions.out_of_bounds)
 
     region = positions(rows[REGION], levels.ids)
     is_unmatched = (region < 0) | ~rows[REGION].isin(regions.ids)
