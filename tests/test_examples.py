@@ -18,11 +18,14 @@ import yaml
 from support.project import Project, says
 from support.server import Server
 
-from heatwave_econ.config.load import defaults, merged, parse_settings, read_yaml
+from heatwave_econ.config.load import defaults, merged, read_yaml
 from heatwave_econ.installation import PIPELINE
+from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.workflow.runs import Runs
 
 EXAMPLES = PIPELINE / "examples"
 ALL, INDIA = sorted(EXAMPLES.glob("*.yaml")), EXAMPLES / "india_rice.yaml"
+NOT_OF_A_DATASET = {"dataset", "datasets", "report", "robustness", "adaptation"}
 YEARS = range(1986, 2018)
 LATITUDE, LONGITUDE = np.arange(-19.5, -15), np.arange(177.5, 183)
 PERCENT_A_DAY = -2
@@ -77,41 +80,76 @@ def write_islands(folder):
     return yields
 
 
-def run_its_command(example, folder, changes, *more):
-    """Run the command in the example's heading, on a copy with `changes`."""
+def command_in(example):
     [command] = re.findall(r"^#   heatwave-econ (.*)", example.read_text("utf-8"), re.M)
+    return command
+
+
+def run_its_command(example, folder, changes):
+    """Run the command in the example's heading, on a copy with `changes`."""
     settings = yaml.safe_dump(merged(read_yaml(example), changes), sort_keys=False)
     (folder / example.name).write_text(settings, "utf-8")
     program = shutil.which("heatwave-econ", path=sysconfig.get_path("scripts"))
-    arguments = [program, *shlex.split(command), *more]
+    arguments = [program, *shlex.split(command_in(example))]
     done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("example", ALL, ids=lambda path: path.name)
 def test_each_example_is_valid(example):
-    settings = parse_settings(merged(defaults(), read_yaml(example)))
+    settings = Runs(merged(defaults(), read_yaml(example))).settings
     assert settings.dataset not in defaults()["datasets"]
 
 
-@pytest.mark.parametrize("example", [p for p in ALL if p != INDIA], ids=lambda path: path.name)
-def test_each_other_examples_command_plans_the_study(example, tmp_path):
-    """Its files are empty, and its addresses are moved to loopback."""
-    name = read_yaml(example)["dataset"]
+@pytest.mark.parametrize("example", ALL, ids=lambda path: path.name)
+def test_each_examples_command_names_itself_and_targets_that_it_can_make(example):
+    command = re.fullmatch(r"run (.*?)(?:--cores \d+ )?--configfile (.*)", command_in(example))
+    targets = command[1].split()
+    assert command[2] == example.name and set(targets) <= {"all", "robustness", *SECTIONS}
+    run = Runs(merged(defaults(), read_yaml(example)), lambda: targets).chosen
+    assert not any(run.why_not(SECTIONS[name]) for name in targets if name in SECTIONS)
+
+
+def test_every_example_plans_its_paper(tmp_path):
+    """Each is a dataset of one plan. Its files are empty, and its addresses lead to loopback."""
+    datasets = {}
     with Server() as server:
-        dataset = {}
-        for role, entry in read_yaml(example)["datasets"][name].items():
-            location = entry.get("path") if isinstance(entry, dict) else entry
-            if location is None:
-                dataset[role] = {"url": server.url}
-            elif location.startswith("https://"):
-                dataset[role] = re.sub("https://[^/]+", server.url, location)
-            elif role != "label":
-                (tmp_path / location).parent.mkdir(exist_ok=True)
-                (tmp_path / location.replace("*", "1980")).touch()
-        printed = run_its_command(example, tmp_path, {"datasets": {name: dataset}}, "--dry-run")
-    assert "paper" in printed
+        for example in ALL:
+            config = read_yaml(example)
+            dataset = config["datasets"][config["dataset"]]
+            for role, entry in dataset.items():
+                location = entry.get("path") if isinstance(entry, dict) else entry
+                if location is None:
+                    entry["url"] = server.url
+                elif location.startswith("https://"):
+                    dataset[role] = re.sub("https://[^/]+", server.url, location)
+                elif role != "label":
+                    (tmp_path / location).parent.mkdir(exist_ok=True)
+                    (tmp_path / location.replace("*", "1980")).touch()
+            study = {key: config[key] for key in config.keys() - NOT_OF_A_DATASET}
+            datasets[example.stem] = {**dataset, "settings": study}
+        papers = [f"results/{name}/paper.pdf" for name in datasets]
+        printed = Project(tmp_path, {"datasets": datasets}).run("--dry-run", *papers)
+    assert re.search(rf"^write_paper +{len(ALL)}$", printed, re.M)
+
+
+def test_the_sample_of_dell_jones_and_olken_follows_their_rules(tmp_path, monkeypatch):
+    incomes = {"poor": 6.0, "median": 7.0, "rich": 8.0, "unranked": np.nan, "short": 5.0}
+    keys = pd.MultiIndex.from_product([incomes, range(1980, 2006)], names=["fips60_06", "year"])
+    panel = keys.to_frame(index=False).query("fips60_06 != 'short' or year >= 1984")
+    panel = panel.query("fips60_06 != 'rich' or year != 1990").assign(
+        country="Name", parent="P", wtem=20.0, _LAC=1, _MENA=0, _SSAF=0, _WEOFF=0, _EECA=0, _SEAS=0
+    )
+    panel["gdpLCU"] = np.exp(0.02 * (panel["year"] - 1980))
+    panel["lnrgdpl_t0"] = panel["fips60_06"].map(incomes)
+    monkeypatch.chdir(tmp_path)
+    panel.to_stata("panel.dta")
+    monkeypatch.setattr("sys.argv", ["dell_2012_sample.py", "panel.dta"])
+    runpy.run_path(str(EXAMPLES / "dell_2012_sample.py"))
+    sample = pd.read_csv("dell_2012_sample.csv")
+    rows = sample.groupby(["fips60_06", "poor", "area"]).size().to_dict()
+    assert rows == {("poor", 1, "LAC"): 23, ("median", 1, "LAC"): 23, ("rich", 0, "LAC"): 21}
+    np.testing.assert_allclose(sample["g"], 2)
 
 
 @pytest.mark.parametrize("layouts", [["all"], ["states"], ["all", "states"]], ids="+".join)
