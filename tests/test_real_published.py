@@ -76,7 +76,8 @@ def test_burke_and_emerick(real, tmp_path):
     assert long["std_error"] == pytest.approx(0.07819, abs=1e-5)
     assert panel["estimate"] == pytest.approx(-0.597, rel=0.03)
     assert panel["std_error_clustered"] == pytest.approx(0.076, rel=0.03)
-    assert says(" ".join(project.pages()), "Not east of 100°W")
+    text = " ".join(project.pages())
+    assert says(text, "whose centres lie east of 100°W") and says(text, "Not east of 100°W")
 
 
 def test_suicides(real, tmp_path):
@@ -104,5 +105,6 @@ def test_electricity(real, tmp_path):
     project = example("electricity", tmp_path, weather=weather, **files)
     project.run()
     slopes = of_terms(project.json("estimate.json"), "estimate", "dd_over_18", "dd_under_18")
+    assert not project.json("inference.json")["other_models"]
     days_a_month = 365.25 / 12
     assert [days_a_month * slope for slope in slopes] == pytest.approx([5.5, 1.7], rel=0.03)

@@ -55,6 +55,7 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
         "is_by_cpi": any(_CPI_SERIES in file.file + file.origin for file in files),
         "is_from_census": any(_CENSUS in file.origin and file.role == "counties" for file in files),
         "only_parents": scope.only,
+        "region_bounds": results.regions.bounds,
         "excluded_parents": [] if scope.only else [p for p in scope.excluded if p in parents],
         "has_combined_areas": bool(results.regions.parts),
         "lags": len(roles.lags),

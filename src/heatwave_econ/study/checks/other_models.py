@@ -6,6 +6,7 @@ import numpy as np
 
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.study.design import build_design
 from heatwave_econ.study.regression import least_squares
 from heatwave_econ.study.results.assessment import BY_REGION, BY_YEAR, Dynamics, OtherModel
@@ -26,8 +27,10 @@ def other_models(panel: Panel, feature: str, level: float) -> dict[str, OtherMod
         models["year_effects"] = model.changed(time_effects="year")
     elif model.effects == "auto" and has_parents:
         models["parent_year_effects"] = model.changed(time_effects="parent_year")
-    trends = "region" if model.trends == "none" else "none"
-    models[f"{trends}_trends"] = model.changed(trends=trends, trend_degree=1)
+    # An effect for each region in each year leaves no trend to add or to remove.
+    if not any(effect.spans((REGION, YEAR)) for effect in model.fixed_effects(panel.time)):
+        trends = "region" if model.trends == "none" else "none"
+        models[f"{trends}_trends"] = model.changed(trends=trends, trend_degree=1)
     for name, other in models.items():
         if other.fixed_effects(panel.time) != model.fixed_effects(panel.time):
             panels[name] = replace(panel, model=other)
