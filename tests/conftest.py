@@ -35,12 +35,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 collect_ignore = ["guard"]
-SLOWEST = ("test_stored", "test_workflow", "test_sections")
+SLOWEST = ("test_stored", "test_sections", "test_workflow", "test_python", "test_verdict")
 
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no worker is left with one at the end."""
-    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+    order = {name: place for place, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: order.get(item.path.stem, len(order)))
 
 
 @pytest.fixture(autouse=True)

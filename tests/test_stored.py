@@ -122,9 +122,11 @@ def test_a_releases_folder_downloads_and_package_give_the_same_estimates(online,
     server.seen.clear()
     package = tmp_path / "replication"
     results = [f"results/era5/{name}.json" for name in ("inference", "robustness")]
+    # The paper draws on the package's other tables, which only format version 1 must migrate.
+    from_package = ["robustness"] if commit == RELEASES[1] else results
     for opened, targets in (
         (Project(project.folder, config), results),
-        (Project(package, yaml.safe_load((package / "config.yaml").read_text())), ["robustness"]),
+        (Project(package, yaml.safe_load((package / "config.yaml").read_text())), from_package),
     ):
         opened.run(*targets)
         assert estimates(opened) == pytest.approx(expected, rel=1e-6)

@@ -71,7 +71,8 @@ class View(Record):
     @property
     def label(self) -> str:
         effect = "one effect" if self.exposure is None else f"in proportion to {self.exposure}"
-        return f"{self.weights} weights, {effect}"
+        weights = "declared" if self.weights == "equal" else self.weights
+        return f"{weights} weights, {effect}"
 
 
 class Verdict(Record):
