@@ -15,7 +15,8 @@ from support.project import Project
 
 import heatwave_econ as he
 from heatwave_econ.study.estimate.valuation import Valuation
-from heatwave_econ.study.results.estimate import Critical, MainEstimate
+from heatwave_econ.study.results.estimate import MainEstimate
+from heatwave_econ.study.results.sizes import Critical
 
 INDICES = {
     "dd": {"kind": "degree_days", "edges": [10, 29]},

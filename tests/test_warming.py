@@ -38,7 +38,8 @@ from heatwave_econ.sections.warming.uncertainty import mixture_interval, regiona
 from heatwave_econ.sections.warming.warmed import AboutWarmed, departure, warmed_table
 from heatwave_econ.sections.warming.warmer_weather import WarmerWeather
 from heatwave_econ.study.estimate.valuation import Valuation
-from heatwave_econ.study.results.estimate import Coefficients, Critical, Exposure, Term
+from heatwave_econ.study.results.estimate import Coefficients
+from heatwave_econ.study.results.sizes import Critical, Exposure, Term
 from heatwave_econ.workflow import packaging, raw_files
 from heatwave_econ.workflow.runs import Runs
 

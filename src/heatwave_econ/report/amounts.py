@@ -13,7 +13,8 @@ from heatwave_econ.core.time import Time
 from heatwave_econ.report import words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.estimate.valuation import Valuation
-from heatwave_econ.study.results.estimate import MainEstimate, Size, Values
+from heatwave_econ.study.results.estimate import MainEstimate, Values
+from heatwave_econ.study.results.sizes import Size
 
 _MULTIPLES = {"thousands": 1e3, "millions": 1e6, "billions": 1e9}
 _SMOOTH = ("mean", "polynomial", "spline")

@@ -19,7 +19,7 @@ from heatwave_econ.io.parquet import read_table
 from heatwave_econ.report import model_words, words
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, OF_PUBLISHED_PROCEDURE
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.results.estimate import Curve
+from heatwave_econ.study.results.curve import Curve
 
 _READY = "features"
 _WEATHER = {

@@ -14,7 +14,8 @@ from heatwave_econ.report.amounts import amount_heading, amounts, in_money
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.facts.answer import controls_in_words
 from heatwave_econ.report.results import Results
-from heatwave_econ.study.results.estimate import Curve, Headline, Size
+from heatwave_econ.study.results.curve import Curve
+from heatwave_econ.study.results.sizes import Headline, Size
 
 _MOST_TERMS, _MOST_FORMS = 22, 16  # So many rows leave the rest of the table room on its page.
 

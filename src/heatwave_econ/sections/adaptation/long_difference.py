@@ -24,7 +24,8 @@ from heatwave_econ.study.estimate.fitting import Fit, fit
 from heatwave_econ.study.estimate.restating import is_comparable
 from heatwave_econ.study.estimate.specification import Specification, specify
 from heatwave_econ.study.estimation_sample import untrimmed
-from heatwave_econ.study.results.estimate import Critical, MainEstimate, Size
+from heatwave_econ.study.results.estimate import MainEstimate
+from heatwave_econ.study.results.sizes import Critical, Size
 from heatwave_econ.study.roles import MIN_REGIONS
 
 WINDOW_YEARS, MIN_YEARS, MIN_PARENTS = 5, 12, 5

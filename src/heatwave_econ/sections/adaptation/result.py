@@ -6,7 +6,8 @@ import pandas as pd
 
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.time import Time
-from heatwave_econ.study.results.estimate import Equality, Size, Term
+from heatwave_econ.study.results.estimate import Equality
+from heatwave_econ.study.results.sizes import Size, Term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,7 +13,8 @@ from heatwave_econ.study.estimate.equality import Slopes, equality
 from heatwave_econ.study.estimate.fitting import Fit, fit
 from heatwave_econ.study.estimate.restating import restated
 from heatwave_econ.study.estimate.specification import specify
-from heatwave_econ.study.results.estimate import MainEstimate, Size
+from heatwave_econ.study.results.estimate import MainEstimate
+from heatwave_econ.study.results.sizes import Size
 from heatwave_econ.study.roles import MIN_REGIONS
 
 MIN_YEARS = 6

@@ -9,7 +9,8 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import YEAR
 from heatwave_econ.stats.variance import root_of
 from heatwave_econ.study.estimate.fitting import Fit
-from heatwave_econ.study.results.estimate import Coefficients, Critical, Term
+from heatwave_econ.study.results.estimate import Coefficients
+from heatwave_econ.study.results.sizes import Critical, Term
 
 
 def coefficients(

@@ -9,7 +9,8 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.time import Time
 from heatwave_econ.stats.year_blocks import simultaneous_critical
 from heatwave_econ.study.curve_axis import Axis, curve_axis
-from heatwave_econ.study.results.estimate import Coefficients, Curve, CurvePoint, Days
+from heatwave_econ.study.results.curve import Curve, CurvePoint, Days
+from heatwave_econ.study.results.estimate import Coefficients
 
 
 def axis_of(panel: Panel, found: Coefficients) -> Axis | None:

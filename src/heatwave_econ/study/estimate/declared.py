@@ -22,11 +22,10 @@ from heatwave_econ.study.results.estimate import (
     AtValue,
     ByValue,
     Coefficients,
-    Contrast,
-    Critical,
     Lagged,
     MainEstimate,
 )
+from heatwave_econ.study.results.sizes import Contrast, Critical
 from heatwave_econ.study.results.verdict import Lead
 
 _JOINT_TEST, _BAND = 5, 6  # These number the streams of the seed.

@@ -13,7 +13,8 @@ from heatwave_econ.stats.linear import whitening
 from heatwave_econ.stats.variance import root_of
 from heatwave_econ.stats.year_blocks import covariance_by_year, joint_p
 from heatwave_econ.study.estimate.fitting import Fit, places_of
-from heatwave_econ.study.results.estimate import Critical, Equality, Term
+from heatwave_econ.study.results.estimate import Equality
+from heatwave_econ.study.results.sizes import Critical, Term
 
 
 class Slopes(NamedTuple):

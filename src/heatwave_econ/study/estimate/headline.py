@@ -5,7 +5,8 @@ import numpy as np
 from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.study.curve_axis import Axis
 from heatwave_econ.study.estimate.fitting import Fit
-from heatwave_econ.study.results.estimate import AtExposure, Coefficients, Contrast, Headline
+from heatwave_econ.study.results.estimate import Coefficients
+from heatwave_econ.study.results.sizes import AtExposure, Contrast, Headline
 
 HOT_SHARE = 0.99  # A smooth curve is quoted at the value below which this share of the days lie.
 

@@ -5,8 +5,9 @@ import math
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.estimate.coefficients import coefficients
 from heatwave_econ.study.estimate.fitting import Fit
-from heatwave_econ.study.results.estimate import AtExposure, MainEstimate
+from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.restated import Restated
+from heatwave_econ.study.results.sizes import AtExposure
 
 
 def restated(main: MainEstimate, panel: Panel, fitted: Fit) -> Restated:

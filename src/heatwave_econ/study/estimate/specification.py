@@ -14,7 +14,7 @@ from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import crossed, is_nested
 from heatwave_econ.study.design import Effect, by_values, effect_columns, label_rows
 from heatwave_econ.study.estimation_sample import untrimmed
-from heatwave_econ.study.results.estimate import Exposure
+from heatwave_econ.study.results.sizes import Exposure
 
 MIN_YEARS = 4
 """The weather's lags never shorten a study to fewer years than this."""

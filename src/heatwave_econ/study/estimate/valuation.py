@@ -11,7 +11,8 @@ from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.study.design import PARENT, by_labels
 from heatwave_econ.study.load import Study
-from heatwave_econ.study.results.estimate import Coefficients, Size, Values
+from heatwave_econ.study.results.estimate import Coefficients, Values
+from heatwave_econ.study.results.sizes import Size
 
 _EFFECTS_TRIED = 201  # If regions move in opposite directions, a sum's extreme lies inside.
 

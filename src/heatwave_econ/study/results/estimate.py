@@ -2,210 +2,38 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, computed_field
-from scipy.special import stdtr, stdtrit
+from pydantic import computed_field
 
 from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Feature, Group
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Loss
-from heatwave_econ.core.records import Interval, Number, Record
+from heatwave_econ.core.records import Number, Record
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.time import Time
+from heatwave_econ.study.results.curve import Curve
 from heatwave_econ.study.results.dynamics import Dynamics
 from heatwave_econ.study.results.forms import Forms
+from heatwave_econ.study.results.sizes import (
+    Critical,
+    Exposure,
+    Headline,
+    Size,
+    Term,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from heatwave_econ.plots.response import Histogram, Response
 
 _SYNTHETIC = "Synthetic data"
 type Values = Mapping[str, float] | pd.DataFrame
 """These are values by name: one of each, or a table with a row for each region or case."""
-
-
-class Size(Record):
-    """This is an estimate with its uncertainty. It is NaN, and unbounded, if not identified."""
-
-    estimate: Number
-    std_error: Number
-    interval: Interval
-    p: Number = math.nan
-
-    @property
-    def excludes_zero(self) -> bool:
-        return self.interval[0] > 0 or self.interval[1] < 0
-
-    def __str__(self) -> str:
-        return f"{self.estimate:.3g} ({self.interval[0]:.3g} to {self.interval[1]:.3g})"
-
-
-class Term(Size):
-    std_error_by_year: Number
-    """fixest gives this with `cluster = ~year`. No interval uses it."""
-    std_error_clustered: Number = math.nan
-    """fixest gives this with the clusters of `model.cluster`, if there are any."""
-
-
-class Critical(Record):
-    """This turns a standard error into an interval and a p-value that allow for the search."""
-
-    level: float
-    degrees_of_freedom: int
-    tests: Annotated[float, BeforeValidator(lambda n: math.inf if n is None else n)] = 1.0
-    """The search counts as so many independent t tests. It is 1 if there was none."""
-
-    @property
-    def tail(self) -> float:
-        """Return the level at which each of those tests is run, by Šidák's correction."""
-        return -math.expm1(math.log1p(-self.level) / self.tests)
-
-    @property
-    def value(self) -> float:
-        """Return the number of standard errors that an interval reaches to each side."""
-        if self.degrees_of_freedom < 1 or not self.tail:
-            return math.inf
-        return float(-stdtrit(self.degrees_of_freedom, self.tail / 2))
-
-    def reaching(self, value: float) -> Critical:
-        """Count the search as so many tests that an interval reaches at least `value` errors."""
-        tail = min(2 * float(stdtr(max(self.degrees_of_freedom, 1), -value)), self.level)
-        return self.changed(tests=math.log1p(-self.level) / math.log1p(-tail) if tail else math.inf)
-
-    def adjusted(self, p: float) -> float:
-        """Return a single test's p-value as it stands after the search."""
-        return p if self.tests == 1 or p in (0, 1) else -math.expm1(math.log1p(-p) * self.tests)
-
-    def size(self, estimate: float, std_error: float) -> Size:
-        reach = self.value * float(std_error) if std_error else 0.0
-        if not math.isfinite(estimate + reach):
-            return Size(estimate=estimate, std_error=std_error, interval=(-math.inf, math.inf))
-        t = abs(estimate) / std_error if std_error else 0.0
-        return Size(
-            estimate=estimate,
-            std_error=std_error,
-            interval=(estimate - reach, estimate + reach),
-            p=self.adjusted(2 * stdtr(self.degrees_of_freedom, -t)),
-        )
-
-
-class Exposure(Record):
-    """The effect varies with this. Its values are the mean and two percentiles over the regions."""
-
-    column: str
-    """This names it in the formula, where it is less its mean."""
-    mean: float
-    low: float
-    """This is the 10th percentile."""
-    high: float
-    """This is the 90th percentile."""
-
-
-class AtExposure(Record):
-    """This is the headline at a low and a high value of one exposure, with others at their mean."""
-
-    low: Size
-    high: Size
-    difference: Size
-    """This is `high` less `low`."""
-
-
-class Contrast(Record):
-    """This is the change in the weather whose effect is quoted."""
-
-    feature: str
-    """This one leads. Of powers or of a spline's terms, it is the linear one."""
-    words: str
-    """This noun phrase says what changes, such as “one more degree day over 29 °C”."""
-    change: dict[str, float]
-    """That adds this much to each of the features."""
-    at: float | None = None
-    reference: float | None = None
-    """On a smooth daily curve, one day has the value `at` in place of this."""
-
-
-class Headline(Size, Contrast):
-    """This is the contrast's effect on the same period's outcome, on average over the regions."""
-
-    std_error_clustered: Number = math.nan
-    by_exposure: dict[str, AtExposure] = {}
-
-
-class CurvePoint(Size):
-    """`interval` holds at this point alone, and `band` at all of the curve's points at once."""
-
-    x: float
-    band: Interval
-
-
-class Days(Record):
-    """This is a histogram of the days beneath a curve."""
-
-    edges: list[float]
-    days: list[float]
-    """A region's mean year has this many days between each two edges. Under the curve of a
-    period's value, these are shares of the rows."""
-
-
-class Curve(Record):
-    """This is the effect of the weather at each value, against the weather at `reference`."""
-
-    variable: str
-    """This says in words what `x` is."""
-    unit: str
-    per_day: bool
-    """It is true for the effect of one day at `x`, and false for that of a period's value."""
-    is_stepped: bool = False
-    """It is true for bins, each of which has one point, at its middle."""
-    breaks: list[float] = []
-    """The curve jumps or bends at these."""
-    reference: float
-    points: list[CurvePoint]
-    band_critical: Number
-    """The simultaneous band reaches this many standard errors to each side."""
-    days: Days | None = None
-    time: Time = Time.YEAR
-
-    def tidy(self) -> pd.DataFrame:
-        rows = [(p.x, p.estimate, p.std_error, *p.interval, *p.band) for p in self.points]
-        names = ["x", "estimate", "std_error", "low", "high", "band_low", "band_high"]
-        return pd.DataFrame(rows, columns=names)
-
-    @property
-    def drawn(self) -> tuple[Response, Histogram | None]:
-        """Return the curve and the days beneath it, as `response_plot` takes them."""
-        from heatwave_econ.plots.response import Histogram, Response
-
-        table, edges = self.tidy(), None
-        if self.is_stepped:
-            # An open bin reaches as far as its days, or as far again as to its point.
-            x, (first, last) = table["x"], (self.breaks[0], self.breaks[-1])
-            ends = [
-                2 * x.min() - first,
-                2 * x.max() - last,
-                *(self.days.edges if self.days else []),
-            ]
-            edges = np.unique([min(*ends, first), *self.breaks, max(*ends, last)])
-            table = table.set_axis(np.searchsorted(edges, x) - 1).reindex(range(len(edges) - 1))
-        bands = table[["low", "high"]], table[["band_low", "band_high"]]
-        label = "Days a year" if self.per_day else f"Share of {self.time.plural}"
-        days = Histogram(self.days.edges, self.days.days, label) if self.days else None
-        return Response(table["x"], table["estimate"], *bands, edges), days
-
-    def plot(self, unit: str, level: float, marked: float | None = None) -> Figure:
-        """Draw the curve and its bands above the days. `unit` labels the effect's axis."""
-        from heatwave_econ.plots.response import response_plot
-
-        label = ", ".join(filter(None, [capital(self.variable), self.unit]))
-        return response_plot(
-            *self.drawn, label, unit, level=level, reference=self.reference, marked=marked
-        )
 
 
 class Coefficients(Record):

@@ -1,6 +1,7 @@
 """A restated estimate is the main one's headline, from other rows or another model."""
 
-from heatwave_econ.study.results.estimate import Coefficients, Headline
+from heatwave_econ.study.results.estimate import Coefficients
+from heatwave_econ.study.results.sizes import Headline
 
 
 class Restated(Coefficients):
