@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv is only a faster pip here; it lives in .venv with everything else.
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: study test lowest browser benchmarks
+.PHONY: study test test-release lowest browser benchmarks
 
 study: .venv/.study
 	$(BIN)/snakemake --cores 8
@@ -13,7 +13,11 @@ test: .venv/.test browser
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not release"
+
+# These run each earlier release, and the wheel. Run them after any change to a stored format.
+test-release: .venv/.test
+	$(BIN)/pytest --numprocesses 2 -m release
 
 lowest: | $(BIN)/uv
 	tests/lowest.sh $(ARGS)

@@ -101,6 +101,7 @@ def estimates(project):
     }
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("commit", RELEASES.values())
 def test_a_releases_folder_downloads_and_package_give_the_same_estimates(online, commit, tmp_path):
     project, service, server = online

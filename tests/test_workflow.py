@@ -309,6 +309,7 @@ def installed(tmp_path_factory):
     return home / "env/bin/heatwave-econ", packages / "heatwave_econ"
 
 
+@pytest.mark.release
 def test_the_wheel_gives_the_same_bytes_in_tiles_and_after_a_kill(sample, installed, tmp_path):
     command, library = installed
     share_compiled_kernels(library)

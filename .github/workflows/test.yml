@@ -11,6 +11,7 @@ jobs:
       matrix:
         include:
           - {os: ubuntu-latest, target: test}
+          - {os: ubuntu-latest, target: test-release}
           - {os: ubuntu-latest, target: lowest}
           - {os: macos-latest, target: test}
     steps:
