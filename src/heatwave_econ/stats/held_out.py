@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from heatwave_econ.stats.effects import FixedEffects, Term, codes, is_nested
+from heatwave_econ.stats.linear import has_vanished
 
-_VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 _COLLINEAR = 1e-11  # Columns of length one do not identify a direction with less variance.
 
 
@@ -83,7 +83,7 @@ class YearFolds:
         gross = np.einsum("ij,ij->j", values, values)
         values = self._effects.project(values, overwrite=True)
         whole = values.T @ values
-        varies = np.diag(whole) > _VANISHED * gross
+        varies = ~has_vanished(np.diag(whole), gross)
         lengths = np.sqrt(np.where(varies, np.diag(whole), np.inf))
         ends = np.cumsum([common.shape[1], *(block.shape[1] for block in blocks)])
         regressors = [np.r_[1 : ends[0], start:end] for start, end in pairwise(ends)]

@@ -6,6 +6,12 @@ A plain pseudo-inverse drops a small column that stands beside a huge one, such 
 import numpy as np
 
 _COLLINEAR = 1e-12
+_VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
+
+
+def has_vanished(left: np.ndarray, gross: np.ndarray) -> np.ndarray:
+    """Tell whether a projection left only rounding, given sums of squares after and before it."""
+    return left <= _VANISHED * gross
 
 
 def gram_pseudo_inverse(gram: np.ndarray) -> np.ndarray:

@@ -11,13 +11,12 @@ import numpy as np
 
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.stats.effects import FixedEffects, Term
-from heatwave_econ.stats.linear import gram_pseudo_inverse
+from heatwave_econ.stats.linear import gram_pseudo_inverse, has_vanished
 
 _MOST_STEPS, _MOST_HALVINGS = 200, 30
 _SETTLED = 1e-6  # Newton's method squares this error in the step that finds it.
 _FALLING = -0.01  # A separated row's log mean keeps falling by more than this at each step.
 _LEAST_MEAN = 1e-9  # This share of the mean count bounds the weights, which leaves the solution.
-_VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 
 
 class PoissonFit(NamedTuple):
@@ -83,7 +82,7 @@ def _least_squares(
     values = projector.project(np.column_stack([outcome, regressors]), overwrite=True)
     products = values.T @ values
     sizes = np.einsum("i,ij,ij->j", projector.root_weight**2, regressors, regressors)
-    varies = np.diag(products)[1:] > _VANISHED * sizes
+    varies = ~has_vanished(np.diag(products)[1:], sizes)
     slopes = gram_pseudo_inverse(products[1:, 1:] * np.outer(varies, varies)) @ products[1:, 0]
     residual = values[:, 0] - values[:, 1:] @ slopes
     return outcome - residual / np.where(weight > 0, projector.root_weight, np.inf), slopes

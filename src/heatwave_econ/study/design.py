@@ -14,13 +14,12 @@ from heatwave_econ.core.panel import Panel, Roles, free_name
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import FixedEffects, Term, codes, crossed, without_singletons
-from heatwave_econ.stats.linear import pseudo_inverse
+from heatwave_econ.stats.linear import has_vanished, pseudo_inverse
 from heatwave_econ.stats.poisson import fit_poisson
 from heatwave_econ.study.results.assessment import BY_PARENT, BY_REGION, BY_YEAR
 
 PARENT = "parent"
 _MOST_VALUES = 60
-_VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +176,7 @@ def absorbing_effects(effects: Mapping[str, Term], column: np.ndarray) -> str:
     for name in reversed([*effects]):
         if others := [term for other, term in needed.items() if other != name]:
             left = FixedEffects(others).project(column[:, None])
-            if np.vdot(left, left) <= _VANISHED * (column @ column):
+            if has_vanished(np.vdot(left, left), column @ column):
                 del needed[name]
     return f"the effects of {' and '.join(needed)}"
 
@@ -260,7 +259,7 @@ def build_design(
     sizes = np.einsum("ij,ij->i", raw, raw)
     _require_finite(names, sizes)
     values = effects.project(raw.T, overwrite=True)
-    vanished = np.einsum("ij,ij->j", values, values) <= _VANISHED * sizes
+    vanished = has_vanished(np.einsum("ij,ij->j", values, values), sizes)
     constant = [name for name, is_gone in zip(names, vanished, strict=True) if is_gone]
     # A forced bin that no day falls in, or a repeat of others, has nothing to control for.
     varying = {

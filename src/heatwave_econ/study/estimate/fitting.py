@@ -19,6 +19,7 @@ from heatwave_econ.stats.effects import (
     crossed,
     without_singletons,
 )
+from heatwave_econ.stats.linear import has_vanished
 from heatwave_econ.stats.poisson import fit_poisson
 from heatwave_econ.stats.variance import clustered_covariance
 from heatwave_econ.stats.year_blocks import (
@@ -29,7 +30,6 @@ from heatwave_econ.stats.year_blocks import (
 from heatwave_econ.study.design import absorbing_effects, terms_of
 from heatwave_econ.study.estimate.specification import Specification
 
-_VANISHED = 1e-20  # Rounding leaves at most this share of a constant's sum of squares.
 _FEWEST_YEARS = 3  # Two years' residuals mirror each other, and so tell nothing of the error.
 _COLLINEAR = 1e-11  # A column that the others leave this share of adds nothing to them.
 ALONE = "Alone in a fixed effect"
@@ -223,7 +223,7 @@ def fit(specification: Specification) -> Fit:
     raw[:, 0] = response
     sizes = np.einsum("ij,ij->j", raw, raw)
     values = FixedEffects(effects, weight).project(raw, overwrite=True)
-    varies = np.einsum("ij,ij->j", values, values) > _VANISHED * sizes
+    varies = ~has_vanished(np.einsum("ij,ij->j", values, values), sizes)
     outcome, columns = values[:, 0], pd.DataFrame(values[:, 1:], columns=names, copy=False)
     columns, absorbed = columns.loc[:, varies[1:]], list(columns.columns[~varies[1:]])
     residual = outcome
