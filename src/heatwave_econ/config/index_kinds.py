@@ -37,8 +37,9 @@ class Part(NamedTuple):
 class Index(SettingsGroup):
     kind: str
     season: Annotated[str | None, NULLABLE] = None
+    """The index covers this season or quarter, and otherwise the whole year."""
     max_missing_days: Annotated[MissingDays | None, NULLABLE] = None
-    """The default is that of `heatwaves`."""
+    """This replaces `heatwaves.max_missing_days`."""
 
     @property
     def quantities(self) -> tuple[str, ...]:
@@ -95,12 +96,14 @@ class OfOneQuantity(Index):
 
 class DegreeDays(Index):
     kind: Literal["degree_days"]
+    """The degree days between each two edges, and above the last, are summed."""
     edges: Values
+    """These rising values bound the ranges."""
     # The defaults are not written out, since packages name their folders by these settings.
     variable: Annotated[Literal["tmean"] | None, NULLABLE, Field(exclude_if=not_)] = None
     """With `tmean` a day stays at its mean. Otherwise it follows a sine wave from low to high."""
     under: Annotated[bool, Field(exclude_if=not_)] = False
-    """Whether the degrees by which it falls short of the first edge are a feature too."""
+    """The degrees below the first edge are a feature too."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -124,10 +127,14 @@ class DegreeDays(Index):
 
 class Bins(OfOneQuantity):
     kind: Literal["bins"]
+    """The days in each range are counted."""
     variable: QuantityName = "tmean"
+    """This daily quantity is measured."""
     edges: Values
+    """These rising values bound the ranges."""
     omit: Annotated[float | None, NULLABLE] = None
-    """The bin that holds this value is left out. The default is 18 °C, or no rain."""
+    """The bin that holds this value is the reference. Otherwise it is that of 18 °C, or of no
+    rain."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -153,6 +160,7 @@ class Bins(OfOneQuantity):
 
 class DaysBeyond(OfOneQuantity):
     thresholds: Values
+    """Each of these gives a feature."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -178,20 +186,27 @@ class DaysBeyond(OfOneQuantity):
 
 class DaysAbove(DaysBeyond):
     kind: Literal["days_above"]
+    """The days strictly above a threshold are counted."""
     variable: QuantityName = "tmax"
+    """This daily quantity is measured."""
 
 
 class DaysBelow(DaysBeyond):
     kind: Literal["days_below"]
+    """The days strictly below a threshold are counted."""
     variable: QuantityName = "tmin"
+    """This daily quantity is measured."""
 
 
 class Polynomial(OfOneQuantity):
     """Each day's value is raised to each power, and those are summed over the season."""
 
     kind: Literal["polynomial"]
+    """Each day's powers are summed."""
     variable: QuantityName = "tmean"
+    """This daily quantity is measured."""
     degree: Annotated[int, Field(ge=1, le=6)] = 4
+    """This is the highest power."""
 
     @property
     def words(self) -> str:
@@ -211,8 +226,11 @@ class Spline(OfOneQuantity):
     """Each term of a restricted cubic spline in a day's value is summed over the season."""
 
     kind: Literal["spline"]
+    """Each day's terms of a restricted cubic spline are summed."""
     variable: QuantityName = "tmean"
+    """This daily quantity is measured."""
     knots: Values
+    """The spline has these 3 to 12 rising knots."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -239,6 +257,7 @@ class Spline(OfOneQuantity):
 
 class MeanOrTotal(OfOneQuantity):
     degree: Annotated[int, Field(ge=1, le=6)] = 1
+    """The period's value is raised to the powers up to this."""
 
     def group(self, name: str, season: Season, time: Time) -> Group:
         words = self.words + time.suffix(season)
@@ -253,7 +272,9 @@ class MeanOrTotal(OfOneQuantity):
 
 class Mean(MeanOrTotal):
     kind: Literal["mean"]
+    """The days' values are averaged."""
     variable: QuantityName = "tmean"
+    """This daily quantity is measured."""
 
     @property
     def words(self) -> str:
@@ -262,7 +283,9 @@ class Mean(MeanOrTotal):
 
 class Total(MeanOrTotal):
     kind: Literal["total"]
+    """The days' values are summed."""
     variable: QuantityName = "rain"
+    """This daily quantity is measured."""
 
     @property
     def words(self) -> str:

@@ -53,16 +53,25 @@ class OutlinesFile(SettingsGroup):
     key: ClassVar[str]
     """Messages name the settings under this key of the dataset."""
     path: str
+    """This file, folder or URL holds outlines that geopandas reads."""
     id_column: Columns | None = None
+    """This column holds the ids, or these columns together."""
     name_column: str | None = None
+    """This column holds the regions' names."""
     layer: str | None = None
+    """This layer or shapefile is read, if there are several."""
     where: Where = {}
+    """Only such rows are kept, as in `{LEVL_CODE: 3}`."""
     encoding: Encoding | None = None
+    """The shapefile's text has this encoding, whatever its `.cpg` says."""
     east_of: Longitude | None = None
-    """This and the next three keep only the regions whose centres lie so."""
+    """Only regions with centres east of this longitude are kept."""
     west_of: Longitude | None = None
+    """Only those west of it are kept."""
     north_of: Latitude | None = None
+    """Only those north of this latitude are kept."""
     south_of: Latitude | None = None
+    """Only those south of it are kept."""
 
 
 class Counties(OutlinesFile):
@@ -71,15 +80,21 @@ class Counties(OutlinesFile):
     """BEA has no income for the territories, so only `panel.parents` brings their weather."""
 
     combine_areas: bool
+    """Virginia's cities join their counties, and Kalawao joins Maui, as in BEA's tables."""
 
 
 class RegionsFile(OutlinesFile):
     key: ClassVar[str] = "regions"
     parent_column: str | None = None
+    """This column holds each region's larger area, such as its state."""
     unit: str | None = None
+    """The paper calls a region this, such as `district`."""
     units: str | None = None
+    """This is the plural of `unit`, if it is irregular."""
     parent_unit: str | None = None
+    """The paper calls a parent this."""
     parent_units: str | None = None
+    """This is the plural of `parent_unit`."""
 
 
 class TableFile(SettingsGroup):
@@ -88,30 +103,42 @@ class TableFile(SettingsGroup):
     key: ClassVar[str]
     """Messages name the settings under this key of the dataset."""
     path: str
+    """This file, folder or URL holds the table."""
     encoding: Encoding | None = None
+    """Text that is not Unicode has this encoding, such as `cp1252` or `gbk`."""
     sheet: str | None = None
+    """This sheet of a workbook is read."""
     decimal: Literal[".", ","] | None = None
+    """This is the decimal mark, where `1,234` could be read in two ways."""
     crop_year: CropYear | None = None
+    """The crop year `2001-02` is 2001 under `first`, and 2002 under `second`."""
     missing: Annotated[list[str], *LIST] | None = None
-    """An empty list says that no number marks a gap, however much it looks like one."""
+    """These further marks stand for a gap. `[]` says that no number does."""
     not_missing: Annotated[
         list[Annotated[float | str, Field(union_mode="left_to_right")]], *LIST
     ] = []
-    """These numbers or labels are true values, though they look like marks for a gap."""
+    """These are true values, though they look like such marks."""
     zero: Names = []
-    """These marks stand for zero, as a dash does in some publishers' tables."""
+    """These marks stand for zero, as a dash does in some tables."""
 
 
 class DatedTable(TableFile):
     """These settings say where a table of any layout has its regions and periods."""
 
     id_column: Columns | None = None
+    """This column holds the ids, or these columns together."""
     year_column: str | None = None
+    """This column holds the years."""
     quarter_column: str | None = None
+    """This column holds quarters, with or without their year."""
     month_column: str | None = None
+    """This column holds months, likewise."""
     date_column: str | None = None
+    """This column holds a date within each period."""
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
+    """The dates are written so, as in `"%d/%m/%Y"`."""
     where: Where = {}
+    """Only such rows are kept, as in `{Item: Rice}`."""
 
     @property
     def dating_columns(self) -> list[str]:
@@ -133,21 +160,29 @@ class OutcomeTable(TableFile):
     must_cover_study: ClassVar[bool] = True
     """If this is true, the table must reach over the study's years and fit its outlines."""
     deflate: bool
+    """Values are put in the prices of `panel.base_year`, by the dataset's `cpi`."""
 
 
 class Income(OutcomeTable):
     key: ClassVar[str] = "income"
     line: int | None = None
+    """This is BEA's line code. Without it, per capita personal income is read."""
     outcome: str | None = None
+    """The paper calls the line this."""
 
 
 class OutcomeFile(OutcomeTable, DatedTable):
     key: ClassVar[str] = "outcome"
     value_column: str | None = None
+    """This column holds the values. With a column for each period, their names share this."""
     population_column: str | None = None
+    """This column holds the population, for weights, totals and Poisson's exposure."""
     name: str | None = None
+    """The paper calls the outcome this."""
     unit: str | None = None
+    """The outcome is in this unit. `percent` and `fraction` change how effects are worded."""
     per_person: bool = False
+    """The paper may multiply an effect by the population."""
 
 
 class ChannelFile(OutcomeFile):
@@ -155,13 +190,13 @@ class ChannelFile(OutcomeFile):
     transform_setting: ClassVar[str] = "channel.transform"
     must_cover_study: ClassVar[bool] = False
     transform: Transform | None = None
-    """Without one, the channel takes the outcome's transform."""
+    """This replaces `panel.transform` for the channel."""
 
 
 class CovariatesFile(DatedTable):
     key: ClassVar[str] = "covariates"
     average_years: Annotated[tuple[Year, Year], AfterValidator(_in_order)] | None = None
-    """Each variable becomes a fixed trait: its mean from the first of these years to the last."""
+    """Each variable becomes its mean from the first of these years to the last."""
 
 
 class WarmingFiles(SettingsGroup):
@@ -172,4 +207,4 @@ class WarmingFiles(SettingsGroup):
     variable: str | None = None
     """This array serves for all temperatures, whatever else the files hold."""
     per_degree: bool | None = None
-    """The values are per degree of global warming. Without this setting, their units tell."""
+    """The values are per degree of global warming. Otherwise their units tell."""

@@ -76,7 +76,9 @@ class Years(SettingsGroup):
     """An end that is `auto` is the published study's. A ready table replaces it with its own."""
 
     first: Annotated[Year, BeforeValidator(lambda year: 2000 if year == "auto" else year)]
+    """`auto` is 2000, or a ready table's first year. Growth and change start a year later."""
     last: Annotated[Year, BeforeValidator(lambda year: 2019 if year == "auto" else year)]
+    """`auto` is 2019, or a ready table's last year."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -89,10 +91,15 @@ class Measures(SettingsGroup):
     may_be_empty: ClassVar[bool] = False
 
     years: Years
+    """A study takes 5 to 151 years."""
     time: Time = Time.YEAR
+    """A row is a region in such a period. Tests always treat whole years as their blocks."""
     heatwaves: Annotated[Heatwaves | None, NULLABLE]
+    """Every combination of the first five lists is one definition. `null` measures none."""
     seasons: Seasons = {}
+    """Each entry has its first and last month, as in `{growing: [4, 9]}`."""
     indices: Indices = {}
+    """Each entry is a group of features, such as bins. `null` drops one."""
 
     @model_validator(mode="after")
     def _seasons_exist(self) -> Self:

@@ -42,11 +42,11 @@ def _by_name(entries: Any) -> Any:
 
 class Column(SettingsGroup):
     column: str | None = None
-    """Without this, the column has the feature's own name."""
+    """This column is read. Otherwise it has the feature's own name."""
     scale: Annotated[float, Field(gt=0)] | None = None
     """The column is multiplied by this, before any power is taken."""
     unit: str | None = None
-    """This is the unit after scaling."""
+    """This is its unit after scaling."""
     words: str | None = None
     """The paper calls it by this noun phrase."""
 
@@ -55,7 +55,9 @@ class ReadyGroup(Column):
     """A group is one column with its powers, or several columns that share a scale and a unit."""
 
     degree: Annotated[int, Field(ge=1, le=max(_POWERS))] = 1
+    """The powers up to this enter too, as `temp_2` beside `temp`."""
     columns: Annotated[dict[Name, Column], BeforeValidator(_by_name)] = {}
+    """These enter together, as bins do, in place of `column` and `degree`."""
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -111,17 +113,25 @@ class ReadyFeatures(DatedTable):
     key: ClassVar[str] = "weather"
 
     source: Literal["features"]
+    """A table of features by region and period replaces daily weather."""
     features: Annotated[dict[Name, ReadyGroup], BeforeValidator(_by_name)] = {}
-    """Without these, `path` is a folder of tables that the workflow measured, as in a replication
-    package. Such tables describe themselves."""
+    """Each entry is one group. Without any, `path` is a replication package's folder of tables."""
     name_column: str | None = None
+    """This column holds the regions' names."""
     parent_column: str | None = None
+    """This column holds each region's larger area, such as its state."""
     latitude_column: str | None = None
+    """This column places the regions, so that they have neighbours without outlines."""
     longitude_column: str | None = None
+    """This column does likewise."""
     unit: str | None = None
+    """The paper calls a region this, such as `district`."""
     units: str | None = None
+    """This is the plural of `unit`, if it is irregular."""
     parent_unit: str | None = None
+    """The paper calls a parent this."""
     parent_units: str | None = None
+    """This is the plural of `parent_unit`."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -40,19 +40,29 @@ Name = Annotated[str, AfterValidator(_folder_name)]
 
 class Dataset(SettingsGroup):
     label: str | None = None
+    """The paper calls the weather by this name."""
     weather: Annotated[Weather, Field(discriminator="source")]
+    """Its `source` says where the weather comes from."""
     income: Income | None = None
+    """This is BEA's income or GDP by county. Give it or `outcome`."""
     outcome: OutcomeFile | None = None
+    """This is any table of an outcome by region and period."""
     channel: ChannelFile | None = None
-    """This is a second outcome, through which the weather may act."""
+    """This second outcome, through which the weather may act, serves the target `channel`."""
     cpi: str | None = None
+    """This path or URL holds a monthly price index, for whatever is deflated."""
     counties: Counties | None = None
+    """These are outlines of US counties. Give them or `regions`; ready features need neither."""
     regions: RegionsFile | None = None
+    """These are outlines of any regions."""
     population: str | None = None
+    """This table of points or raster weighs cells under `aggregation.weights: population`."""
     covariates: CovariatesFile | None = None
+    """This table holds the variables that `model` names."""
     warming: WarmingFiles | None = None
+    """These grids hold climate models' warming, for the target `warming`."""
     settings: dict[str, Any] = {}
-    """These override the settings for this dataset alone, as a robustness variant does."""
+    """These override the settings for this dataset alone, as a variant does."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -107,20 +117,32 @@ class Specification(Measures):
     may_be_empty: ClassVar[bool] = True
     """A dataset of ready features measures nothing."""
     aggregation: Aggregation
+    """These settings take cells to regions."""
     panel: PanelSettings
+    """These settings make the outcome and choose the sample."""
     model: Model
+    """These settings declare the regression."""
     selection: Selection
+    """These settings are those of the published procedure's two penalised fits."""
     inference: Inference
+    """These settings govern tests and intervals."""
 
 
 class Settings(Specification):
     dataset: str
+    """This entry of `datasets` is studied. It names the folder under `results/`."""
     datasets: dict[Name, Dataset]
+    """Each entry names weather, regions and an outcome."""
     report: Report
+    """These settings shape the paper and the report."""
     robustness: dict[Name, dict[str, Any] | None]
+    """Each variant overrides some settings, for the target `robustness`."""
     compare: Annotated[list[str], *LIST]
+    """The target `compare` sets these datasets beside `dataset`."""
     tiles: Annotated[int, Field(ge=1, le=1000)]
+    """So many jobs share the measuring of the cells. Results do not depend on it."""
     downloads: Downloads
+    """These settings apply to tables and outlines that are given by URL."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

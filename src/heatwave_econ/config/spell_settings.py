@@ -79,22 +79,38 @@ MissingDays = Annotated[int, Field(ge=0, le=MAX_MISSING_DAYS)]
 
 class Heatwaves(SettingsGroup):
     variables: Annotated[list[Temperature], *SOME]
+    """These daily temperatures are compared with their thresholds."""
     percentiles: Annotated[list[Annotated[float, AfterValidator(_hot)]], *LIST]
+    """A hot day is above this percentile of its baseline, from 50 to below 100."""
     window_days: Annotated[list[Annotated[int, Field(ge=1, le=181), AfterValidator(_odd)]], *SOME]
+    """The baseline takes this odd number of days, centred on the calendar day."""
     min_days: Annotated[list[Annotated[int, Field(ge=1, le=366)]], *SOME]
+    """A heatwave lasts at least so many days."""
     baselines: Annotated[list[Literal["fixed", "moving"]], *SOME]
+    """`fixed` takes the years before the study, and `moving` those before each year."""
     baseline_years: Annotated[int, Field(ge=1, le=MAX_BASELINE_YEARS)]
+    """A baseline has so many years."""
     measures: Annotated[list[Annotated[str, AfterValidator(_measure)]], *SOME]
+    """Each is `days`, `longest`, `count` or `excess`, alone or with `_q1` to `_q4` or a season's
+    name. By month or quarter, the default list means its first three."""
     quantile_type: Annotated[int, Field(ge=7, le=8)]
+    """7 is NumPy's linear rule, and 8 is that of ETCCDI and xclim."""
     remove_seasonal_cycle: bool
+    """Each calendar day's mean over the baseline is subtracted first."""
     cross_new_year: bool
+    """A heatwave may run on into January."""
     max_missing_days: MissingDays
+    """A place's period may lack so many days, which count as not hot."""
     baseline_period: Annotated[
         Annotated[tuple[Year, Year], AfterValidator(_period)] | None, NULLABLE
     ] = None
+    """The fixed baseline has this first and last year."""
     cold_percentiles: Annotated[list[Annotated[float, AfterValidator(_cold)]], *LIST] = []
+    """Cold spells lie below these percentiles, from 1 to 50."""
     above: Thresholds = {}
+    """Spells also lie above these thresholds in °C, as in `{tmax: [35]}`."""
     below: Thresholds = {}
+    """Cold spells also lie below these."""
 
     @model_validator(mode="after")
     def _defines_something(self) -> Self:

@@ -29,10 +29,11 @@ class Raster(SettingsGroup):
     """A raster weighs the cells within a region, as one of cropland does."""
 
     path: str
+    """This GeoTIFF, NetCDF or Zarr map weighs the cells, as one of cropland does."""
     name: str | None = None
-    """The paper calls what it holds by this name."""
+    """The paper calls what it holds this."""
     holds: RasterValues | None = None
-    """Without this setting, the raster's own attributes tell."""
+    """Shares and densities are multiplied by a cell's area. Otherwise its attributes tell."""
 
 
 def _path_as_raster(weights: Any) -> Any:
@@ -53,7 +54,10 @@ CellWeights = Annotated[
 
 class Aggregation(SettingsGroup):
     level: Literal["cell", "region", "county"]
+    """`cell` measures each cell and then averages. `region`, or `county`, averages the weather
+    first."""
     weights: CellWeights
+    """Cells within a region are weighted by this."""
 
     @property
     def raster(self) -> Raster | None:
@@ -69,31 +73,51 @@ class Aggregation(SettingsGroup):
 
 class Downloads(SettingsGroup):
     timeout_seconds: Annotated[float, Field(gt=0)]
+    """A request is given up after this long."""
     retries: Annotated[int, Field(ge=0, le=20)]
+    """A failed request is repeated so often."""
 
 
 class SyntheticWeather(SettingsGroup):
     source: Literal["synthetic"]
+    """Weather, counties and incomes are made up, and marked as synthetic."""
     seed: Seed
+    """This fixes what is made up."""
     effect: Annotated[float, Field(ge=-10, le=10)]
+    """A heatwave is given this effect on growth, in percentage points."""
 
 
 class FileWeather(SettingsGroup):
     source: Literal["file"]
+    """Your own grids or tables are read."""
     path: Paths | None = None
+    """These files, folders or patterns hold all variables."""
     tmax: Paths | None = None
+    """These hold the daily highs, in place of `path`."""
     tmin: Paths | None = None
+    """These hold the lows."""
     tmean: Paths | None = None
+    """These hold the means, where there are no highs and lows."""
     rain: Paths | None = None
+    """These hold the rain."""
     dew_point: Paths | None = None
+    """These hold the dew point."""
     names: dict[Literal["tmax", "tmin", "tmean", "rain", "dew_point"], str] | None = None
+    """The files call the variables this, as in `{tmax: hi}`."""
     id_column: Annotated[list[str], *SOME] | None = None
+    """This column holds the ids, or these columns together."""
     encoding: Encoding | None = None
+    """Text that is not Unicode has this encoding, such as `cp1252` or `gbk`."""
     units: Literal["K", "C", "F", "0.1C"] | None = None
+    """Temperatures are in this unit, if the files do not say."""
     rain_units: Literal["mm", "0.1mm", "cm", "m", "in", "mm/s", "mm/h", "m/h", "mm/d"] | None = None
+    """Rain is in this unit, likewise."""
     annual_rain_mm: Annotated[float, Field(gt=0)] | None = None
+    """The median place has about this much rain, where the checks take it for a fault."""
     rain_stamped_at: Literal["start", "end"] | None = None
+    """A day's rain is dated at this end of the day, in a grid without bounds."""
     utc_offset_hours: UtcOffset
+    """Hours are cut into the days of this time zone."""
 
     @model_validator(mode="after")
     def _every_setting_has_files(self) -> Self:
@@ -141,6 +165,7 @@ class FetchedWeather(Downloads):
     """These fields are never stored or printed."""
 
     url: str
+    """The service, or a mirror of it, answers here."""
 
     @property
     def maps_globe(self) -> bool:
@@ -154,12 +179,20 @@ class EarthEngineWeather(FetchedWeather):
     secret = frozenset({"key_file"})
 
     source: Literal["earthengine"]
+    """ERA5 comes from Earth Engine, as published."""
     project: Annotated[str | None, NULLABLE] = None
+    """This Cloud project is used, or else `EARTHENGINE_PROJECT`."""
     key_file: str | None = None
+    """This file holds a service account's key."""
     collection: Literal["era5", "era5_land"]
+    """This reanalysis is read."""
     utc_offset_hours: UtcOffset
+    """Hours are cut into the days of this time zone."""
     cell_positions: Literal["auto", "as_published"]
+    """`auto` checks the daily collection's cells against the hourly one's, and moves them if they
+    are shifted."""
     parallel_requests: Annotated[int, Field(ge=1, le=20)]
+    """So many requests run at once."""
 
     @property
     def maps_globe(self) -> bool:
@@ -171,11 +204,17 @@ class OpenEra5Weather(FetchedWeather):
     transport = FetchedWeather.transport | {"region"}
 
     source: Literal["era5_open"]
+    """ERA5 comes from Earthmover's public store, with no account."""
     utc_offset_hours: UtcOffset
+    """Hours are cut into the days of this time zone."""
     snapshot: Annotated[Annotated[str, Field(pattern="^[0-9A-Z]{20}$")] | None, NULLABLE] = None
+    """This version of the store is read. Otherwise the first download pins the newest."""
     parallel_requests: Annotated[int, Field(ge=1, le=64)]
+    """So many requests run at once."""
     url: Annotated[str, Field(pattern="^https?://[^/]+/[^/]+/.")]
+    """This names the store's host, bucket and prefix."""
     region: str
+    """The bucket lies in this region."""
 
 
 class NclimgridWeather(FetchedWeather):
@@ -183,7 +222,9 @@ class NclimgridWeather(FetchedWeather):
     offers = ("tmax", "tmin", "rain")
 
     source: Literal["nclimgrid"]
+    """NOAA's county averages are read, with no account."""
     shift_tmax: bool
+    """Highs and rain move a day back, since NOAA dates them by the morning after."""
 
 
 Weather = (

@@ -92,22 +92,43 @@ class Model(SettingsGroup):
     """The settings after `jackknife` have defaults here too, as a stored model may lack them."""
 
     feature: Annotated[str | None, NULLABLE]
+    """This one feature is tested, with no search. The estimate holds the rest of its index too."""
     controls: Names
+    """These features, definitions, indices or covariates are controls, transformed as the
+    candidates are."""
     exposures: Names
+    """The effect may vary with these covariates, taken at each region's earliest value."""
     time_effects: Annotated[Literal["year", "parent_year"], GENERAL]
+    """`parent_year`, or `state_year`, adds `parent*year` to the effects."""
     trends: Annotated[Literal["none", "region", "parent"], GENERAL]
+    """Each region or parent has a trend. Under `log` and `level`, the test allows each region one
+    in any case."""
     weights: Annotated[str, Field(min_length=1)]
-    """This is `equal`, `population` or a column of the covariates."""
+    """Rows are weighted by `equal`, `population` or a column of the covariates or the outcome's
+    table."""
     covariates: Names
+    """These columns of the covariates are controls, as they are."""
     jackknife: bool
+    """The half-panel jackknife corrects the published regression's coefficients."""
     response: Annotated[str | None, NULLABLE] = None
+    """This whole index or definition is estimated and tested jointly, with no search."""
     horizon: Annotated[int, Field(ge=0, le=30)] = 5
+    """The effect of one period's weather is followed for so many periods."""
     effects: Literal["auto"] | list[str] = "auto"
+    """Each fixed effect is `region`, `parent`, `year`, `quarter`, `month` or a covariate, which `*`
+    crosses. `auto` is `[region, year]`, or by month `[region*month, year*month]`."""
     trend_degree: Annotated[int, Field(ge=1, le=4)] = 1
+    """The trends are polynomials of this degree."""
     weather_lags: Literal["auto"] | int = "auto"
+    """The weather of up to 36 earlier periods enters. `auto` reaches as far as the outcome's lags
+    and differencing."""
     cluster: list[str] = []
+    """An error clustered by these labels, written as in `effects`, is shown beside the default
+    one."""
     by: Annotated[str | None, NULLABLE] = None
+    """Each value of this covariate, or of `parent`, `quarter` or `month`, has its own slope."""
     family: Literal["linear", "poisson"] = "linear"
+    """`poisson` is for counts, with the population as exposure."""
 
     @field_validator("effects", mode="before")
     @classmethod

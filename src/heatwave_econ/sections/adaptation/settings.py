@@ -38,12 +38,13 @@ def _number_or_spans(periods: Any) -> Any:
 
 class Adaptation(SettingsGroup):
     periods: Annotated[int | list[Span], BeforeValidator(_number_or_spans)] = 2
-    """The estimate's years are cut into this many runs of equal length, or into these spans."""
+    """The years are cut into 2 to 6 equal spans, or into these, as in `[[1970, 1994], [1995,
+    2019]]`."""
     climates: Parts = 3
-    """The regions are sorted by their usual climate into this many sets of equal size."""
+    """The regions are sorted by their usual climate into so many equal sets."""
     long_difference: Annotated[
         Annotated[Spans, Field(min_length=2, max_length=2)] | None, NULLABLE
     ] = None
-    """This holds the early and the late window. None takes the study's first and last years."""
+    """These are its early and late windows. Otherwise it takes the first and last years."""
     east_of: Annotated[Annotated[float, Field(ge=-180, le=180)] | None, NULLABLE] = None
     """The long difference and the panel beside it keep the regions east of this longitude."""

@@ -11,9 +11,10 @@ Columns = Annotated[list[Annotated[str, AfterValidator(str.lower)]], *LIST]
 
 class JointExtremes(SettingsGroup):
     seed: Seed = 1
+    """This fixes the pairs that are drawn."""
     spans: Annotated[int, Field(ge=2, le=10)] = 3
     """The years are cut into so many environments."""
     by_parent: bool = True
     """Parents are environments too."""
     covariates: Annotated[Columns | None, NULLABLE] = None
-    """Name up to five columns of the dataset's covariates. None takes them all."""
+    """Up to five covariates describe the pairs. Otherwise all are taken."""

@@ -9,7 +9,10 @@ from heatwave_econ.core.settings_group import Seed, SettingsGroup
 
 class Methods(SettingsGroup):
     seed: Seed = 1
+    """This fixes the random draws, those of `channel` too."""
     folds: Annotated[int, Field(ge=2, le=20)] = 5
-    """Each fold holds whole years."""
+    """Whole years are dealt into so many folds."""
     trees: Annotated[int, Field(ge=8, le=10_000)] = 200
+    """Forests have so many trees, in `channel` too."""
     climate_regions: Annotated[int, Field(ge=2, le=12)] = 5
+    """The regions are clustered into so many climates."""

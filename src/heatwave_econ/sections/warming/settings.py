@@ -11,7 +11,7 @@ Degrees = Annotated[float, Field(ge=-10, le=15)]
 
 class Warming(SettingsGroup):
     degrees: Annotated[list[Degrees], *SOME, Field(max_length=10)] = [1.0, 2.0, 3.0]
-    """Each scenario adds one of these to every day, in °C. They are also the levels of global
-    warming to which the climate models' patterns are scaled."""
+    """Each scenario adds one of these to every day, in °C. Climate models are scaled to these
+    levels of global warming."""
     add_up: bool = False
-    """Set this to total an outcome that is a count, such as deaths, over the regions."""
+    """An outcome that is a count, such as deaths, is totalled over the regions."""
