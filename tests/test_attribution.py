@@ -1,6 +1,7 @@
 """The paper credits Copernicus as its licence asks."""
 
 import pytest
+from support.drawn import drawn_unrendered
 from support.project import says
 from support.written_study import written_study
 
@@ -15,8 +16,7 @@ def test_the_notice_has_its_year_and_the_data_set_its_doi(tmp_path, monkeypatch,
     results, _ = written_study(tmp_path)
     origin = WeatherOrigin(source="earthengine", collection=collection, download_year=2025)
     monkeypatch.setattr(Results, "weather", origin.changed(cell_degrees=(1, 1)))
-    monkeypatch.setattr("heatwave_econ.report.paper.saved_caption", lambda *_: "A figure.")
-    blocks = manuscript(results, tmp_path, {}).blocks
+    blocks = manuscript(drawn_unrendered(results, tmp_path), tmp_path, {}).blocks
     text = " ".join(plain_text(block.spans) for block in blocks if isinstance(block, Paragraph))
     assert says(text, "modified Copernicus Climate Change Service information 2025")
     [references] = (block for block in blocks if isinstance(block, References))

@@ -7,6 +7,7 @@ import pytest
 import typst
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.drawn import drawn_unrendered
 from support.written_study import written_study
 
 from heatwave_econ.core.errors import InputError
@@ -30,18 +31,20 @@ def writer(results):
     return Writer(*every_fact(results))
 
 
-@pytest.fixture
-def with_text(results, tmp_path, monkeypatch):
-    figures = {e.name for e in results.exhibits if e.kind == "figure"} - {"curves_by_value"}
-    monkeypatch.setattr(
-        "heatwave_econ.report.paper.saved_caption", lambda e, _: e.name in figures and "A caption."
-    )
+@pytest.fixture(scope="module")
+def exhibits(results, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exhibits")
+    drawn_unrendered(results, folder)
+    return folder
 
+
+@pytest.fixture
+def with_text(results, exhibits, tmp_path):
     def written(**sections):
         paths = {name: tmp_path / f"{name}.md" for name in sections}
         for name, text in sections.items():
             paths[name].write_text(text)
-        return manuscript(results, tmp_path, paths)
+        return manuscript(results, exhibits, paths)
 
     return written
 

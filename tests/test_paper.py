@@ -12,12 +12,12 @@ import pytest
 import typst
 from PIL import Image, PngImagePlugin
 from statsmodels.formula.api import ols
+from support.drawn import drawn, drawn_unrendered
 from support.project import pdf_pages, says
 from support.written_study import SMALL, written_study
 
 from heatwave_econ.config.load import defaults, merged, parse_settings
 from heatwave_econ.config.settings import Settings, with_sections
-from heatwave_econ.core.declarations import declared_files
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.regions import Naming
@@ -66,13 +66,6 @@ def unrendered(monkeypatch):
         pdf.touch()
 
     monkeypatch.setattr(drawing, "_save_chart", save)
-
-
-def drawn(results, folder, *more):
-    for group in ("maps", "charts", *more):
-        drawing.draw_exhibits(EXHIBIT_GROUPS[group], results, folder)
-        assert all((folder / file).exists() for file in declared_files(EXHIBIT_GROUPS[group]))
-    return results
 
 
 def text_of(doc):
@@ -325,7 +318,7 @@ def test_a_new_section_needs_only_its_folder(written, tmp_path, monkeypatch):
     paths = {**whole.paths, "toy": folder / "toy.json"}
     results = Results(paths, settings, settings.report, None, whole.scope, [toy])
 
-    assert drawing.draw_exhibits(toy.exhibits, results, folder)[0] == folder / "tables/toy.csv"
+    assert drawing.draw_exhibits(toy.exhibits, results, folder, "toy")[0].name == "toy.csv"
     text = text_of(write_paper(results, folder, {}))
     assert "Section 6 counts counties." in text and "There are 24, of size 5 (Table " in text
     assert text.index("We count 24.") < text.index("Introduction")
@@ -440,10 +433,10 @@ def restated(results, folder, *, rejects, interval):
     ],
 )
 def test_sizes_are_the_estimates_and_claims_need_the_test_too(
-    written, tmp_path, rejects, interval, said, unsaid
+    written, tmp_path, tmp_path, rejects, interval, said, unsaid
 ):
     results = restated(written[0], tmp_path, rejects=rejects, interval=interval)
-    text = text_of(manuscript(results, written[2], {}))
+    text = text_of(manuscript(drawn_unrendered(results, tmp_path), tmp_path, {}))
     terminal = " ".join(" ".join(closing_lines(results)).split())
     assert [phrase for phrase in said if phrase not in text] == []
     assert said[0] in terminal and not re.findall(unsaid, text + terminal)
@@ -521,7 +514,7 @@ def test_an_exhibit_that_no_longer_applies_is_removed(written, tmp_path, unrende
     shutil.copytree(written[2] / "tables", tmp_path / "tables")
     assert (tmp_path / "tables/against_published.csv").exists()
     results, _ = written_study(tmp_path, **RICE)
-    files = drawing.draw_exhibits(EXHIBIT_GROUPS["charts"], results, tmp_path)
+    files = drawing.draw_exhibits(EXHIBIT_GROUPS["charts"], results, tmp_path, "charts")
     assert sorted((tmp_path / "tables").iterdir()) == sorted(
         f for f in files if f.parent.name == "tables"
     )

@@ -14,10 +14,9 @@ ESTIMATES = [
 ]
 MAPPED = ["regions.parquet", "heatwaves.parquet", "growth.parquet", "day_map.parquet"]
 FROM_DAYS = ("hot_days.parquet", "day_map.parquet")
-# The paper finds its texts, and the functions behind its tables, by name.
+# The paper finds its texts, and the sections' code, by name.
 PAPER_CODE = [
     TEMPLATES,
-    *modules_of([*MAPS, *CHARTS]),
     *(module_file(section.package).with_name("text.md") for section in SECTIONS.values()),
     *(module for section in SECTIONS.values() for module in section.modules),
 ]
@@ -47,7 +46,7 @@ def in_paper(wildcards):
 
 def drawn(wildcards):
     groups = ["maps", "charts", *(section.name for section in run_of(wildcards).sections)]
-    return [f"results/{wildcards.dataset}/drawn/{group}.txt" for group in groups]
+    return [f"results/{wildcards.dataset}/drawn/{group}.json" for group in groups]
 
 
 rule describe_sources:
@@ -79,7 +78,7 @@ rule draw_maps:
         unpack(by_stem(MAPPED)),
         stamp=stamp("draw_maps", modules_of(MAPS), may_write=results(possible_files(MAPS))),
     output:
-        drawn="results/{dataset}/drawn/maps.txt",
+        drawn="results/{dataset}/drawn/maps.json",
     params:
         shown=of_run(shown_in_maps),
     log:
@@ -99,7 +98,7 @@ rule draw_charts:
         unpack(by_stem(ESTIMATES)),
         stamp=stamp("draw_charts", modules_of(CHARTS), may_write=results(possible_files(CHARTS))),
     output:
-        drawn="results/{dataset}/drawn/charts.txt",
+        drawn="results/{dataset}/drawn/charts.json",
         exhibits=results(declared_files(CHARTS)),
     params:
         shown=of_run(shown_with),
@@ -181,7 +180,7 @@ for name, section in SECTIONS.items():
             unpack(by_stem([*ESTIMATES, *section.result_files])),
             stamp=stamp(f"draw_{name}", section.modules, results(possible_files(section.exhibits))),
         output:
-            drawn=f"results/{{dataset}}/drawn/{name}.txt",
+            drawn=f"results/{{dataset}}/drawn/{name}.json",
             exhibits=results(declared_files(section.exhibits)),
         params:
             shown=of_run(lambda run, section=section: shown_with(run, section)),

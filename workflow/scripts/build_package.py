@@ -5,6 +5,8 @@ from heatwave_econ.workflow.job import Job, run
 from pathlib import Path
 from typing import Any
 
+from heatwave_econ.io.files import read_record
+from heatwave_econ.report.exhibits.drawn import Drawn
 from heatwave_econ.report.replication.package import build_package
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.registry import SECTIONS
@@ -22,7 +24,7 @@ def main(
     authors_files: list[Path],
 ) -> list[Path]:
     results = Results(job.input, **dict(shown), sections=SECTIONS.values())
-    drawn = [name for path in job.input.drawn for name in path.read_text("utf-8").splitlines()]
+    drawn = [name for path in job.input.drawn for name in read_record(Drawn, path).files]
     estimates = [f for s in results.sections for f in s.result_files if f.endswith(".json")]
     originals = [*(path.name for path in job.input.originals), "estimate.json", *estimates, *drawn]
     if not shown.report.by_region:

@@ -25,7 +25,7 @@ from heatwave_econ.report.document import (
     Tabular,
     plain_text,
 )
-from heatwave_econ.report.exhibits.drawing import make, saved_caption
+from heatwave_econ.report.exhibits.drawn import read_drawn
 from heatwave_econ.report.exhibits.registry import paper_parts
 from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.headline import closing_lines
@@ -109,11 +109,9 @@ def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> 
 
 
 def _exhibits(results: Results, folder: Path) -> Iterator[tuple[str, Picture | Tabular]]:
-    for exhibit in results.exhibits:
-        if exhibit.kind == "figure" and (caption := saved_caption(exhibit, folder)):
-            yield exhibit.key, Picture(exhibit.key, "", caption)
-        elif exhibit.kind == "table" and (table := make(exhibit, results)):
-            yield exhibit.key, Tabular(exhibit.key, "", table)
+    for exhibit, made in read_drawn(results, folder).items():
+        key = exhibit.key
+        yield key, Picture(key, "", made) if isinstance(made, str) else Tabular(key, "", made)
 
 
 def _writer(

@@ -63,12 +63,11 @@ class Results(Study):
     @property
     def exhibits(self) -> list[Exhibit]:
         """List every exhibit that this run's paper can show."""
-        left_out = set() if self.has_benchmark else {*OF_PUBLISHED_PROCEDURE}
-        used = self.catalogue.only([*self.candidates.names, *self.roles.controls])
-        if all(f.label == f.group.label for f in used.features):
-            left_out.add("tables/definitions")  # It would only repeat each name.
-        charts = [chart for chart in CHARTS if chart.key not in left_out]
-        return [*MAPS, *charts, *(one for section in self.sections for one in section.exhibits)]
+        of_sections = (one for section in self.sections for one in section.exhibits)
+        return [one for one in (*MAPS, *CHARTS, *of_sections) if self.shows(one)]
+
+    def shows(self, exhibit: Exhibit) -> bool:
+        return exhibit.key not in OF_PUBLISHED_PROCEDURE or self.has_benchmark
 
     @property
     def time(self) -> Time:
@@ -87,11 +86,11 @@ class Results(Study):
     def has_benchmark(self) -> bool:
         """Tell whether the paper reports the published procedure.
 
-        That is a way to choose among measures of daily weather. A ready panel whose model is named
-        in advance has neither the days nor a choice.
+        That is a way to choose among definitions of a heatwave, so it needs a search among them.
         """
-        model = self.spec.model
-        return self.has_days or (len(self.candidates.features) > 1 and not model.response)
+        groups = self.candidates.groups.values()
+        is_open = self.is_searched and not self.spec.model.response
+        return is_open and any(group.kind == "heatwave" for group in groups)
 
     @property
     def effects(self) -> list[FixedEffect]:

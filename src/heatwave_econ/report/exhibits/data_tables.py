@@ -21,9 +21,11 @@ _MOST_FEATURES = 14
 _MOMENTS: dict[str, Column] = {"mean": ("Mean", words.number), "std": ("S.d.", words.number)}
 
 
-def definitions(results: Results) -> Table:
+def definitions(results: Results) -> Table | None:
     """With a named feature, list only what the model uses."""
     used = results.catalogue.only([*results.candidates.names, *results.roles.controls])
+    if all(feature.label == feature.group.label for feature in used.features):
+        return None  # It would only repeat each name.
     spells = [f for f in used.features if f.group.kind in labels.SPELLS]
     rows: dict[str, dict[str, None]] = {}
     for feature in spells:

@@ -6,11 +6,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PIL import Image
-
 from heatwave_econ.core.declarations import Exhibit
-from heatwave_econ.io.files import atomically, write_text
+from heatwave_econ.io.files import atomically, write_record, write_text
 from heatwave_econ.report import words
+from heatwave_econ.report.exhibits.drawn import Drawn, record_path
 from heatwave_econ.report.exhibits.table import Table, write_csv
 from heatwave_econ.report.latex import table_environment
 from heatwave_econ.report.results import Results
@@ -26,39 +25,35 @@ class Chart(NamedTuple):
     caption: str
 
 
-def draw_exhibits(exhibits: Iterable[Exhibit], results: Results, folder: Path) -> list[Path]:
-    """Write the exhibits under `folder`, and remove those that have nothing to show."""
+def draw_exhibits(
+    exhibits: Iterable[Exhibit], results: Results, folder: Path, group: str
+) -> list[Path]:
+    """Write a group's exhibits and its record, and remove those that have nothing to show."""
     from heatwave_econ.plots.style import house_style
 
-    written = []
+    drawn = Drawn(captions={}, tables={}, files=[])
     for exhibit in exhibits:
         first, second = (folder / file for file in exhibit.files)
         with house_style():
-            made = make(exhibit, results)
+            made = make(exhibit, results) if results.shows(exhibit) else None
             if isinstance(made, Chart):
                 _save_chart(made, results, first, second)
+                drawn.captions[exhibit.key] = made.caption
             elif isinstance(made, Table):
                 _save_table(made, exhibit, results, first, second)
+                drawn.tables[exhibit.key] = made
             else:
                 first.unlink(missing_ok=True)
                 second.unlink(missing_ok=True)
                 continue
-        written += [first, second]
-    return written
+        drawn.files.extend(exhibit.files)
+    write_record(drawn, record_path(folder, group))
+    return [folder / file for file in drawn.files]
 
 
 def make(exhibit: Exhibit, results: Results) -> Any:
     """Return a `Chart`, a `Table`, or None if there is nothing to show."""
     return resolve_name(exhibit.function)(results)
-
-
-def saved_caption(exhibit: Exhibit, folder: Path) -> str | None:
-    """Read the caption from the figure's file, or return None if it was not drawn."""
-    path = folder / f"{exhibit.key}.png"
-    if not path.exists():
-        return None
-    with Image.open(path) as image:
-        return str(image.info["Description"])
 
 
 def _save_chart(chart: Chart, results: Results, pdf: Path, png: Path) -> None:

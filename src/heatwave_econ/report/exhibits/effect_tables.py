@@ -117,12 +117,12 @@ def regression(results: Results) -> Table:
     header = ["", *(f"({i}){' †' if name == 'main' else ''}" for i, name in enumerate(models, 1))]
     return Table(
         f"The published procedure’s regressions of {results.modelled}",
-        data,
         header,
         rows + foot,
         ["left", *("center" for _ in models)],
         note,
         rules=(len(rows),),
+        data=data,
     )
 
 

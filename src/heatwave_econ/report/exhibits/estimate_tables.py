@@ -42,12 +42,12 @@ def coefficients(results: Results) -> Table:
     foot = _foot(_specification(results), len(columns))
     return Table(
         f"The estimate: a {kind}regression of {results.modelled}",
-        data,
         terms.header,
         terms.rows + foot,
         terms.align,
         _note_on_coefficients(results),
         rules=(len(terms.rows),),
+        data=data,
     )
 
 
@@ -250,11 +250,11 @@ def how_much(results: Results) -> Table | None:
         )
     return Table(
         f"{'What' if is_clear else 'Bounds on what'} the effect amounts to, in {outcome.name}",
-        data,
         ["", *(textwrap.fill(heading, 24) for heading, _ in shown.values())],
         rows,
         ["left", *("right" for _ in shown)],
         note,
+        data=data,
     )
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import pandas as pd
+from pydantic import Field
 
 from heatwave_econ.io.parquet import write_safe_csv
 
@@ -17,8 +18,6 @@ _SHORT = 16
 @dataclass(frozen=True, eq=False)
 class Table:
     caption: str
-    data: pd.DataFrame
-    """The CSV has these unrounded values. A column named `…interval` holds pairs."""
     header: list[str]
     """A cell, here or below, may have several lines."""
     rows: list[list[str]]
@@ -27,6 +26,8 @@ class Table:
     note: str = ""
     rules: tuple[int, ...] = ()
     """These rows have a line above them."""
+    data: Annotated[Any, Field(exclude=True)] = None
+    """The CSV has these unrounded values. A table that was stored and read has none."""
 
     @classmethod
     def of(
@@ -45,9 +46,8 @@ class Table:
             for row in (data if shown is None else shown)[list(columns)].astype(object).to_numpy()
         ]
         header = [heading for heading, _ in columns.values()]
-        return cls(
-            caption, data, header, rows, ["left" if w is str else "right" for w in writers], note
-        )
+        align = ["left" if write is str else "right" for write in writers]
+        return cls(caption, header, rows, align, note, data=data)
 
     @property
     def shares(self) -> dict[int, float]:

@@ -64,12 +64,12 @@ def warming_table(results: Results) -> Table:
     return Table(
         f"{'The' if outlook.significant else 'Bounds on the'} change in "
         f"{results.outcome.name}, had the study’s years been warmer",
-        outlook.tidy(),
         header,
         rows,
         ["right" if column else "left" for column in range(len(header))],
         _note(results, outlook),
         tuple(rules),
+        data=outlook.tidy(),
     )
 
 
