@@ -433,7 +433,7 @@ def restated(results, folder, *, rejects, interval):
     ],
 )
 def test_sizes_are_the_estimates_and_claims_need_the_test_too(
-    written, tmp_path, tmp_path, rejects, interval, said, unsaid
+    written, tmp_path, rejects, interval, said, unsaid
 ):
     results = restated(written[0], tmp_path, rejects=rejects, interval=interval)
     text = text_of(manuscript(drawn_unrendered(results, tmp_path), tmp_path, {}))
@@ -449,7 +449,7 @@ def test_an_effect_that_turns_round_is_not_said_to_vanish(written, tmp_path):
     search = results.verdict.changed(persistence="passes", dynamics=dynamics.changed(steps=steps))
     write_record(results.inference.changed(search=search), results.paths["inference"])
     again = Results(results.paths, results.spec, results.report, None, results.scope)
-    text = text_of(manuscript(again, written[2], {}))
+    text = text_of(manuscript(drawn_unrendered(again, tmp_path), tmp_path, {}))
     assert "it has the opposite sign" in text and "cannot be told from zero" not in text
 
 
