@@ -305,8 +305,8 @@ def test_a_valuation_adds_up_each_regions_own_change():
     assert between.effect.estimate == pytest.approx(-value.effect.estimate)
 
     alone = prices.percent(change, np.eye(18)[-1])
-    ends = prices.by_region(change).iloc[-1][["low", "high"]].to_numpy(float)
-    assert alone.interval == pytest.approx(100 * np.expm1(ends / 100))
+    ends = prices.by_region(change).iloc[-1][["percent_low", "percent_high"]]
+    assert alone.interval == pytest.approx(ends.tolist())
     plain = Valuation(found, shares, prices.years, level, None, is_logged=False).value(change)
     assert plain.mean == plain.effect and plain.total is plain.percent is None
 

@@ -305,7 +305,7 @@ def test_counts_are_valued_at_each_values_slope_and_each_seasons_level(by, by_se
     cells = simulated.frame().groupby(["region", "quarter"] if by_season else "region")
     slopes = [found.by.parts[str(value)].headline.estimate for value in cells[by].first()]
     expected = cells["outcome"].mean() * np.expm1(2 * np.array(slopes) / 100)
-    np.testing.assert_allclose(valued["amount"], expected)
+    np.testing.assert_allclose(valued["amount"], expected.groupby("region").mean())
 
 
 def test_burke_hsiang_and_miguels_curve_is_reproduced(real):

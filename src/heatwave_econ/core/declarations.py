@@ -94,6 +94,9 @@ class OptionalSection:
     """Its text comes before this part of the paper."""
     numbers: tuple[str, ...] = ()
     """Its `text.py` may give these live numbers, so an author's text may quote them."""
+    by_region: str = ""
+    """This function, named as `module:name`, adds to the report's costs of each region. It takes
+    the results and their `Valuation`, and gives `Case`s."""
     in_introduction: str = ""
     """This template completes the sentence “Section 7 …” in the introduction."""
     in_abstract: str = ""
@@ -135,7 +138,8 @@ class OptionalSection:
         """List the modules that showing this section imports by name."""
         classes = [kind.partition(":")[0] for kind in self.result_files.values() if kind]
         text = [f"{self.package}.text"] if self._has_text_module else []
-        return sorted({*classes, *text, *modules_of(self.exhibits)})
+        costs = [self.by_region.partition(":")[0]] if self.by_region else []
+        return sorted({*classes, *text, *costs, *modules_of(self.exhibits)})
 
     @property
     def templates(self) -> dict[str, str]:

@@ -49,6 +49,8 @@ class Regions:
     """If regions were kept by their centres, this says where those lie, as “east of 100°W”."""
     out_of_bounds: list[str] = field(default_factory=list)
     """These are the ids of the regions and parts that the bounds left out."""
+    names_out_of_bounds: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """This gives the name and any parent of each of those regions."""
 
     def __len__(self) -> int:
         return len(self.ids)

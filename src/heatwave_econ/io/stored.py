@@ -26,6 +26,7 @@ class AboutRegions(Record):
     aliases: dict[str, str]
     bounds: str = ""
     out_of_bounds: list[str] = []
+    names_out_of_bounds: dict[str, tuple[str, str]] = {}
 
 
 class AboutHistory(Record):

@@ -121,14 +121,14 @@ def amounts(results: Results) -> Amounts | None:
 
     peak = f"The {peak_phrase(feature, time)} ({period_in_words(peak_period, time)})"
     cases = {"one_more": case(capital(headline.words), headline.change, {})}
-    if absent := _absent_with(feature, found):
-        cases["usual"] = case(f"A usual {time}, against none", {}, -usual[absent])
+    if absent := absent_with(feature, found):
+        cases["usual"] = case(f"An average {time}, against none", {}, -usual[absent])
         cases["peak"] = case(f"{peak}, against none", excess, -in_season[absent])
-    cases["excess"] = case(f"{peak}, against a usual one", excess, {})
+    cases["excess"] = case(f"{peak}, against an average one", excess, {})
     return Amounts(peak_period, cases)
 
 
-def _absent_with(feature: Feature, found: MainEstimate) -> list[str]:
+def absent_with(feature: Feature, found: MainEstimate) -> list[str]:
     """List the features that are zero in a period with none of this one, if there can be such."""
     if feature.group.choices:
         return found.names

@@ -210,7 +210,7 @@ def join_outlines(pieces: pd.DataFrame, layer: Layer, naming: Naming) -> Regions
 
 def _within_bounds(regions: Regions, options: OutlinesFile) -> Regions:
     """Keep the regions whose centres lie east, west, north or south of the lines given."""
-    every_id, bounds = regions.ids, []
+    listed, bounds = regions.tidy().fillna({"parent": ""}).set_index(regions.ids), []
     for setting, degrees, lies_beyond in [
         ("east_of", "longitude", operator.gt),
         ("west_of", "longitude", operator.lt),
@@ -230,9 +230,15 @@ def _within_bounds(regions: Regions, options: OutlinesFile) -> Regions:
         side = negative if line < 0 else positive
         bounds.append(f"{setting.replace('_', ' ')} {abs(line):g}°{side}")
     kept = {region: parts for region, parts in regions.parts.items() if region in regions.ids}
-    others = every_id.difference(regions.ids)
+    others = listed.index.difference(regions.ids)
     outside = {*others, *(part for region in others for part in regions.parts.get(region, ()))}
-    return replace(regions, parts=kept, bounds=" and ".join(bounds), out_of_bounds=sorted(outside))
+    return replace(
+        regions,
+        parts=kept,
+        bounds=" and ".join(bounds),
+        out_of_bounds=sorted(outside),
+        names_out_of_bounds={r: (listed.at[r, "name"], listed.at[r, "parent"]) for r in others},
+    )
 
 
 def _files_in(path: Path) -> list[str]:

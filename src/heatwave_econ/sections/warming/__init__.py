@@ -22,5 +22,6 @@ SECTION = OptionalSection(
     optional_dataset_files=("warming",),
     shows=(Exhibit("table", "warming", always=True), Exhibit("figure", "warming")),
     numbers=tuple(f"warming_{name}" for name in _NUMBERS),
+    by_region=f"{__name__}.places:warming_cases",
     in_introduction="extends the result to a warmer climate.",
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.io.parquet import read_table
@@ -15,6 +16,8 @@ from heatwave_econ.study.results.estimate import Coefficients, Values
 from heatwave_econ.study.results.sizes import Size
 
 _EFFECTS_TRIED = 201  # If regions move in opposite directions, a sum's extreme lies inside.
+ENDS = ("", "_low", "_high")
+"""A table by region names the columns of an estimate and of its interval with these."""
 
 
 class Value(NamedTuple):
@@ -85,9 +88,30 @@ class Valuation:
     def weight(self) -> np.ndarray:
         return np.ones(len(self.ids)) if self.people is None else self.people
 
+    @cached_property
+    def regions(self) -> pd.Index:
+        return self.ids.unique(0)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """Give the position of each id's region among `regions`."""
+        return self.regions.get_indexer(self.ids.get_level_values(0))
+
+    @cached_property
+    def season_shares(self) -> sparse.csr_array:
+        """Give each season's `[region, id]` weight in its year: by the outcome, if it is logged."""
+        size = self.level if self.is_logged else np.ones(len(self.ids))
+        size = np.where(np.bincount(self.owners, size)[self.owners] > 0, size, 1)
+        shares = size / np.bincount(self.owners, size)[self.owners]
+        return sparse.csr_array((shares, (self.owners, np.arange(len(size)))))
+
+    def over_seasons(self, values: np.ndarray) -> pd.Series:
+        """Average the values of each region's ids."""
+        return pd.Series(np.bincount(self.owners, values) / np.bincount(self.owners), self.regions)
+
     def loadings(self, change: Values) -> np.ndarray:
         """Return the `[region, term]` multipliers of the estimate's terms."""
-        if isinstance(change, pd.DataFrame):
+        if isinstance(change, pd.DataFrame) and change.index is not self.ids:
             change = change.loc[self.ids]
         loadings = self.estimate.loadings(change, self.exposures, self.shares)
         return np.broadcast_to(loadings, (len(self.ids), loadings.shape[1]))
@@ -103,18 +127,49 @@ class Valuation:
             total=None if self.people is None else self.amount(change, self.people, against),
         )
 
-    def by_region(self, change: Values) -> pd.DataFrame:
-        """Tabulate each region's `effect`, its `low` and `high` ends, and the `amount` that it is.
+    def by_region(self, change: Values, against: Values | None = None) -> pd.DataFrame:
+        """Tabulate what `value` gives for each region alone, over all of its seasons.
 
-        The amount is in the outcome's own unit. A logged outcome has its `percent` too.
+        The columns are the `amount`, which is for one period and in the outcome's own unit, and
+        for a logged outcome the `percent`. Each has `ENDS`, found as in `_sum_of_percents`.
         """
-        sizes = self.estimate.sizes(self.loadings(change))
-        rows = [(size.estimate, *size.interval) for size in sizes]
-        table = pd.DataFrame(rows, self.ids, ["effect", "low", "high"])
+        estimate, shares = self.estimate, self.season_shares
+        sides = np.array([0, -1, 1]) * estimate.critical.value
         if not self.is_logged:
-            return table.assign(amount=table["effect"])
-        share = np.expm1(table["effect"] / 100)
-        return table.assign(amount=self.level * share, percent=100 * share)
+            values, errors = estimate.moments(shares @ self._between(change, against))
+            return self.with_amounts(values[:, None] + np.outer(errors, sides))
+        both = [self.loadings(change), self.loadings({} if against is None else against)]
+        ratios = [np.exp(estimate.moments(loadings)[0] / 100)[:, None] for loadings in both]
+        own, other = (shares @ (r * x) / (shares @ r) for r, x in zip(ratios, both, strict=True))
+        errors = estimate.moments(own - other)[1][:, None]
+        steps = (own - other) @ np.nan_to_num(estimate.covariance) / np.where(errors, errors, 1)
+        after, before = (
+            shares @ (ratio * np.exp(np.outer((x * steps[self.owners]).sum(axis=1), sides) / 100))
+            for ratio, x in zip(ratios, both, strict=True)
+        )
+        return self.with_amounts(100 * (after / before - 1), before)
+
+    def with_amounts(self, changes: np.ndarray, base: np.ndarray | float = 1) -> pd.DataFrame:
+        """Lay out `[region, end]` changes as `by_region` does.
+
+        If the outcome is logged, they are in percent of `base` times the region's mean level.
+        """
+        columns = {"amount": changes}
+        if self.is_logged:
+            level = self.over_seasons(self.level).to_numpy()[:, None]
+            columns = {"percent": changes, "amount": changes / 100 * base * level}
+        names = [name + end for name in columns for end in ENDS]
+        return pd.DataFrame(np.hstack([*columns.values()]), self.regions, names)
+
+    def yearly_effects(self, changes: np.ndarray) -> np.ndarray:
+        """Turn `[id, year, feature]` changes into `[region, year]` effects, without errors."""
+        units = (self.loadings({name: 1}) for name in self.estimate.names)
+        slopes = np.column_stack([self.estimate.moments(unit)[0] for unit in units])
+        # A feature that never changes adds nothing, although it has no slope.
+        effects = np.where(changes == 0, 0, changes * slopes[:, None]).sum(axis=2)
+        if not self.is_logged:
+            return self.season_shares @ effects
+        return 100 * np.log(self.season_shares @ np.exp(effects / 100))
 
     def amount(self, change: Values, weights: np.ndarray, against: Values | None = None) -> Size:
         """Add up the regions' changes in the outcome's own unit, each times its weight."""
