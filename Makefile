@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv is only a faster pip here; it lives in .venv with everything else.
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: study test test-release lowest browser benchmarks
+.PHONY: study test test-release lowest browser benchmarks docs
 
 study: .venv/.study
 	$(BIN)/snakemake --cores 8
@@ -24,6 +24,9 @@ lowest: | $(BIN)/uv
 
 benchmarks: .venv/.test
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+docs: .venv/.study
+	$(BIN)/python docs/generate.py
 
 # The report's tests need Chromium. Where it cannot be installed unattended, they are skipped.
 browser:

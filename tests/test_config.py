@@ -8,7 +8,6 @@ from conftest import GUARD_LOG
 
 from heatwave_econ.config.load import defaults, layered, merged, parse_settings
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.core.settings_group import SettingsGroup
 from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
 from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.raw_files import checked
@@ -171,20 +170,6 @@ def test_a_variant_or_population_file_that_is_missing_is_named(tmp_path, monkeyp
     (tmp_path / "w.nc").touch()
     with pytest.raises(InputError, match=r"datasets\.a\.income: there is no i\.csv"):
         checked(plan(datasets={"a": OWN})["a"])
-
-
-def test_every_setting_is_documented():
-    documented = set(
-        re.findall(
-            r"\w+", " ".join(re.findall(r"`[^`]+`", (PIPELINE / "docs/settings.md").read_text()))
-        )
-    )
-
-    def keys_of(section):
-        return {*section.model_fields}.union(*map(keys_of, section.__subclasses__()))
-
-    keys = keys_of(SettingsGroup)
-    assert keys - documented == set()
 
 
 def test_the_network_guard_records_and_refuses():

@@ -1,14 +1,16 @@
 """The `heatwave-econ` command: the same workflow as a checkout's, in any folder."""
 
 import argparse
+import json
 import runpy
 import shutil
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from heatwave_econ.config.schema import json_schema
 from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE, SNAKEFILE
-from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.sections.registry import SECTIONS, FullSettings
 
 
 def main() -> None:
@@ -17,8 +19,9 @@ def main() -> None:
     )
     parser.add_argument("--version", action="version", version=version("heatwave-econ"))
     commands = parser.add_subparsers(dest="command", required=True)
-    init = commands.add_parser("init", help="write config.yaml into a folder")
+    init = commands.add_parser("init", help="write config.yaml and its schema into a folder")
     init.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    commands.add_parser("schema", help="print the JSON Schema of config.yaml, for editors")
     commands.add_parser(
         "run",
         help="run the study in this folder; any arguments go to Snakemake",
@@ -29,8 +32,10 @@ def main() -> None:
     arguments, for_snakemake = parser.parse_known_args()
     if arguments.command == "run":
         run(for_snakemake)
+    elif parser.parse_args().command == "schema":
+        print(_schema())
     else:
-        initialise(parser.parse_args().folder)
+        initialise(arguments.folder)
 
 
 def initialise(folder: Path) -> None:
@@ -40,9 +45,15 @@ def initialise(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(DEFAULT_CONFIG, config)
+        if not (schema := folder / "config.schema.json").exists():
+            schema.write_text(f"{_schema()}\n", encoding="utf-8")
     except OSError as error:
         sys.exit(f"Error: cannot write {config}: {error.strerror}. Use another folder.")
     print(f"Wrote {config}. Edit it if you like, then run `heatwave-econ run` in that folder.")
+
+
+def _schema() -> str:
+    return json.dumps(json_schema(FullSettings), indent=2)
 
 
 def run(arguments: list[str]) -> None:

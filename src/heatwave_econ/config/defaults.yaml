@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config.schema.json
 # The published study's settings. Edit them here, or override some with `--configfile mine.yaml`.
 # docs/settings.md explains each one.
 
@@ -93,7 +94,7 @@ model:
   controls: [] # features, indices or covariates to force in, transformed as the candidates are
   exposures: [] # columns of the covariates table that the effect may be in proportion to
   jackknife: false # half-panel correction of the bias that lags and county effects cause
-  horizon: 5 # years over which the effect of one year's weather is followed
+  horizon: 5 # periods over which the effect of one period's weather is followed
 
 selection:
   penalty: auto # Group LASSO's; auto lies between the first two definitions to enter

@@ -35,7 +35,7 @@ _ALTERNATIVES = {
     "counties": "regions",
     "regions": "counties",
 }
-_PATH_OR_MAPPING = (*_ALTERNATIVES, "channel", "covariates", "warming")
+PATH_OR_MAPPING = (*_ALTERNATIVES, "channel", "covariates", "warming")
 
 Mapped = dict[str, Any]
 
@@ -54,7 +54,7 @@ def parse_settings(
     """Check a whole configuration. The schema `FullSettings` allows the sections' keys too."""
     config = deepcopy(dict(config))
     fallbacks = config.pop("dataset_defaults", None) or {}
-    _check_fallbacks(fallbacks, ["weather", *_PATH_OR_MAPPING], "dataset_defaults")
+    _check_fallbacks(fallbacks, ["weather", *PATH_OR_MAPPING], "dataset_defaults")
     _check_fallbacks(fallbacks.get("weather", {}), _weather_sources(), "dataset_defaults.weather")
     if isinstance(config.get("datasets"), dict):
         config["datasets"] = {
@@ -105,7 +105,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapped:
             result.pop(_ALTERNATIVES[given], None)
     for key, value in changes.items():
         old = result.get(key)
-        if key in _PATH_OR_MAPPING and isinstance(old, str | list) and isinstance(value, Mapping):
+        if key in PATH_OR_MAPPING and isinstance(old, str | list) and isinstance(value, Mapping):
             old = {"path": old}
         both = isinstance(value, Mapping) and isinstance(old, Mapping)
         if key == "weights" and both and "path" in value:
@@ -203,7 +203,7 @@ def _completed(name: str, entry: Any, fallbacks: Mapped, time: Any) -> Any:
     if source == "synthetic":
         entry = merged({**_sample_files(name, entry, time), "weather": weather}, entry)
     entry = {**entry, "weather": weather}
-    for key in _PATH_OR_MAPPING:
+    for key in PATH_OR_MAPPING:
         given = entry.get(key)
         if isinstance(given, str | list):
             given = {"path": given}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
@@ -60,6 +60,10 @@ def _without_nulls(entries: Any) -> Any:
     return {} if entries is None else entries
 
 
+def _auto_as(usual: int) -> BeforeValidator:
+    return BeforeValidator(lambda year: usual if year == "auto" else year, Year | Literal["auto"])
+
+
 def _cuts_a_quarter(months: tuple[int, int], time: Time) -> bool:
     return time is Time.QUARTER and (months[0] % 3, months[1] % 3) != (1, 0)
 
@@ -75,9 +79,9 @@ Indices = Annotated[
 class Years(SettingsGroup):
     """An end that is `auto` is the published study's. A ready table replaces it with its own."""
 
-    first: Annotated[Year, BeforeValidator(lambda year: 2000 if year == "auto" else year)]
+    first: Annotated[Year, _auto_as(2000)]
     """`auto` is 2000, or a ready table's first year. Growth and change start a year later."""
-    last: Annotated[Year, BeforeValidator(lambda year: 2019 if year == "auto" else year)]
+    last: Annotated[Year, _auto_as(2019)]
     """`auto` is 2019, or a ready table's last year."""
 
     @model_validator(mode="after")

@@ -40,6 +40,10 @@ def _by_name(entries: Any) -> Any:
     }
 
 
+def _short_forms_of(entry: Any) -> BeforeValidator:
+    return BeforeValidator(_by_name, dict[str, entry | str | None] | list[str])
+
+
 class Column(SettingsGroup):
     column: str | None = None
     """This column is read. Otherwise it has the feature's own name."""
@@ -56,7 +60,7 @@ class ReadyGroup(Column):
 
     degree: Annotated[int, Field(ge=1, le=max(_POWERS))] = 1
     """The powers up to this enter too, as `temp_2` beside `temp`."""
-    columns: Annotated[dict[Name, Column], BeforeValidator(_by_name)] = {}
+    columns: Annotated[dict[Name, Column], _short_forms_of(Column)] = {}
     """These enter together, as bins do, in place of `column` and `degree`."""
 
     @model_validator(mode="after")
@@ -114,7 +118,7 @@ class ReadyFeatures(DatedTable):
 
     source: Literal["features"]
     """A table of features by region and period replaces daily weather."""
-    features: Annotated[dict[Name, ReadyGroup], BeforeValidator(_by_name)] = {}
+    features: Annotated[dict[Name, ReadyGroup], _short_forms_of(ReadyGroup)] = {}
     """Each entry is one group. Without any, `path` is a replication package's folder of tables."""
     name_column: str | None = None
     """This column holds the regions' names."""

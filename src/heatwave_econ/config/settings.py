@@ -128,6 +128,10 @@ class Specification(Measures):
     """These settings govern tests and intervals."""
 
 
+VARIABLE = [key for key in Specification.model_fields if key != "inference"]
+"""A variant, or a dataset, may override these settings."""
+
+
 class Settings(Specification):
     dataset: str
     """This entry of `datasets` is studied. It names the folder under `results/`."""
@@ -159,9 +163,10 @@ def with_sections[Part: SettingsGroup](
     base: type[Part], sections: Iterable[OptionalSection], module: str
 ) -> type[Part]:
     """Add a key for each section that has settings. `module` keeps the class as `Full<base>`."""
-    fields: dict[str, Any] = {
-        section.name: (section.settings, Field(default_factory=section.settings))
-        for section in sections
-        if section.settings
-    }
+    fields: dict[str, Any] = {}
+    for section in sections:
+        if section.settings:
+            description = f"These settings serve the target `{section.name}`."
+            field = Field(default_factory=section.settings, description=description)
+            fields[section.name] = (section.settings, field)
     return create_model(f"Full{base.__name__}", __base__=base, __module__=module, **fields)

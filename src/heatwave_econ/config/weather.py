@@ -48,7 +48,7 @@ def _path_as_raster(weights: Any) -> Any:
 CellWeights = Annotated[
     Annotated[Literal["area", "population"], Tag("[word]")] | Annotated[Raster, Tag("[raster]")],
     Discriminator(lambda weights: "[word]" if isinstance(weights, str) else "[raster]"),
-    BeforeValidator(_path_as_raster),
+    BeforeValidator(_path_as_raster, Literal["area", "population"] | Raster | str),
 ]
 
 
@@ -57,7 +57,7 @@ class Aggregation(SettingsGroup):
     """`cell` measures each cell and then averages. `region`, or `county`, averages the weather
     first."""
     weights: CellWeights
-    """Cells within a region are weighted by this."""
+    """Cells within a region are weighted by area, by population, or by the raster at a path."""
 
     @property
     def raster(self) -> Raster | None:

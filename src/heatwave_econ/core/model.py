@@ -45,7 +45,14 @@ def _in_general_terms(value: Any) -> Any:
     return "none" if value in (None, "null", False) else terms.get(str(value), value)
 
 
-GENERAL = BeforeValidator(_in_general_terms)
+_TimeEffects = Literal["year", "parent_year"]
+_Trends = Literal["none", "region", "parent"]
+TimeEffects = Annotated[
+    _TimeEffects, BeforeValidator(_in_general_terms, _TimeEffects | Literal["state_year"])
+]
+Trends = Annotated[
+    _Trends, BeforeValidator(_in_general_terms, _Trends | Literal["county", "state"] | None)
+]
 
 
 class FixedEffect(NamedTuple):
@@ -98,9 +105,9 @@ class Model(SettingsGroup):
     candidates are."""
     exposures: Names
     """The effect may vary with these covariates, taken at each region's earliest value."""
-    time_effects: Annotated[Literal["year", "parent_year"], GENERAL]
-    """`parent_year`, or `state_year`, adds `parent*year` to the effects."""
-    trends: Annotated[Literal["none", "region", "parent"], GENERAL]
+    time_effects: TimeEffects
+    """`parent_year` adds `parent*year` to the effects."""
+    trends: Trends
     """Each region or parent has a trend. Under `log` and `level`, the test allows each region one
     in any case."""
     weights: Annotated[str, Field(min_length=1)]

@@ -24,7 +24,7 @@ SOME = (Field(min_length=1), *LIST)
 NULLABLE = BeforeValidator(_none_from_command_line)
 Names = Annotated[list[str], *LIST]
 Year = Annotated[int, Field(ge=1800, le=2300)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Seed = Annotated[int, Field(ge=0, le=2**32 - 1)]
 
 
 class SettingsGroup(BaseModel):

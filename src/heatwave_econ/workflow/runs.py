@@ -8,15 +8,13 @@ from typing import Any
 
 from heatwave_econ.config.load import merged, parse_settings
 from heatwave_econ.config.measures import NOTHING_MEASURED, Measures
-from heatwave_econ.config.settings import Dataset, Settings, Specification
+from heatwave_econ.config.settings import VARIABLE, Dataset, Settings, Specification
 from heatwave_econ.config.unused import refuse_daily_settings, refuse_unused_settings
 from heatwave_econ.core.declarations import NEEDS_DAYS, OptionalSection
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.sections.registry import SECTIONS, FullSettings, FullSpecification
-
-_VARIABLE = [key for key in Specification.model_fields if key != "inference"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,9 +177,9 @@ def _applied(changes: Mapping[str, Any], main: Settings) -> Mapping[str, Any]:
 
 
 def _changed(config: Mapping[str, Any], changes: Mapping[str, Any], where: str) -> Settings:
-    if others := [key for key in changes if key not in _VARIABLE]:
+    if others := [key for key in changes if key not in VARIABLE]:
         raise InputError(
             f"{where}: a variant cannot change {some(others)}. "
-            f"It can change {', '.join(_VARIABLE)}; for other data, use compare."
+            f"It can change {', '.join(VARIABLE)}; for other data, use compare."
         )
     return parse_settings(merged(config, changes), where, FullSettings)
