@@ -1,5 +1,7 @@
 # Burke, Hsiang and Miguel (2015): growth on temperature and its square. The panel is
 # data/input/GrowthClimateDataset.csv in the authors' archive, https://purl.stanford.edu/wb587wt4560.
+# Their coefficients are from data/output/estimatedCoefficients.csv, as copied in the GitHub
+# repository greenguy33/environmental-bayesian-modeling.
 #   heatwave-econ run --configfile burke_2015_growth.yaml
 dataset: growth
 datasets:

@@ -1,7 +1,10 @@
 # Burke and Emerick (2016): corn east of 100°W, as a yearly panel and as a long difference.
 # Yields and acres are USDA NASS's (https://quickstats.nass.usda.gov), with the columns fips, year,
 # yield_bu_acre and acres_harvested. Outlines are the Census Bureau's, from
-# https://www2.census.gov/geo/tiger/GENZ2018/shp/. docs/published-results.md describes the weather.
+# https://www2.census.gov/geo/tiger/GENZ2018/shp/. docs/findings.md describes the weather.
+# The authors' figures are the means of the bootstraps in their output files. They count their lower
+# degree days from 0 °C, let rain's slope change at 42 cm, and weight the panel by the acres of
+# 1978-2002. Here a county is east of 100°W if the centre of its outline is.
 #   heatwave-econ run all adaptation --configfile burke_2016_corn.yaml
 dataset: corn
 datasets:

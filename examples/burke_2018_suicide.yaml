@@ -1,6 +1,9 @@
 # Burke and others (2018): the suicide rate on the month's temperature, in US counties.
 # The rates are the authors' (https://github.com/sheftneal/NCC2018), saved with the columns fips,
-# year, month, rate and population. docs/published-results.md says how, and describes the weather.
+# year, month, rate and population. The rate is the mean of the men's and the women's in
+# inputs/SuicideCountyMonth_Gender_AgeAdj_FullPeriod.rds, and the population is the Census of 2010's.
+# Their own regression reads another file, with its own weights. Their figure is the mean of
+# inputs/bootstrap_runs/BootstrapMainModel_us.csv. docs/findings.md describes the weather.
 # Outlines are the Census Bureau's, from https://www2.census.gov/geo/tiger/GENZ2018/shp/.
 #   heatwave-econ run --configfile burke_2018_suicide.yaml
 dataset: suicide

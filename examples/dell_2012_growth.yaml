@@ -1,4 +1,5 @@
 # Dell, Jones and Olken (2012), Table 2, column 2: growth on temperature, in rich and poor countries.
+# Their coefficients are from a public replication, prantoine/DellReplicate.jl on GitHub.
 # Take climate_panel.dta from the authors' archive,
 # https://scholar.harvard.edu/files/dell/files/aej_mac2010-0092-reproduction.zip, and run:
 #   python dell_2012_sample.py climate_panel.dta

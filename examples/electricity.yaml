@@ -2,7 +2,7 @@
 # Sales are from EIA's form 861M (https://www.eia.gov/electricity/data/eia861m/), joined in one table
 # with the columns year, month, state and residential_mwh. For the years from 2010, its workbook
 # reads as published: see docs/tables.md. The states' outlines need postal codes, as in the Census
-# Bureau's column STUSPS. docs/published-results.md describes the weather.
+# Bureau's column STUSPS. docs/findings.md describes the weather.
 #   heatwave-econ run --configfile electricity.yaml
 dataset: electricity
 datasets:

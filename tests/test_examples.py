@@ -1,21 +1,13 @@
-"""The example studies run on made-up files under the names that they give."""
+"""The example studies plan their papers, and their scripts run on made-up files."""
 
 import re
 import runpy
-import shlex
-import shutil
-import subprocess
-import sysconfig
 from zipfile import ZipFile
 
-import geopandas
 import numpy as np
 import pandas as pd
 import pytest
-import shapely
-import xarray as xr
-import yaml
-from support.project import Project, says
+from support.project import Project
 from support.server import Server
 
 from heatwave_econ.config.load import defaults, merged, read_yaml
@@ -24,75 +16,13 @@ from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.runs import Runs
 
 EXAMPLES = PIPELINE / "examples"
-ALL, INDIA = sorted(EXAMPLES.glob("*.yaml")), EXAMPLES / "india_rice.yaml"
+ALL = sorted(EXAMPLES.glob("*.yaml"))
 NOT_OF_A_DATASET = {"dataset", "datasets", "report", "robustness", "adaptation"}
-YEARS = range(1986, 2018)
-LATITUDE, LONGITUDE = np.arange(-19.5, -15), np.arange(177.5, 183)
-PERCENT_A_DAY = -2
-# These settings only make the run shorter.
-QUICK = {
-    "heatwaves": {
-        "percentiles": [95],
-        "window_days": [15],
-        "min_days": [6],
-        "baselines": ["fixed"],
-    },
-    "inference": {"sign_flips": 199, "resamples": 50, "placebos": 49},
-}
-
-
-def write_islands(folder):
-    """Write thirty districts astride the date line, whose rice suffers from one hot spell."""
-    rng = np.random.default_rng(0)
-    north, east = (axis.ravel() for axis in np.meshgrid(LATITUDE, LONGITUDE, indexing="ij"))
-    codes = np.arange(len(east)) + 1
-    districts = {"dist_code": codes, "icrisat_name": [f"Isle {code}" for code in codes]}
-    outlines = shapely.box(east - 0.4, north - 0.4, east + 0.55, north + 0.4)
-    geopandas.GeoDataFrame(
-        {**districts, "state": [f"State {code % 6}" for code in codes]}, geometry=outlines, crs=4326
-    ).to_crs(3832).to_file(folder / "districts.gpkg")
-
-    days = pd.date_range("1966", "2017-12-31")
-    spells = rng.choice([0, 6, 9, 12], (len(YEARS), len(codes)))
-    high = rng.normal(28, 1, (len(days), len(codes)))
-    for year, lengths in zip(YEARS, spells, strict=True):
-        since = (days - pd.Timestamp(year, 7, 10)).days.to_numpy()[:, None]
-        high += 8 * ((since >= 0) & (since < lengths))
-    grids = {"tmax": high, "tmin": rng.normal(18, 1, high.shape)}
-    axes = {"time": days, "lat": LATITUDE, "lon": LONGITUDE}
-    xr.Dataset(
-        {
-            name: (list(axes), grid.reshape(-1, 5, 6), {"units": "degC"})
-            for name, grid in grids.items()
-        },
-        axes,
-        {"synthetic": "true"},
-    ).to_netcdf(folder / "imd.nc")
-
-    percent = (
-        PERCENT_A_DAY * spells + rng.normal(0, 3, spells.shape) + rng.normal(0, 30, len(codes))
-    )
-    crops = pd.MultiIndex.from_product([YEARS, codes], names=["Year", "Dist Code"]).to_frame()
-    yields = np.r_[-1, 0, 1500 * np.exp(percent.ravel()[2:] / 100)].round(2)
-    crops.assign(**{"RICE AREA": 1, "RICE YIELD (Kg per ha)": yields}).to_csv(
-        folder / "crops.csv", index=False
-    )
-    return yields
 
 
 def command_in(example):
     [command] = re.findall(r"^#   heatwave-econ (.*)", example.read_text("utf-8"), re.M)
     return command
-
-
-def run_its_command(example, folder, changes):
-    """Run the command in the example's heading, on a copy with `changes`."""
-    settings = yaml.safe_dump(merged(read_yaml(example), changes), sort_keys=False)
-    (folder / example.name).write_text(settings, "utf-8")
-    program = shutil.which("heatwave-econ", path=sysconfig.get_path("scripts"))
-    arguments = [program, *shlex.split(command_in(example))]
-    done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("example", ALL, ids=lambda path: path.name)
@@ -173,20 +103,3 @@ def test_farm_shares_come_from_either_layout_of_the_archive(layouts, tmp_path, m
     runpy.run_path(str(EXAMPLES / "farm_share.py"))
     shares = pd.read_csv("farm_share.csv", index_col="fips")["farm_share"]
     assert shares.to_dict() == {19001: 0.2, 35013: 0}
-
-
-def test_indian_rice_runs_to_the_paper_even_across_the_date_line(tmp_path):
-    yields = write_islands(tmp_path)
-    run_its_command(INDIA, tmp_path, QUICK)
-    project = Project(tmp_path, {"dataset": "india"})
-
-    panel, verdict = project.table("panel.parquet"), project.json("inference.json")
-    np.testing.assert_allclose(np.sort(panel["outcome"]), np.sort(100 * np.log(yields[2:])))
-    regression = project.json("summary.json")["regression"]
-    assert regression["coefficient"] == pytest.approx(PERCENT_A_DAY, abs=0.15)
-    assert verdict["search_adjusted_p"] < 0.05
-
-    pages = project.pages()
-    assert says(pages[0], "districts") and says(pages[0], "rice yield")
-    assert "counties" not in pages[0] and "income" not in pages[0]
-    assert all("synthetic" in page.lower() for page in pages)

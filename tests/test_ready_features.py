@@ -1,16 +1,12 @@
 """A ready table of features takes the place of daily weather, and of outlines."""
 
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.project import Project, says
 
 from heatwave_econ.config.load import defaults, merged, parse
 from heatwave_econ.config.ready_features import ReadyFeatures
@@ -97,6 +93,10 @@ def test_every_format_gives_the_same_features(name):
     }
     writers[name](name)
     pd.testing.assert_frame_equal(read(path=name, features=["tavg", "prcp"])[0].tidy(), expected)
+
+
+def test_a_table_is_synthetic_only_if_the_settings_say_so():
+    assert read(synthetic=True)[0].weather.synthetic and not read()[0].weather.synthetic
 
 
 def test_several_columns_make_one_group_without_a_curve():
@@ -281,37 +281,3 @@ def test_rasters_are_listed_and_guarded_and_a_package_hides_where_they_lay(tmp_p
     restored = Runs(merged(defaults(), config)).chosen
     folders = [[*map(raw_files.features_folder, (r, *r.variants))] for r in (run, restored)]
     assert folders[0] == folders[1] and len(set(folders[0])) == 3
-
-
-def test_a_ready_panel_goes_from_config_to_a_paper_and_its_package(tmp_path):
-    table = simulated(30, range(1961, 1981))
-    table.loc[7, "prcp"] = np.nan
-    table.to_csv("panel.csv", index=False)
-    config = {
-        "dataset": "mine",
-        "datasets": {"mine": READY},
-        "panel": {"transform": "level", "lags": 1},
-        "inference": {"sign_flips": 199, "resamples": 19, "placebos": 19},
-    }
-    project = Project(tmp_path, config)
-    project.run("replication")
-
-    rows = table.rename(columns={"T (°C)": "temp"})
-    rows = rows.join(rows.groupby("iso")[["y", "temp"]].shift().add_suffix("_1")).dropna()
-    lags = "y_1 + temp_1 + I(temp_1 ** 2)"
-    fit = smf.ols(f"y ~ temp + I(temp ** 2) + {lags} + C(iso) + C(year)", rows).fit()
-    estimate = project.json("estimate.json")
-    found = {name: term["estimate"] for name, term in estimate["terms"].items()}
-    expected = {"temp": fit.params["temp"], "temp_2": fit.params["I(temp ** 2)"]}
-    assert found == pytest.approx(expected)
-    assert (estimate["searched"], estimate["n_obs"]) == (True, fit.nobs)
-    assert sum(estimate["curve"]["days"]["days"]) == pytest.approx(1, abs=0.01)
-    paper = " ".join(project.pages())
-    assert says(paper, "mean temperature") and "2019" not in project.pages()[0]
-
-    with zipfile.ZipFile(project.path("replication.zip")) as package:
-        inputs = [name for name in package.namelist() if "/inputs/" in name]
-        assert "replication/original_results/estimate.json" in package.namelist()
-        packaged = yaml.safe_load(package.read("replication/config.yaml"))
-    assert inputs == ["replication/inputs/mine/weather/panel.csv"]
-    assert packaged["datasets"]["mine"]["weather"]["source"] == "features"

@@ -1,7 +1,10 @@
-"""Compute the verdict slowly, from the numbered equations of docs/inference.md.
+"""Compute the verdict slowly, step by step. This is the test's full specification.
 
 It uses dummies, dense matrices and loops, and imports nothing from the package. A series is a
 dict from `(region, period)` to a value, and lacks the cells that are unknown.
+
+docs/methods.md has the outline and the citations. A *place* is a region in one month or quarter of
+the year, or the region itself in a yearly study. There are T years, and B is the lag operator.
 """
 
 from collections import Counter
@@ -83,7 +86,20 @@ class LiteralVerdict:
         self.estimate()
 
     def lay_out_changes(self):
-        """Apply equation 1."""
+        """Lay out y, the change in the outcome, and the controls Z.
+
+        An outcome in levels is differenced first, with its covariates, so its errors may persist.
+        If it skips periods, a change spans the time since the previous date with any data, lags
+        count those dates, and a place's effect is a drift, multiplied by the periods elapsed.
+
+        Z holds lags 1-3 of y, lags 0-3 of each covariate, and lags 0-4 of each forced feature, or
+        up to one more than `weather_lags`; and the `drift` of each covariate and forced feature. Z
+        and the weather x are anomalies, and are zero where unknown. That keeps the first periods,
+        and cannot bias this period's coefficient, since the past does not predict the weather.
+
+        Counts n come as the outcome 100 (z'δ + n/μ - 1), where μ and δ are from the Poisson
+        regression on the covariates, forced features and effects.
+        """
         inputs = self.inputs
         if inputs.is_differenced:
             periods = [t for _, t in inputs.rows]
@@ -136,7 +152,7 @@ class LiteralVerdict:
         return period - (self.earlier(period, 1) or period - 1)
 
     def drift(self, series):
-        """Fit a polynomial in time to each region's season, as equation 1 says."""
+        """Apply D, which fits each place a polynomial in time, of a degree for every 12 years."""
         fitted = {}
         for periods, i in product(self.seasons, range(self.n)):
             degree = max(min(ceil(len(periods) / 12), len(periods) - 3), 0)
@@ -158,7 +174,7 @@ class LiteralVerdict:
         )
 
     def aggregated(self, feature, part, scale, reach=5):
-        """Give the sums of equation 15."""
+        """Give, for each k, the sum of s x(i, τ - k) over the periods τ that a change spans."""
         x = self.weather(feature, part, range(self.dates[0], self.dates[-1] + 1))
         return [
             {
@@ -196,7 +212,13 @@ class LiteralVerdict:
         ]
 
     def view(self, weights, weight, spatial, exposure=None):
-        """Apply equation 2."""
+        """Fit a view by GLS, which is least squares after multiplying by A = L M √W.
+
+        W holds the rows' weights, M projects out the weighted fixed effects, and L whitens each
+        period's map. For an outcome in levels the effects are differenced too. With an exposure, x
+        is multiplied by s, the exposure over `exposure_at`, and M also projects out s by period. e
+        is the residual of Ay on AZ, and ρ holds the coefficients of y's lags.
+        """
         inputs, scale, stated_at = self.inputs, np.ones(self.n), None
         rows = self.rows
         if exposure:
@@ -252,7 +274,11 @@ class LiteralVerdict:
         return result
 
     def precision(self, view):
-        """Apply equation 3."""
+        """Give inverse-variance weights, from the region's other years.
+
+        A row's own year would hold any effect. With v = e²/w, m the median of the regions' mean v,
+        p periods a year, and n rows in the other years, the weight is (n + 4p) / (Σ v + 4p m).
+        """
         squares = {}
         for (i, t), e in zip(view.rows, view.e, strict=True):
             squares.setdefault(i, {})[t] = e**2 / view.weight[i, t]
@@ -270,7 +296,13 @@ class LiteralVerdict:
         return weight
 
     def vecchia(self, shocks):
-        """Apply equation 4."""
+        """Give L, by Vecchia's approximation.
+
+        Row i is the standardised error of predicting i from its 20 nearest predecessors in a fixed
+        shuffle, under the correlation Σ a(k) exp(-d / (k d₀)) for k = 1, 3, 9, 27. d₀ is the usual
+        distance to the nearest one. The a(k) ≥ 0 are fitted to the shocks' products, and are scaled
+        down to sum to at most 0.9.
+        """
         north, east = np.radians(self.inputs.centres).T
         points = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
         distance = np.linalg.norm(points[:, None] - points, axis=2)
@@ -314,7 +346,7 @@ class LiteralVerdict:
         shocks = self.as_map(second, second.e)
         spatial = self.vecchia(shocks) if has_centres else plain
 
-        # This is equation 5.
+        # The efficient view also divides by each period's variance, shrunk towards one.
         squares = {(i, t): (spatial @ shocks)[i, self.periods.index(t)] ** 2 for i, t in self.rows}
         mean, weight = np.mean(list(squares.values())), {}
         for period in self.periods:
@@ -332,7 +364,15 @@ class LiteralVerdict:
         ]
 
     def regressor(self, view, feature, contrast):
-        """Apply equation 6 in every region and period, whether or not it is a row."""
+        """Give a contrast's regressor r in every region and period, whether or not it is a row.
+
+            passing:    r = s (1 - ρ₁B - ρ₂B² - ρ₃B³)(1 - B) x
+            same_year:  r = s (1 - D) x
+
+        Without D, growth that drifts with each region's warming would pass for an effect. Between
+        months or quarters the first is multiplied by 1 - D too, since seasons warm at different
+        rates.
+        """
         kind, part = contrast
 
         def x(i, t, lag):
@@ -357,7 +397,10 @@ class LiteralVerdict:
         return {cell: value - fitted.get(cell, 0.0) for cell, value in values.items()}
 
     def products(self, view, feature, contrast):
-        """Apply equation 7."""
+        """Give P(s,t) = Σ r(i,s) u(i,t) over places i, for years s and t, with u = A'e.
+
+        r is net of the controls, and of each place's mean and any trends of its own.
+        """
         values = self.centred(self.regressor(view, feature, contrast))
         values = self.centred(self.net_of_controls(view, values))
         return self.by_year(values, values.values()).T @ self.by_year(view.rows, view.a.T @ view.e)
@@ -374,7 +417,12 @@ class LiteralVerdict:
         return self.trends(periods) if self.inputs.trends == "region" else []
 
     def inflation(self, crossed):
-        """Apply equation 9."""
+        """Give κ, which corrects for the dependence between years that flips ignore.
+
+        Q is P over its spread, with a zero diagonal. Over the n(d) pairs of years that are d apart,
+        a(d) is the mean of Q'Q and b(d) that of QQ', each summed over the features. Then κ² is Σ
+        n(d) a(d) b(d) / (n(0) a(0) b(0)), but at least T / (T - 1 - the degrees of the trends).
+        """
         n_years, terms = len(self.years), {}
         dated = sorted({t // self.inputs.per_year for t in self.dates})
         for s, t in product(range(n_years), repeat=2):
@@ -390,7 +438,14 @@ class LiteralVerdict:
         return np.sqrt(max(serial, 0 if self.without == "degrees-of-freedom floor" else floor))
 
     def test(self, flips, rng):
-        """Apply equations 8 and 10 to 12."""
+        """Give the statistics, their p-values and the critical values.
+
+        With V = Σ P(s,t)² / (T - 1) over s ≠ t, a score is z(t) = P(t,t) / √V, and the statistic is
+        |Σ z(t)| / κ. A named group has the root of Wald's, with a covariance from the same pairs of
+        years, so it may have more features than there are years. A draw is the largest statistic
+        under random signs, without κ. `critical`, which widens the estimate's intervals after a
+        search, takes normal draws and scores of length one, so no effect makes it grow.
+        """
         n_years, tested, self.t, self.statistic = len(self.years), [], {}, {}
         for (v, view), contrast in product(enumerate(self.views), self.contrasts):
             own, crossed = {}, []
@@ -425,7 +480,11 @@ class LiteralVerdict:
         )
 
     def standard_error(self, view, influence, residual):
-        """Apply equation 13."""
+        """Give a slope's error, clustered by year with a leverage correction, and with a floor.
+
+        The floor sets each year's influence against the other years' residuals, since a few hot
+        years can make the clustered error far too small by chance.
+        """
         h, e = self.by_year(view.rows, influence), self.by_year(view.rows, residual)
         years = len(self.years)
         clustered = crossed = 0.0
@@ -438,7 +497,7 @@ class LiteralVerdict:
         return np.sqrt(clustered if self.without == "variance floor" else max(clustered, crossed))
 
     def cochrane_orcutt(self, view, feature, part):
-        """Apply equation 15."""
+        """Filter out three lags of the errors, for an outcome that skips periods."""
         sums = self.aggregated(feature, part, view.scale)
         x, y_lags, others = view.whitened(*sums), view.z[:, :3], view.z[:, 3:]
         x_lags = [view.whitened(*self.lags(self.without_drift(s), [1, 2, 3])) for s in sums]
@@ -475,7 +534,7 @@ class LiteralVerdict:
         return max(explained, key=explained.get) if explained else (view, feature)
 
     def estimate(self):
-        """Apply equation 14."""
+        """Give each view's slope and interval, which reaches zero unless the view rejects."""
         lead, winner = self.leader()
         self.leading = self.views[lead]
         for v, view in enumerate(self.views):

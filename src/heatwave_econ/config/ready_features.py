@@ -120,6 +120,8 @@ class ReadyFeatures(DatedTable):
     """A table of features by region and period replaces daily weather."""
     features: Annotated[dict[Name, ReadyGroup], _short_forms_of(ReadyGroup)] = {}
     """Each entry is one group. Without any, `path` is a replication package's folder of tables."""
+    synthetic: bool = False
+    """If it is true, the table is made up, and every page and figure of the results says so."""
     name_column: str | None = None
     """This column holds the regions' names."""
     parent_column: str | None = None

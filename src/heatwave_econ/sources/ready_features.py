@@ -59,6 +59,7 @@ def read_features(
     )
     origin = WeatherOrigin(
         source=options.source,
+        synthetic=options.synthetic,
         places=len(ids),
         rows_in_other_years=int((~is_studied).sum()),
         rows_set_aside=set_aside,

@@ -6,7 +6,7 @@ and root-weighted columns X, the influence is X (X'X)^-1, and that of R b is X (
 Years are the clusters. But they are not independent if errors persist, or drift as the weather
 does. So each place's series is also split into a few polynomials in time and a remainder, whose
 years are nearly independent, and the more cautious answer is taken. A *block* is one polynomial, or
-one year of the remainder. docs/inference.md gives the equations.
+one year of the remainder. docs/methods.md gives the equations.
 """
 
 from typing import NamedTuple

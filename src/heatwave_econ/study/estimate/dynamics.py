@@ -3,7 +3,7 @@
 The declared regression is written in changes, with a distributed lag of the weather. Its errors may
 then persist as they like, and a lasting effect needs no more lags than a passing one. Lags go by
 calendar periods even if the outcome skips some. Counts have no changes to take, and keep their
-Poisson regression in levels. docs/inference.md gives the equations.
+Poisson regression in levels. docs/methods.md gives the equations.
 """
 
 from collections.abc import Callable

@@ -3,7 +3,7 @@
 This is a wild cluster bootstrap of the scores by year, with Rademacher weights. If the weather has
 no effect, a year's map of shocks is as likely as its negative, whatever the pattern within it. A
 score is a sum over years, so a flip needs no refitting. The months or quarters of a year share its
-sign. docs/inference.md gives the equations.
+sign. docs/methods.md gives the equations.
 """
 
 from collections.abc import Iterator
