@@ -98,6 +98,8 @@ def test_the_grid_tutorial_recovers_the_planted_curve_across_the_date_line(tmp_p
     assert all("synthetic" in text.lower() for text in pages)
 
 
+# The year effects span the sum of the trends, which moves no slope.
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 def test_the_panel_tutorial_gives_the_regression_a_paper_and_its_package(tmp_path):
     page = DOCS / "own-panel.md"
     study = follow(page, tmp_path)
