@@ -1,21 +1,25 @@
-"""Find an author's own parts of the paper, and check them before there are any results.
+"""Find an author's files in paper/, and check them before there are any results.
 
 Snakemake calls this before the first job, so it imports neither pandas nor Matplotlib.
 """
 
+import re
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import jinja2
 from jinja2 import meta, nodes
 
 from heatwave_econ.core.declarations import OptionalSection
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.report.document import Span
+from heatwave_econ.report import pandoc
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, paper_parts
-from heatwave_econ.report.prose import Writer, faults_in, read_own, refuse_name
-from heatwave_econ.report.references import works
+from heatwave_econ.report.manuscript import Links, Target, label_of, labels_in
+from heatwave_econ.report.markup import check_formulas, parse
+from heatwave_econ.report.prose import LINKS, MARK, Writer, faults_in, read_own, refuse_name, require_key
+from heatwave_econ.report.references import Library
 
+CONTENTS, BIBLIOGRAPHY = "contents.txt", "references.bib"
 _NUMBERS = (
     *("effect", "effect_size", "interval", "size_interval", "interval_low", "interval_high"),
     *("p", "p_is", "t", "critical_t", "level", "confidence"),
@@ -38,67 +42,148 @@ _LISTS = ("figures", "tables", "sections")
 _OTHER_SUFFIXES = (".txt", ".md.txt", ".markdown", ".qmd", ".rmd", ".md")
 
 
-def check_own_text(folder: Path, sections: Iterable[OptionalSection]) -> dict[str, Path]:
-    """Return the author's files in `folder` by the part of the paper that each replaces.
+def check_own_text(
+    folder: Path, known: Iterable[OptionalSection], present: Iterable[OptionalSection]
+) -> dict[str, Path]:
+    """Give the files that a paper with the `present` sections reads, by their names in `folder`.
 
-    An `InputError` names any file that is no part, or has a fault that shows without results.
+    An `InputError` names any file that would be passed over, or has a fault that shows already.
     """
-    sections = list(sections)
-    files = sorted(path for path in folder.glob("[!.]*") if path.is_file())
-    own_text = {path.stem: path for path in files if path.suffix == ".md"}
-    require_known_parts(own_text, sections)
-    for path in files:
-        part, dot, suffix = path.name.lower().partition(".")
-        if (
-            part in paper_parts(sections)
-            and part not in own_text
-            and dot + suffix in _OTHER_SUFFIXES
-        ):
+    known = list(known)
+    found = {path.name: path for path in sorted(folder.glob("[!.]*")) if path.is_file()}
+    files = {
+        name: inside(path, folder.parent)
+        for name, path in found.items()
+        if path.suffix == ".md" or name in (CONTENTS, BIBLIOGRAPHY)
+    }
+    parts = [*dict.fromkeys([*paper_parts(known), *contents(files, known, known)])]
+    for name, path in found.items():
+        part, dot, suffix = name.lower().partition(".")
+        if name in files:
+            if path.suffix == ".md" and path.stem not in parts:
+                with faults_in(path):
+                    refuse_name(path.stem, parts, "section", f"List a new one in {CONTENTS}. There are: {', '.join(parts)}.")
+        elif part in parts and f"{part}.md" not in files and dot + suffix in _OTHER_SUFFIXES:
             raise InputError(f"{path} would not be read. Rename it {part}.md.")
-    if own_text:
-        writer = Writer({}, {}, sections)
-        names, targets = _known_names(writer.jinja, sections), _known_targets(sections)
-        for path in own_text.values():
-            source = read_own(path)
-            with faults_in(path):
-                tree = writer.jinja.parse(source)
-                _check_names(tree, writer.jinja, names)
-                _check_targets(tree, writer.jinja, targets)
-                _check_markdown(tree, writer)
-    return own_text
+        elif name.lower().removesuffix(".txt") == CONTENTS or (path.suffix == ".bib" and BIBLIOGRAPHY not in files):
+            right = BIBLIOGRAPHY if path.suffix == ".bib" else CONTENTS
+            raise InputError(f"{path} would not be read. Rename it {right}.")
+    unread = {f"{part}.md" for part in {*parts} - {*contents(files, known, present)}}
+    files = {name: path for name, path in files.items() if name not in unread}
+    return files | _check_texts(folder, files, known) if files else {}
 
 
-def require_known_parts(own_text: Mapping[str, Path], sections: Iterable[OptionalSection]) -> None:
-    parts = paper_parts(sections)
-    for name, path in own_text.items():
-        if name not in parts:
-            with faults_in(path):
-                refuse_name(name, parts, "section")
+def contents(
+    files: Mapping[str, Path], known: Iterable[OptionalSection], present: Iterable[OptionalSection]
+) -> list[str]:
+    """List the paper's parts in order: as the author's list has them, or else as usual."""
+    usual, possible = paper_parts(present), paper_parts(known)
+    if CONTENTS not in files:
+        return usual
+    own = [name.removesuffix(".md") for name in files if name.endswith(".md")]
+    listed: list[str] = []
+    for number, line in enumerate(read_own(files[CONTENTS]).splitlines(), 1):
+        if part := line.partition("#")[0].strip().removesuffix(".md"):
+            with faults_in(Path(f"{files[CONTENTS]}, line {number}")):
+                if part not in possible and part not in own:
+                    refuse_name(part, [*possible, *own], "section")
+                if part in listed or part == "headline":
+                    raise InputError(f"there is a section {part} already.")
+                require_key(part)
+            listed.append(part)
+    listed += ["references"] * ("references" not in listed)
+    return [part for part in listed if part in usual or part not in possible]
+
+
+def inside(path: Path, study: Path) -> Path:
+    """Pass a path on unless a link leads it out of the study."""
+    if not path.resolve().is_relative_to(study.resolve()):
+        raise InputError(f"{path} links to a file outside the study. Put a copy in its place.")
+    return path
+
+
+def _check_texts(
+    folder: Path, files: Mapping[str, Path], sections: list[OptionalSection]
+) -> dict[str, Path]:
+    """Read each text with all of its branches and a digit for each result, and find its images."""
+    writer, library = Writer({}, {}, sections), Library(files.get(BIBLIOGRAPHY))
+    paths = {name: path for name, path in files.items() if name.endswith(".md")}
+    names, drafts, typed = _known_names(writer.jinja, sections), {}, {}
+    for name, path in paths.items():
+        with faults_in(path):
+            tree = writer.jinja.parse(read_own(path))
+            _check_names(tree, writer.jinja, names)
+            drafts[name] = _draft(tree, writer)
+        is_straight = all(isinstance(one, nodes.Output) for one in tree.body)
+        typed[name] = None if is_straight else " ".join(read_own(path).split())
+    texts = parse(drafts, writer, paths)
+    formulas = {  # A formula that a condition runs through can be checked only once it is filled.
+        paths[name]: [f for f in pandoc.nodes(text, "Math") if f["c"][1] in (typed[name] or f["c"][1])]
+        for name, text in texts.items()
+    }
+    check_formulas(formulas)
+
+    images = {}
+    for name, text in texts.items():
+        for image in pandoc.nodes(text, "Image"):
+            with faults_in(paths[name]):
+                images[image["c"][2][0]] = _image(folder, image["c"][2][0])
+    exhibits = [*MAPS, *CHARTS, *(one for section in sections for one in section.exhibits)]
+    parts = [*paper_parts(sections), *(path.stem for path in paths.values())]
+    labels = [*map(label_of, exhibits), *(f"sec:{part}" for part in parts), *labels_in(texts)]
+    for part in paper_parts(sections):
+        labels += re.findall(r"\{#(\w[\w:.-]*)", _usual_source(writer.jinja, part))
+    links = Links({label: Target(label, "", "1") for label in labels}, library, images)
+    for name, text in texts.items():
+        with faults_in(paths[name]):
+            pandoc.changed(text, links.resolved)
+    library.cited(links.cited)
+    return images
+
+
+def _image(folder: Path, name: str) -> Path:
+    from heatwave_econ.report.typeset import converted
+
+    path, parts = folder / name, PurePosixPath(name.replace("\\", "/")).parts
+    if ":" in name or ".." in parts or parts[:1] == ("/",) or not path.is_file():
+        shown = MARK.sub("{{ … }}", name)[:80]
+        raise InputError(f"there is no image {shown} in {folder}/. Put its file there, and name that.")
+    converted(inside(path, folder.parent), "pdf")
+    return path
+
+
+def _draft(tree: nodes.Template, writer: Writer) -> str:
+    def shown(piece: nodes.Node) -> str:
+        if isinstance(piece, nodes.TemplateData):
+            return piece.data
+        match piece:
+            case nodes.Call(node=nodes.Name(name=name), args=given) if name in LINKS:
+                keys = [key.value for key in given if isinstance(key, nodes.Const)]
+                return LINKS[name](*keys) if keys else writer.marked(1)
+        return writer.marked(1)
+
+    for include in tree.find_all(nodes.Include):
+        if isinstance(include.template, nodes.Const) and not include.ignore_missing:
+            writer.jinja.get_template(include.template.value)
+    pieces = (piece for output in tree.find_all(nodes.Output) for piece in output.nodes)
+    return "".join(map(shown, pieces))
+
+
+def _usual_source(jinja: jinja2.Environment, part: str) -> str:
+    assert jinja.loader is not None
+    return jinja.loader.get_source(jinja, f"{part}.md")[0]
 
 
 def _known_names(jinja: jinja2.Environment, sections: list[OptionalSection]) -> set[str]:
     names = {*_NUMBERS, *_UNITS, *_LISTS, *jinja.globals}
     for section in sections:
         names |= {*section.result_classes, *section.numbers}
-    assert jinja.loader is not None
     for part in [*paper_parts(sections), "phrases", "closing"]:
-        tree = jinja.parse(jinja.loader.get_source(jinja, f"{part}.md")[0])
+        tree = jinja.parse(_usual_source(jinja, part))
         names |= {node.name for node in tree.find_all(nodes.Macro)}
         names |= {node.name for node in tree.find_all(nodes.Name) if part == "phrases"}
         names |= meta.find_undeclared_variables(tree)
     return names
-
-
-def _known_targets(sections: list[OptionalSection]) -> dict[str, tuple[str, list[str]]]:
-    """Map each function that makes a link to what it links to, and to the names that it takes."""
-    exhibits = [*MAPS, *CHARTS, *(one for section in sections for one in section.exhibits)]
-    return {
-        "figure": ("figure", [one.name for one in exhibits if one.kind == "figure"]),
-        "table": ("table", [one.name for one in exhibits if one.kind == "table"]),
-        "section": ("section", paper_parts(sections)),
-        "cite": ("reference", list(works())),
-        "citep": ("reference", list(works())),
-    }
 
 
 def _check_names(tree: nodes.Template, jinja: jinja2.Environment, known: set[str]) -> None:
@@ -116,30 +201,6 @@ def _check_names(tree: nodes.Template, jinja: jinja2.Environment, known: set[str
     for name in tree.find_all(nodes.Name):
         if name.name in unknown:
             _require(name.name, known, "result", name, listed=_NUMBERS)
-
-
-def _check_targets(
-    tree: nodes.Template, jinja: jinja2.Environment, targets: Mapping[str, tuple[str, list[str]]]
-) -> None:
-    for call in tree.find_all(nodes.Call):
-        if isinstance(call.node, nodes.Name) and call.node.name in targets:
-            what, known = targets[call.node.name]
-            for argument in call.args:
-                if isinstance(argument, nodes.Const):
-                    _require(argument.value, known, what, call)
-    for include in tree.find_all(nodes.Include):
-        if isinstance(include.template, nodes.Const) and not include.ignore_missing:
-            jinja.get_template(include.template.value)
-
-
-def _check_markdown(tree: nodes.Template, writer: Writer) -> None:
-    """Read a text with a digit for each result, unless the results decide what it holds."""
-    if all(isinstance(node, nodes.Output) for node in tree.body):
-        pieces = (piece for node in tree.body for piece in node.iter_child_nodes())
-        digit = writer.mark([Span("1")])
-        writer.blocks(
-            "".join(p.data if isinstance(p, nodes.TemplateData) else digit for p in pieces)
-        )
 
 
 def _require(

@@ -1,150 +1,136 @@
-"""Put the manuscript together from its sections and exhibits, and write it in every format."""
+"""Put the manuscript together from its parts and exhibits, and write it in every format."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
-from string import ascii_uppercase
 
-from heatwave_econ.core.errors import InputError
+from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.io.files import atomically
-from heatwave_econ.report import latex, references, typeset, words
+from heatwave_econ.report import formats, latex, typeset, words
 from heatwave_econ.report.atlas import atlas_of
-from heatwave_econ.report.document import (
-    Block,
-    Bullets,
-    Document,
-    Heading,
-    Line,
-    Paragraph,
-    Picture,
-    References,
-    Span,
-    Tabular,
-    plain_text,
-)
 from heatwave_econ.report.exhibits.drawn import read_drawn
 from heatwave_econ.report.exhibits.registry import paper_parts
 from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.headline import closing_lines
 from heatwave_econ.report.html import as_html
-from heatwave_econ.report.own_text import require_known_parts
-from heatwave_econ.report.prose import Writer, refuse_name
+from heatwave_econ.report.manuscript import Manuscript, label_of, placed
+from heatwave_econ.report.markup import check_formulas, parse, unbroken
+from heatwave_econ.report.own_text import BIBLIOGRAPHY, contents
+from heatwave_econ.report.pandoc import Node, attributes, node, nodes, plain_text, text
+from heatwave_econ.report.prose import Writer
+from heatwave_econ.report.references import Library, as_bibtex
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.svg_outlines import svg_outlines
 
 
 def write_paper(
     results: Results, folder: Path, own_text: Mapping[str, Path], threads: int = 1
-) -> Document:
+) -> Manuscript:
     """Write `PAPER_FILES`, report.html and answer.txt in `folder`, which holds the exhibits.
 
-    `own_text` maps a part of the paper to the author's file. Nothing replaces the last paper until
-    every file has been made.
+    `own_text` has the author's files by their names under paper/. Nothing replaces the last paper
+    until every file has been made.
     """
-    with ExitStack() as pending:
+    doc = manuscript(results, folder, own_text)
+    for stem, image in doc.images.items():  # New content has a new name, so this replaces nothing.
+        for kind, content in zip(("pdf", "png"), typeset.converted(image, "pdf", "png"), strict=True):
+            with atomically(folder / f"{stem}.{kind}") as scratch:
+                scratch.write_bytes(content)
+    shown = (f"{image['c'][2][0]}.png" for image in nodes([doc.abstract, doc.blocks], "Image"))
+    pngs = {name: (folder / name).read_bytes() for name in shown}
 
-        def scratch(name: str) -> Path:
-            return pending.enter_context(atomically(folder / name))
-
-        with ThreadPoolExecutor(1) as beside:
-            outlines = beside.submit(svg_outlines, atlas_of(results)) if results.has_maps else None
-            doc = manuscript(results, folder, own_text)
-            source = typeset.as_source(doc)
-            typeset.write_pdf(source, folder, scratch("paper.pdf"))
-        cited = [key for b in doc.blocks if isinstance(b, References) for key in b.entries]
-        shapes = outlines.result() if outlines else None
-        texts = {
-            "paper.typ": source,
-            "paper.tex": latex.as_latex(doc),
-            "paper.bib": latex.as_bibtex(cited),
-            "numbers.tex": latex.as_macros(doc.numbers),
-            "report.html": as_html(doc, results, shapes, folder, threads=threads),
-            "answer.txt": "\n".join([*closing_lines(results), *_terminal_lines(results)]) + "\n",
+    with ThreadPoolExecutor(threads) as pool:
+        bibtex = pool.submit(as_bibtex, [*doc.references.values()])
+        cited = formats.with_citations(doc)
+        lacking = formats.unprintable(cited)
+        source = formats.as_typst(cited)
+        pdf = pool.submit(typeset.as_pdf, source, folder)
+        docx, tex = pool.submit(formats.as_docx, cited, pngs), pool.submit(formats.as_latex, doc)
+        outlines = svg_outlines(atlas_of(results)) if results.has_maps else None
+        page = formats.as_html_paper(cited, pngs)
+        answer = [*closing_lines(results), *_terminal_lines(results)]
+        if lacking:
+            answer.append(f"Letters    No installed font has {some(lacking, 20)}. Install Noto's.")
+        made = {
+            "report.html": as_html(page, results, outlines, folder, threads=threads).encode(),
+            "paper.pdf": pdf.result(),
+            "paper.docx": docx.result(),
+            "paper.typ": source.encode(),
+            "paper.tex": tex.result().encode(),
+            "paper.bib": formats.with_fonts(bibtex.result()).encode(),
+            "numbers.tex": latex.as_macros(doc.numbers).encode(),
+            "answer.txt": "".join(f"{line}\n" for line in answer).encode(),
         }
-        for name, text in texts.items():
-            scratch(name).write_text(text, encoding="utf-8")
+    with ExitStack() as pending:
+        for name, content in made.items():
+            pending.enter_context(atomically(folder / name)).write_bytes(content)
+    for old in folder.glob(f"images/*-{'[0-9a-f]' * 8}.p[dn][fg]"):
+        if f"images/{old.stem}" not in doc.images:
+            old.unlink()
     return doc
 
 
-def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> Document:
-    require_known_parts(own_text, results.known_sections)
-    exhibits = dict(_exhibits(results, folder))
-    present = paper_parts(results.sections)
-    writer, numbers = _writer(results, exhibits, present)
-    sections = {name: _text(writer, name, own_text.get(name)) for name in present}
-    opening = [block for block in sections.pop("abstract") if not isinstance(block, Heading)]
-    abstract = [block for block in opening if isinstance(block, Paragraph)]
-    if abstract != opening:
-        raise InputError(f"{own_text['abstract']}: an abstract can hold only paragraphs.")
-    if "abstract" not in own_text:
-        for section in filter(lambda section: section.in_abstract, results.sections):
-            added = writer.sentence(f"{section.part}/abstract")
-            abstract[-1] = Paragraph([*abstract[-1].spans, Span(" "), *added])
-
-    labels: dict[str, str] = {}
-    home = {exhibit.key: exhibit.part for exhibit in results.exhibits}
-    placed = {
-        name: list(_placed(text, {key: b for key, b in exhibits.items() if home[key] == name}))
-        for name, text in sections.items()
+def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> Manuscript:
+    parts = contents(own_text, results.known_sections, results.sections)
+    drawn = read_drawn(results, folder)
+    facts, numbers = every_fact(results)
+    facts |= {
+        "figures": [one.name for one in drawn if one.kind == "figure" and one.part in parts],
+        "tables": [one.name for one in drawn if one.kind == "table" and one.part in parts],
+        "sections": parts,
+        "announced": [s.part for s in results.sections if s.in_introduction and s.part in parts],
     }
-    blocks = list(_numbered(placed, labels))
-    blocks = [_with_labels(block, labels) for block in blocks]
-    abstract = [Paragraph(_labelled(paragraph.spans, labels)) for paragraph in abstract]
-    spans = (span for block in [*abstract, *blocks] for span in _spans(block))
-    listed = References(references.entries({s.target for s in spans if s.kind == "citation"}))
-    at = next(i for i, b in enumerate(blocks) if isinstance(b, Heading) and b.key == "references")
-    blocks.insert(at + 1, listed)
-    return Document(
-        title=plain_text(writer.phrase("title")),
+    texts = _texts(results, Writer(facts, numbers, results.sections), parts, own_text)
+    doc = Manuscript(
+        title=plain_text(texts.pop("")),
         authors=results.report.authors,
         banner=words.SYNTHETIC if results.synthetic else "",
-        abstract=abstract,
-        blocks=blocks,
-        answer=writer.phrase("headline"),
+        tables={label_of(one): made for one, made in drawn.items() if not isinstance(made, str)},
         numbers=numbers,
     )
 
+    by_part: dict[str, dict[str, Node]] = {}
+    for one, made in drawn.items():
+        caption = text(unbroken(made if isinstance(made, str) else made.caption))
+        image = node("Image", attributes("", "drawn", width="100%"), caption, [one.key, ""])
+        body = [node("Plain", [image])] if isinstance(made, str) else []
+        figure = attributes(label_of(one), one.kind), [None, [node("Plain", caption)]], body
+        by_part.setdefault(one.part, {})[label_of(one)] = node("Figure", *figure)
+    # The exhibits of a part that is left out appear only where another mentions them.
+    homeless = {k: v for part in by_part if part not in parts for k, v in by_part[part].items()}
+    for part in (part for part in parts if part != "abstract"):
+        own = by_part.get(part, {})
+        texts[part] = [*placed([*placed(texts[part], own)], homeless), *own.values()]
+    doc.compose(texts, own_text, Library(own_text.get(BIBLIOGRAPHY)))
+    return doc
 
-def _exhibits(results: Results, folder: Path) -> Iterator[tuple[str, Picture | Tabular]]:
-    for exhibit, made in read_drawn(results, folder).items():
-        key = exhibit.key
-        yield key, Picture(key, "", made) if isinstance(made, str) else Tabular(key, "", made)
 
+def _texts(
+    results: Results, writer: Writer, parts: list[str], own_text: Mapping[str, Path]
+) -> dict[str, list[Node]]:
+    """Give the title under no name, the headline, and each part's text, with its heading."""
+    usual = paper_parts(results.sections)
+    sources = {"": writer.phrase("title"), "headline": writer.phrase("headline")}
+    sources |= {part: writer.usual(part) if part in usual else "" for part in parts}
+    for section in results.sections:
+        if section.in_abstract and {"abstract", section.part} <= {*parts}:
+            added = writer.usual(f"{section.part}/abstract")
+            sources["abstract"] = f"{sources['abstract'].rstrip()}\n{added}"
+    files = {f"{part}.md": own_text[f"{part}.md"] for part in parts if f"{part}.md" in own_text}
+    texts = parse(sources | {name: writer.own(path) for name, path in files.items()}, writer, files)
+    check_formulas({path: texts[name] for name, path in files.items()})
 
-def _writer(
-    results: Results, exhibits: Mapping[str, Block], sections: list[str]
-) -> tuple[Writer, dict[str, str]]:
-    made = {
-        kind: [key.partition("/")[2] for key in exhibits if key.startswith(kind)]
-        for kind in ("figure", "table")
-    }
-
-    def mention(kind: str, name: str) -> Line:
-        if name not in made[kind]:
-            refuse_name(name, made[kind], kind)
-        return [Span("", "exhibit", f"{kind}s/{name}")]
-
-    def section(name: str) -> Line:
-        if name not in sections:
-            refuse_name(name, sections, "section")
-        return [Span("", "section", name)]
-
-    facts, numbers = every_fact(results)
-    facts |= {
-        "figures": made["figure"],
-        "tables": made["table"],
-        "sections": sections,
-        "announced": [one.part for one in results.sections if one.in_introduction],
-        "figure": lambda name: mention("figure", name),
-        "table": lambda name: mention("table", name),
-        "section": section,
-        "cite": references.cite,
-        "citep": references.citep,
-    }
-    return Writer(facts, numbers, results.sections), numbers
+    for name in files:
+        own, heading = texts.pop(name), texts[name.removesuffix(".md")][:1]
+        # An author's text keeps the usual heading, unless it starts with one that can stand for it.
+        level = [blocks[0]["c"][0] if blocks and blocks[0]["t"] == "Header" else 9 for blocks in (heading, own)]
+        texts[name.removesuffix(".md")] = own if level[1] <= level[0] else heading + own
+    if "abstract" in texts:
+        texts["abstract"] = [block for block in texts["abstract"] if block["t"] != "Header"]
+        if any(block["t"] != "Para" for block in texts["abstract"]):
+            raise InputError(f"{own_text['abstract.md']}: an abstract can hold only paragraphs.")
+    return texts
 
 
 def _terminal_lines(results: Results) -> list[str]:
@@ -153,73 +139,4 @@ def _terminal_lines(results: Results) -> list[str]:
     if not sections:
         return []
     writer = Writer(*every_fact(results), sections)
-    return [plain_text(writer.sentence(f"{section.part}/terminal")) for section in sections]
-
-
-def _text(writer: Writer, name: str, own: Path | None) -> list[Block]:
-    """A user's text keeps the usual heading, unless it starts with one that can stand for it."""
-    if own is None:
-        return writer.usual(name)
-    text, usual = writer.own(own), writer.usual(name)[:1]
-    heading = usual[0] if usual and isinstance(usual[0], Heading) else None
-    if heading is None or (
-        text and isinstance(text[0], Heading) and text[0].level <= heading.level
-    ):
-        return text
-    return [heading, *text]
-
-
-def _placed(text: list[Block], exhibits: Mapping[str, Block]) -> Iterator[Block]:
-    waiting = dict(exhibits)
-    for block in text:
-        yield block
-        yield from (waiting.pop(span.target) for span in _spans(block) if span.target in waiting)
-    yield from waiting.values()
-
-
-def _numbered(sections: Mapping[str, list[Block]], labels: dict[str, str]) -> Iterator[Block]:
-    """Number headings and exhibits as Typst and LaTeX do, and note each one's label."""
-    counts: Counter[tuple[str, bool]] = Counter()
-    place, was_appendix = [0, 0, 0], False
-    appendix = list(sections)[list(sections).index("references") + 1 :]
-    for name, blocks in sections.items():
-        is_appendix = name in appendix
-        if is_appendix and not was_appendix:
-            place, was_appendix = [0, 0, 0], True
-        for position, block in enumerate(blocks):
-            if isinstance(block, Heading):
-                key = f"{name}-{position}" if name in labels else name
-                number = ""
-                if name != "references":
-                    place = [*place[: block.level - 1], place[block.level - 1] + 1, 0, 0][:3]
-                    first = ascii_uppercase[(place[0] - 1) % 26] if is_appendix else place[0]
-                    number = ".".join(map(str, [first, *place[1 : block.level]]))
-                labels[key] = number and f"{'Appendix' if is_appendix else 'Section'} {number}"
-                block = replace(block, number=number, key=key)
-            elif isinstance(block, Picture | Tabular):
-                counts[block.kind, is_appendix] += 1
-                number = f"{'A' if is_appendix else ''}{counts[block.kind, is_appendix]}"
-                block = replace(block, label=f"{block.kind.capitalize()} {number}")
-                labels[block.key] = block.label
-            yield block
-
-
-def _spans(block: Block) -> Line:
-    if isinstance(block, Bullets):
-        return [span for entry in block.entries for span in entry]
-    return block.spans if isinstance(block, Paragraph) else []
-
-
-def _with_labels(block: Block, labels: Mapping[str, str]) -> Block:
-    if isinstance(block, Bullets):
-        return replace(block, entries=[_labelled(entry, labels) for entry in block.entries])
-    return Paragraph(_labelled(block.spans, labels)) if isinstance(block, Paragraph) else block
-
-
-def _labelled(line: Line, labels: Mapping[str, str]) -> Line:
-    def labelled(span: Span) -> Span:
-        if not labels.get(span.target):
-            raise InputError(f"paper/: the section {span.target} has no number to refer to.")
-        return replace(span, text=labels[span.target])
-
-    return [labelled(span) if span.kind in ("exhibit", "section") else span for span in line]
+    return [writer.plain(f"{section.part}/terminal") for section in sections]

@@ -1,79 +1,63 @@
-"""Cite the works that are listed in templates/references.yaml."""
+"""Read the package's BibTeX and the author's, and write the entries that a paper cites."""
 
 import re
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable
+from pathlib import Path
 
-import yaml
-
-from heatwave_econ.report import words
-from heatwave_econ.report.document import Line, Span
+from heatwave_econ.core.errors import InputError
+from heatwave_econ.report import pandoc
 from heatwave_econ.report.exhibits.registry import TEMPLATES
-from heatwave_econ.report.prose import refuse_name
+from heatwave_econ.report.markup import check_formulas, cleaned, web_address
+from heatwave_econ.report.pandoc import Node, node
+from heatwave_econ.report.prose import Writer, faults_in, read_own
 
-_ET_AL = "others"
-
-
-class Work(NamedTuple):
-    authors: str
-    """Authors are as in BibTeX: `Family, G.`, or an institution, joined by ` and `."""
-    title: str
-    year: int | None = None
-    journal: str = ""
-    volume: int | str = ""
-    pages: int | str = ""
-    note: str = ""
-
-    @property
-    def names(self) -> list[str]:
-        return self.authors.split(" and ")
-
-    @property
-    def short(self) -> str:
-        families = [name.partition(",")[0] for name in self.names]
-        is_many = len(families) > 2 or _ET_AL in families
-        return f"{families[0]} et al." if is_many else words.listed(families)
-
-    @property
-    def entry(self) -> Line:
-        named = [name for name in self.names if name != _ET_AL]
-        authors = f"{', '.join(named)}, et al." if _ET_AL in self.names else words.listed(named)
-        line = [Span(f"{authors} ({self.year or 'n.d.'}). {re.sub(r'(?<![?])$', '.', self.title)}")]
-        if self.journal:
-            place = ", ".join(str(part) for part in (self.volume, self.pages) if part)
-            line += [Span(" "), Span(self.journal, italic=True), Span(f" {place}".rstrip() + ".")]
-        return [*line, Span(f" {self.note}.")] if self.note else line
+_UNPRINTED = ("abstract", "annote", "keyword")
+_PUBLISHERS = {"techreport": "institution", "phdthesis": "school", "misc": "howpublished"}
 
 
-@cache
-def works() -> dict[str, Work]:
-    listed = yaml.load((TEMPLATES / "references.yaml").read_bytes(), yaml.CSafeLoader)
-    return {key: Work(**fields) for key, fields in listed.items()}
+class Library:
+    """An author's entry replaces one of the package's that has its key."""
+
+    def __init__(self, own: Path | None) -> None:
+        self._own = own
+        files = [TEMPLATES / "references.bib", *filter(None, [own])]
+        self.entries: dict[str, Node] = {}
+        libraries = pandoc.read(("biblatex", read_own(file)) for file in files)
+        for file, library in zip(files, libraries, strict=True):
+            if "error" in library:
+                line = re.search(r"line \d+", library["error"])
+                place = f"{file}, {line[0]}" if line else file
+                raise InputError(f"{place}: this is not BibTeX. Check the commas and the braces.")
+            for entry in library["meta"].get("references", node("MetaList", []))["c"]:
+                self.entries[entry["c"]["id"]["c"]] = entry
+
+    def cited(self, keys: Iterable[str]) -> dict[str, Node]:
+        """Give these entries, once they prove as safe as any text of the author's."""
+        entries, writer = {}, Writer({}, {})
+        for key in keys:
+            fields = {k: v for k, v in self.entries[key]["c"].items() if k not in _UNPRINTED}
+            for name in {"url", "doi"} & set(fields):
+                address = web_address(re.sub(r"\\(?=[_%&#])", "", fields[name]["c"]))
+                is_safe = name == "doi" or re.match("(https?|ftp)://", address)
+                fields[name] = node("MetaString", address if is_safe else f"https://{address}")
+            with faults_in(Path(f"{self._own}, {key}")):
+                entries[key] = node("MetaMap", cleaned(fields, writer))
+                if any(pandoc.nodes(fields, "Image")):
+                    raise InputError("a reference cannot hold an image.")
+        check_formulas({Path(f"{self._own}, {key}"): entry for key, entry in entries.items()})
+        return entries
 
 
-def cite(key: str) -> Line:
-    """Cite a work as in “Conley (1999)”."""
-    work = _work(key)
-    return [Span(f"{work.short} ({work.year})" if work.year else work.short, "citation", key)]
-
-
-def citep(*keys: str) -> Line:
-    """Cite works as in “(Conley 1999; Nickell 1981)”."""
-    line = []
-    for key in keys:
-        text = f"{_work(key).short} {_work(key).year or ''}".strip()
-        line += [Span("; "), Span(text, "citation", key)]
-    return [Span("("), *line[1:], Span(")")]
-
-
-def entries(keys: set[str]) -> dict[str, Line]:
-    def order(key: str) -> tuple[str, str]:
-        return works()[key].short.casefold(), str(works()[key].year)
-
-    return {key: works()[key].entry for key in sorted(keys, key=order)}
-
-
-def _work(key: str) -> Work:
-    if key not in works():
-        refuse_name(key, list(works()), "reference")
-    return works()[key]
+def as_bibtex(entries: list[Node]) -> str:
+    """Write the entries with the names of fields that natbib's styles print."""
+    linked = []
+    for fields in (entry["c"] for entry in entries):
+        doi = {"url": node("MetaString", f"https://doi.org/{fields['doi']['c']}")} if "doi" in fields else {}
+        linked.append(node("MetaMap", doi | fields))
+    written = pandoc.write({"references": node("MetaList", linked)}, [], "bibtex", "--standalone")
+    mended = []
+    for entry in re.split(r"(?m)^(?=@)", written.decode().replace(" and {others}", " and others")):
+        publisher = _PUBLISHERS.get(entry[1:].partition("{")[0], "publisher")
+        entry = entry.replace("\n  publisher = ", f"\n  {publisher} = ")
+        mended.append(entry if "\n  year = " in entry else entry.replace(",\n", ",\n  year = {n.d.},\n", 1))
+    return "".join(mended)

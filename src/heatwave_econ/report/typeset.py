@@ -1,129 +1,88 @@
-"""A document as Typst's source and as a PDF, which needs neither TeX nor a network."""
+"""Make PDFs with Typst, which needs neither TeX nor a network, and find fonts for any alphabet."""
 
 import re
-from collections.abc import Iterable
+import tempfile
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import typst
 
-from heatwave_econ.io.files import atomically
-from heatwave_econ.report.document import (
-    Block,
-    Bullets,
-    Commands,
-    Document,
-    Equation,
-    Heading,
-    Line,
-    Paragraph,
-    Picture,
-    Span,
-    Tabular,
-)
-from heatwave_econ.report.exhibits.registry import TEMPLATES
-from heatwave_econ.report.maths import as_typst
+from heatwave_econ.core.errors import InputError
 
-_MARKUP = re.compile(r'[\\#*_`$<>@\[\]~/"]|(?<!\w)-|-(?=[-?])|^[+=]|\.(?=\.)|(?<=\d)\.(?= )')
-_MOST_ROWS_AFLOAT = 24
+RARE = re.compile("[^\x00-\u017fƠơƯư\u1ea0-\u1ef9–—‘’“”†‡•…€]+")
+"""The fonts of TeX lack these letters."""
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg", ".gif", ".webp")
+PIXELS_A_LINE = 1300
+_MAX_IMAGE_BYTES = 30_000_000
+_IMAGE_PAGE = """#set page(width: auto, height: auto, margin: 0pt)
+#context {
+  let (width, height) = measure(image(sys.inputs.file))
+  image(sys.inputs.file, width: width * calc.min(1, 6.5in / width, 7.5in / height))
+}"""
 
 
-def write_pdf(source: str, root: Path, path: Path) -> None:
-    """The source can see no file outside `root`."""
-    pdf = typst.Compiler(source.encode(), root=root).compile()
+def as_pdf(source: str, root: Path) -> bytes:
+    """Compile a source, which can see no file outside `root`."""
+    fonts = _fonts() if "\n#let more-fonts = ()" not in source else typst.Fonts(False)
+    try:
+        pdf = typst.Compiler(source.encode(), root=root, font_paths=fonts).compile()
+    except typst.TypstError as error:
+        raise InputError(f"Cannot typeset the paper: {error.message}.") from error
     assert isinstance(pdf, bytes)
-    with atomically(path) as scratch:
-        scratch.write_bytes(pdf)
+    return pdf
 
 
-def as_source(doc: Document, *, floats: bool = True) -> str:
-    """Without `floats`, tables stand where they come in the text."""
-    abstract = "\n\n".join(_line(paragraph.spans) for paragraph in doc.abstract)
-    parts = [
-        (TEMPLATES / "layout.typ").read_text(encoding="utf-8"),
-        f"#show: paper.with(\n  title: {_string(doc.title)},\n  authors: {_strings(doc.authors)},\n"
-        f"  banner: {_string(doc.banner)},\n"
-        f"  abstract: {f'[{abstract}]' if abstract else 'none'},\n)",
-    ]
-    for block in doc.blocks:
-        if isinstance(block, Heading) and block.number == "A":
-            parts.append("#show: appendix")
-        parts.append(_block(block, floats))
-    return "\n\n".join(parts) + "\n"
+def converted(image: Path, *formats: Any) -> list[bytes]:
+    """Draw an image afresh as `pdf` or `png`, away from any file that it may link to."""
+    suffix = image.suffix.lower()
+    if suffix not in IMAGE_SUFFIXES or image.stat().st_size > _MAX_IMAGE_BYTES:
+        raise InputError(f"{image}: an image is a {', '.join(IMAGE_SUFFIXES)} of up to 30 MB.")
+    with tempfile.TemporaryDirectory() as empty:
+        Path(empty, f"image{suffix}").write_bytes(image.read_bytes())
+        compiler = typst.Compiler(
+            _IMAGE_PAGE.encode(),
+            root=empty,
+            ignore_system_fonts=suffix != ".svg",
+            sys_inputs={"file": f"image{suffix}"},
+        )
+        try:
+            drawn = [compiler.compile(format=kind, ppi=PIXELS_A_LINE / 6.5) for kind in formats]
+        except typst.TypstError as error:
+            raise InputError(f"{image} cannot be read: {error.message[:200]}.") from None
+    return [page for page in drawn if isinstance(page, bytes)]
 
 
-def _block(block: Block, floats: bool) -> str:
-    match block:
-        case Heading(text, level, number, key):
-            if not number:
-                return f"#heading(level: {level}, numbering: none, {_string(text)})"
-            return f"{'=' * level} {_escaped(text)} <sec:{key}>"
-        case Paragraph(spans):
-            return _line(spans)
-        case Bullets(entries, is_numbered):
-            return "\n".join(f"{'+' if is_numbered else '-'} {_line(entry)}" for entry in entries)
-        case Equation(tex):
-            return f"$ {as_typst(tex)} $"
-        case Commands(text):
-            return f"#raw({_string(text)}, block: true)"
-        case Picture(key, _, caption):
-            return f'#picture("{key}.pdf", {_string(caption)}) {_label(key)}'
-        case Tabular(key, _, table):
-            shares = table.shares
-            widths = (
-                f"{shares[i]:.2f}fr" if i in shares else "auto" for i in range(len(table.align))
-            )
-            rows = "".join(f"    {_strings(row)},\n" for row in table.rows)
-            is_afloat = floats and len(table.rows) <= _MOST_ROWS_AFLOAT
-            return (
-                f"#tabular(\n  {_string(table.caption)},\n  {_array(widths)},\n"
-                f"  {_array(table.align)},\n  {_strings(table.header)},\n  (\n{rows}  ),\n"
-                f"  rules: {_array(map(str, table.rules))},\n  note: {_string(table.note)},\n"
-                f"  floats: {str(is_afloat).lower()},\n) {_label(key)}"
-            )
-    return "\n".join(
-        f"#reference[{_line(line)}] <ref:{key}>" for key, line in block.entries.items()
-    )
+@cache
+def family_for(letters: str) -> str | None:
+    """Name an installed font that has all of these letters, with serifs if there is one."""
+    having = (name for name, font in _families().items() if all(map(font, map(ord, letters))))
+    return next(having, None)
 
 
-def _line(line: Line) -> str:
-    return "".join(map(_span, line))
+@cache
+def _families() -> dict[str, Any]:
+    """Give each family's lookup of a letter, with the better families first."""
+    from matplotlib.ft2font import FT2Font
+
+    def rank(name: str) -> tuple[bool, ...]:
+        is_other_cjk = "CJK" in name and not name.endswith(" SC")
+        return "Serif" not in name, "Noto" not in name, is_other_cjk, name != "Noto Serif"
+
+    paths = {font.family: font.path for font in _fonts().fonts() if font.path}
+    families = {}
+    for name in sorted(sorted(paths), key=rank):
+        if re.fullmatch(r"[\w -]+", name, re.ASCII) and "LastResort" not in name.replace(" ", ""):
+            try:
+                families[name] = FT2Font(paths[name]).get_char_index
+            except OSError, RuntimeError:
+                continue  # A font that FreeType cannot open prints nothing.
+    return families
 
 
-def _span(span: Span) -> str:
-    text = _escaped(span.text)
-    match span.kind:
-        case "code":
-            text = f"#raw({_string(span.text)});"
-        case "maths":
-            text = f"${as_typst(span.text)}$"
-        case "exhibit":
-            text = f"#ref({_label(span.target)});"
-        case "section":
-            text = f"#ref(<sec:{span.target}>);"
-        case "citation":
-            text = f"#link(<ref:{span.target}>)[{text}];"
-        case "url":
-            text = f"#link({_string(span.target)})[{text}];"
-    text = f"#emph[{text}];" if span.italic else text
-    return f"#strong[{text}];" if span.bold else text
+@cache
+def _fonts() -> typst.Fonts:
+    """List the system's fonts, and those of Matplotlib, which have many signs and alphabets."""
+    from matplotlib import get_data_path
 
-
-def _label(key: str) -> str:
-    return f"<{key[:3]}:{key.partition('/')[2]}>"
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", re.sub(r"[^\S\u00a0]", " ", text))
-
-
-def _string(text: str) -> str:
-    return '"' + re.sub(r'[\\"]', r"\\\g<0>", text).replace("\n", r"\n") + '"'
-
-
-def _strings(texts: Iterable[str]) -> str:
-    return _array(map(_string, texts))
-
-
-def _array(items: Iterable[str]) -> str:
-    items = list(items)
-    return f"({', '.join(items)}{',' if len(items) == 1 else ''})"
+    return typst.Fonts(font_paths=[Path(get_data_path(), "fonts", "ttf")])

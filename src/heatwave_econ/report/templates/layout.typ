@@ -1,72 +1,76 @@
 // Every run writes this file again: copy it before you edit it. Compile it beside figures/.
-#let paper(title: "", authors: (), banner: "", abstract: none, body) = {
-  set document(title: title, author: authors, date: none)
-  set page(
-    paper: "us-letter",
-    margin: 1in,
-    numbering: "1",
-    header: align(center, text(9pt, fill: rgb("#b34700"), weight: "bold", banner)),
-  )
-  set text(font: "Libertinus Serif", size: 11pt, lang: "en")
-  set par(justify: true)
-  set heading(numbering: "1.1")
-  set math.equation(numbering: "(1)")
-  show heading: set block(above: 1.5em, below: 0.9em)
-  show heading: set text(11pt)
-  show heading.where(level: 1): set text(13pt)
-  show regex("−?\\$[0-9.,]*[0-9]|p [<=] [0-9.]*[0-9]"): box // no line ends within these
-  set place(clearance: 1.6em)
-  show figure: set block(breakable: true)
-  show figure.where(kind: table): set figure.caption(position: top)
-  show figure.caption: it => block(width: 100%, sticky: it.kind == table, align(left, text(9.5pt)[
-    *#it.supplement #context it.counter.display(it.numbering).* #it.body
-  ]))
-
-  align(center, {
-    par(justify: false, text(17pt, weight: "bold", title))
-    parbreak()
-    authors.join(", ")
-  })
-  if abstract != none { pad(x: 0.5in, y: 1em, text(10pt)[*Abstract.* #abstract]) }
+#let more-fonts = $fonts$
+#let horizontalrule = line(length: 100%, stroke: 0.4pt)
+#let unnumbered = body => { set math.equation(numbering: none); body }
+#let note = body => block(above: 0.8em, width: 100%, align(left, text(8.5pt, body)))
+#let ruled(body) = align(center, block(stroke: (y: 0.8pt), {
+  set text(9pt, hyphenate: false)
+  set par(justify: false, leading: 0.5em)
   body
+}))
+#let references(body) = {
+  set text(10pt)
+  set block(spacing: 0.9em, breakable: false)
+  show block: it => pad(left: 1.5em, h(-1.5em) + it.body + parbreak())
+  body
+  [#metadata(none) <references-end>]
+}
+
+// An exhibit floats to the top of a page, unless that holds the title or references.
+// A long one stays in the text, where it can break across pages.
+#let floating(body) = context {
+  let ends = query(selector(<references-end>).before(here()))
+  let is-beside = here().page() == 1 or ends.any(end => end.location().page() == here().page())
+  let is-long = measure(body, width: 6.5in).height > 8.5in
+  if is-long { body } else { place(if is-beside { bottom } else { top }, float: true, body) }
 }
 
 #let appendix(body) = {
-  counter(heading).update(0)
-  for kind in (image, table) { counter(figure.where(kind: kind)).update(0) }
-  set heading(numbering: "A.1", supplement: [Appendix])
+  for counted in (heading, figure.where(kind: image), figure.where(kind: table)) {
+    counter(counted).update(0)
+  }
+  set heading(numbering: "A.1")
   set figure(numbering: n => "A" + str(n))
   body
 }
 
-#let picture(file, caption) = figure(
-  image(file, width: 100%, alt: caption),
-  caption: caption,
-  gap: 0.4em,
-  placement: auto,
+#set document(title: [$title$], date: none)
+#set page(
+  paper: "us-letter",
+  margin: 1in,
+  numbering: "1",
+  header: align(center, text(9pt, fill: rgb("#b34700"), weight: "bold")[$banner$]),
 )
+#set text(font: ("Libertinus Serif", ..more-fonts), size: 11pt, lang: "en")
+#set par(justify: true, leading: 0.7em)
+#set heading(numbering: "1.1")
+#set math.equation(numbering: "(1)")
+#set place(clearance: 1.8em)
+#set table(stroke: none, inset: (x: 5pt, y: 3.4pt))
+#set table.hline(stroke: 0.4pt)
+#show table.cell.where(y: 0): set table.cell(align: bottom)
+#show heading: set block(above: 1.6em, below: 1em)
+#show heading: set text(11pt)
+#show heading.where(level: 1): set text(13pt)
+#show regex("−?\\$$[0-9.,]*[0-9]"): box // No line ends within an amount.
+#show figure: set block(breakable: true, width: 100%)
+#show figure.where(kind: table): set figure.caption(position: top)
+#show figure.caption: it => block(width: 100%, sticky: it.kind == table, align(left, text(9.5pt)[
+  *#it.supplement #context it.counter.display(it.numbering).* #it.body
+]))
 
-// A long table stays in the text, where it can break across pages.
-#let tabular(caption, columns, sides, header, rows, rules: (), note: "", floats: true) = figure(
-  kind: table,
-  caption: caption,
-  placement: if floats { auto },
-  {
-    set text(9pt, hyphenate: false)
-    set par(justify: false, leading: 0.5em)
-    table(
-      columns: columns,
-      align: (column, row) => sides.at(column) + if row == 0 { bottom } else { top },
-      stroke: none,
-      inset: (x: 5pt, y: 3.2pt),
-      table.hline(stroke: 0.8pt),
-      table.header(..header.map(strong), table.hline(stroke: 0.4pt)),
-      ..rules.map(row => table.hline(y: row + 1, stroke: 0.3pt)),
-      ..rows.flatten(),
-      table.hline(stroke: 0.8pt),
-    )
-    block(above: 0.7em, width: 100%, align(left, text(8.5pt, note)))
-  },
-)
+#align(center)[
+#set par(justify: false)
+#v(1em)
+#text(18pt, weight: "bold")[$title$]
 
-#let reference(body) = par(hanging-indent: 1.5em, spacing: 0.8em, justify: false, text(10pt, body))
+#text(12pt)[$for(author)$#[$author$]$sep$, $endfor$]
+]
+$if(abstract)$
+#pad(x: 0.5in, y: 1em, text(10pt)[
+#align(center)[*Abstract*]
+$abstract$
+])
+$endif$
+
+$body$

@@ -1,0 +1,319 @@
+"""Have pandoc write a manuscript as Typst, LaTeX, Word, HTML and Markdown.
+
+Each function changes only what pandoc lacks: floats, numbered equations and links by number.
+"""
+
+import base64
+import io
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from html import escape
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from heatwave_econ.report import latex, pandoc
+from heatwave_econ.report.exhibits.registry import TEMPLATES
+from heatwave_econ.report.exhibits.table import Table
+from heatwave_econ.report.html_paper import HtmlPaper
+from heatwave_econ.report.manuscript import Manuscript
+from heatwave_econ.report.markup import unbroken
+from heatwave_econ.report.pandoc import Node, attributes, changed, node, nodes, plain_text, text
+from heatwave_econ.report.prose import one_line
+from heatwave_econ.report.typeset import PIXELS_A_LINE, RARE, family_for
+
+type Change = Callable[[Node], Node | list[Node] | None]
+
+_EMS_A_LINE = 56
+_SPLIT = "<!-- split -->"
+_FOLDERS = {"Figure": "figures", "Table": "tables", "equation": "equations"}
+
+
+def with_citations(doc: Manuscript) -> Manuscript:
+    """Write out the citations and the list of references, by author and year."""
+    meta = {
+        "references": node("MetaList", [*doc.references.values()]),
+        "nocite": node("MetaInlines", [_cite_all()]),
+        "link-citations": node("MetaBool", True),
+    }
+    parts = [node("Div", attributes(), part) for part in (doc.headline, doc.abstract, doc.blocks)]
+    written = json.loads(pandoc.write(meta, parts, "json", "--citeproc"))
+    headline, abstract, blocks = (part["c"][1] for part in written["blocks"])
+    return replace(doc, headline=headline, abstract=abstract, blocks=blocks)
+
+
+def unprintable(doc: Manuscript) -> list[str]:
+    """List the letters that no installed font has."""
+    lacking = sorted({one for one in _by_font(_rare_letters(doc)) if not family_for(one)})
+    return [f"{letter} (U+{ord(letter):04X})" for letter in lacking]
+
+
+def _rare_letters(doc: Manuscript) -> list[str]:
+    """List the runs of letters that need a font of their own."""
+    cells = [(t.caption, t.header, t.rows, t.note) for t in doc.tables.values()]
+    runs = RARE.findall(json.dumps([_meta(doc), doc.blocks, cells], ensure_ascii=False))
+    return sorted({run for run in runs if not {*run} <= {*latex.SYMBOLS}})
+
+
+def as_table(table: Table) -> list[Node]:
+    """Make a table and its note. Its columns of words share the room that the others leave."""
+    shares = table.shares
+    needs = [max(map(latex.ems, cells)) + 1.2 for cells in zip(table.header, *table.rows, strict=True)]
+    room = max(_EMS_A_LINE - sum(n for i, n in enumerate(needs) if i not in shares), 9 * len(shares))
+    widths = [shares[i] * room if i in shares else need for i, need in enumerate(needs)]
+    columns = [
+        [node(f"Align{side.title()}"), node("ColWidth", width / sum(widths) * 0.9999)]
+        for side, width in zip(table.align, widths, strict=True)
+    ]
+
+    def row(cells: list[str], is_ruled: bool = False) -> list[Any]:
+        rule = attributes(**{"typst:stroke": "(top: 0.3pt)"} if is_ruled else {})
+        shown = [[rule, node("AlignDefault"), 1, 1, [node("Plain", _words(c))]] for c in cells]
+        return [attributes("", *["ruled"] * is_ruled), shown]
+
+    body = [row(cells, i in table.rules) for i, cells in enumerate(table.rows)]
+    parts = [attributes(), [row(table.header)]], [[attributes(), 0, [], body]], [attributes(), []]
+    note = node("Div", attributes("", "note"), [node("Para", _words(table.note))])
+    return [node("Table", attributes(), [None, []], columns, *parts), *[note] * bool(table.note)]
+
+
+def as_typst(doc: Manuscript) -> str:
+    def change(one: Node) -> Node | list[Node] | None:
+        match one["t"], one.get("c"):
+            case "Link", [[_, ["mention"], _], _, [address, pattern]] if pattern:
+                mention = pattern.format(f"#ref(label({json.dumps(address[1:])}), supplement: none);")
+                return node("RawInline", "typst", mention.replace("\u00a0", "~"))
+            case "Span", [[label, ["equation", *unnumbered], _], formula]:
+                ends = ("#unnumbered[", "];") if unnumbered else ("", f"#label({json.dumps(label)});")
+                return _between("RawInline", "typst", ends, formula)
+            case "Image", [[_, _, size], words, [stem, _]]:
+                return node("Image", ["", [], size], words, [f"{stem}.pdf", ""])
+            case "Table", [_, *rest]:
+                bare = node("Table", attributes("", "typst:no-figure"), *rest)
+                return _between("RawBlock", "typst", ("#ruled[", "]"), [bare])
+            case "Div", [[_, ["note"], _], note]:
+                return _between("RawBlock", "typst", ("#note[", "]"), note)
+            case "Figure", _:
+                return _between("RawBlock", "typst", ("#floating[", "]"), [one])
+            case "Div", [["refs", _, _], entries]:
+                return _between("RawBlock", "typst", ("#references[", "]"), entries)
+            case "Div", [["appendix", _, _], _]:
+                return node("RawBlock", "typst", "#show: appendix")
+            case "Header", [_, ["sec:references", _, _], _]:
+                return [node("RawBlock", "typst", "#place.flush()"), one]
+        return None
+
+    families = dict.fromkeys(filter(None, map(family_for, _by_font(_rare_letters(doc)))))
+    fonts = "".join(f'"{family}", ' for family in families)
+    options = f"--template={TEMPLATES / 'layout.typ'}", f"--variable=fonts:({fonts})"
+    return _written(_with_tables(doc), change, "typst-smart-citations", *options).decode()
+
+
+def as_latex(doc: Manuscript) -> str:
+    """Write a source that needs only paper.bib and the figures. No number in it is a macro."""
+
+    def change(one: Node) -> Node | list[Node] | None:
+        match one["t"], one.get("c"):
+            case "Link", [[_, ["mention"], _], _, [address, pattern]] if pattern:
+                mention = pattern.format(rf"\ref{{{address[1:]}}}")
+                return node("RawInline", "latex", mention.replace("\u00a0", "~"))
+            case "Span", [[label, ["equation"], _], [formula]]:
+                tex = rf"\begin{{equation}}\label{{{label}}} {formula['c'][1]} \end{{equation}}"
+                return node("RawInline", "latex", tex)
+            case "Image", [[_, _, size], words, [stem, _]]:
+                return node("Image", ["", [], size], words, [f"{stem}.pdf", ""])
+            case "Figure", [[label, _, _], _, _] if label in doc.tables:
+                tex = latex.table_environment(doc.tables[label], label.partition(":")[2])
+                return node("RawBlock", "latex", tex)
+            case "Figure", [[label, ["table"], _], caption, [{"c": [_, _, *rest]}]]:
+                return node("Table", attributes(label), caption, *rest)
+            case "CodeBlock", [given, code]:  # Code could end a verbatim environment.
+                return node("LineBlock", [[node("Code", given, line)] for line in code.split("\n")])
+            case "Header", [_, ["sec:references", _, _], words]:
+                return node("Plain", _between("RawInline", "latex", (r"\references{", "}"), words))
+            case "Div", [["refs", _, _], _]:
+                return node("RawBlock", "latex", r"\bibliography{paper}" * bool(doc.references))
+            case "Div", [["appendix", _, _], _]:
+                return node("RawBlock", "latex", r"\startappendix")
+        return None
+
+    options = "--natbib", f"--template={TEMPLATES / 'layout.tex'}"
+    return with_fonts(_written(doc, change, "latex", *options).decode())
+
+
+def with_fonts(tex: str) -> str:
+    """Set each rare letter as mathematics, or else in a font that has it."""
+
+    def in_fonts(letters: str) -> str:
+        if all(letter in latex.SYMBOLS for letter in letters):
+            return "".join(latex.SYMBOLS[letter] for letter in letters)
+        return "".join(rf"\letters{{{family_for(r) or 'Noto Serif'}}}{{{r}}}" for r in _by_font([letters]))
+
+    return RARE.sub(lambda run: in_fonts(run[0]), tex)
+
+
+def as_docx(doc: Manuscript, pngs: Mapping[str, bytes]) -> bytes:
+    def styled(style: str, blocks: list[Node]) -> Node:
+        return node("Div", attributes(**{"custom-style": style}), blocks)
+
+    def change(one: Node) -> Node | list[Node] | None:
+        match one["t"], one.get("c"):
+            case "Span", [[label, ["equation"], _] as given, [{"c": [style, tex]}]]:
+                number = rf"\qquad\text{{({doc.targets[label].number})}}"
+                return node("Span", given, [node("Math", style, tex + number)])
+            case "Image", [[_, _, size], words, [stem, _]]:
+                png = pngs[f"{stem}.png"]
+                address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+                return node("Image", ["", [], size or _natural_size(png)], words, [address, ""])
+            case "Div", [[_, ["note"], _], note]:
+                return styled("Table Note", note)
+            case "Figure", [[label, ["table"], _], [_, caption], [table, *note]]:
+                table["c"][1] = [None, []]
+                titled = styled("Table Caption", [node("Para", _inlines(caption))])
+                return node("Div", attributes(label), [titled, styled("Table Text", [table]), *note])
+        return None
+
+    written = _written(_with_numbers(_with_tables(doc)), change, "docx")
+    return _with_house_style(written, doc.banner)
+
+
+def as_html_paper(doc: Manuscript, pngs: Mapping[str, bytes]) -> HtmlPaper:
+    def place(label: str) -> str:
+        folder = _FOLDERS.get(doc.targets[label].noun, "sections")
+        return f"{folder}/{re.sub('^(fig|tab|sec|eq):', '', label)}"
+
+    def change(one: Node) -> Node | list[Node] | None:
+        match one["t"], one.get("c"):
+            case "Link", [[_, ["mention"], _], words, [address, _]]:
+                return node("Link", attributes(), words, [f"#{place(address[1:])}", ""])
+            case "Header", [level, [label, _, _], words]:
+                return node("Header", level + 1, attributes(place(label)), words)
+            case "Span", [[label, ["equation"], _], formula]:
+                number = node("Span", attributes("", "number"), text(f"({doc.targets[label].number})"))
+                return node("Span", attributes(place(label), "equation"), [*formula, number])
+            case "Image", [[_, _, size], words, [stem, _]]:
+                size = size or _natural_size(pngs[f"{stem}.png"])
+                return node("Image", ["", [], size], words, [f"{stem}.png", ""])
+            case "Table", [given, caption, columns, *rest]:
+                return node("Table", given, caption, [[a, node("ColWidthDefault")] for a, _ in columns], *rest)
+            case "Figure", [[label, ["table"], _], [_, caption], body]:
+                ends = f'<figure id="{place(label)}" class="table"><figcaption>', "</figcaption>"
+                titled = _between("RawBlock", "html", ends, [node("Plain", _inlines(caption))])
+                return [*titled, *body, node("RawBlock", "html", "</figure>")]
+            case "Figure", [[label, _, _], *rest]:
+                return node("Figure", attributes(place(label)), *rest)
+            case "Div", [["appendix", _, _], _]:
+                return []
+        return None
+
+    doc, split = _with_numbers(_with_tables(doc)), node("RawBlock", "html", _SPLIT)
+    blocks = [node("Plain", _inlines(doc.headline)), split, *doc.abstract, split, *doc.blocks]
+    page = pandoc.write({}, changed(blocks, change), "html", "--mathml").decode()
+    page = page.replace(' data-typst:stroke="(top: 0.3pt)"', "").replace(' typst:stroke="(top: 0.3pt)"', "")
+    headline, abstract, body = (part.strip() for part in page.split(_SPLIT))
+    headings = (one["c"] for one in nodes(doc.blocks, "Header") if one["c"][0] == 1)
+    contents = {place(label): plain_text(words) for _, (label, _, _), words in headings}
+    abstract = abstract.replace(headline, "")
+    return HtmlPaper(doc.title, doc.authors, doc.banner, headline, abstract, body, contents, pngs)
+
+
+def as_markdown(doc: Manuscript) -> str:
+    """Write GitHub's Markdown, with no HTML in it."""
+    opening = [node("Para", _words(line)) for line in (", ".join(doc.authors), doc.banner) if line]
+    title = node("Header", 0, attributes(), _words(doc.title))
+    blocks = [title, *opening, *doc.blocks]
+    return pandoc.write({}, blocks, "gfm-raw_html", "--shift-heading-level-by=1").decode()
+
+
+def _written(doc: Manuscript, change: Change, to: str, *options: str) -> bytes:
+    return pandoc.write(changed(_meta(doc), change), changed(doc.blocks, change), to, *options)
+
+
+def _meta(doc: Manuscript) -> Node:
+    def line(words: str) -> Node:
+        return node("MetaInlines", _words(one_line(words)))
+
+    return {
+        "title": line(doc.title),
+        "author": node("MetaList", [*map(line, doc.authors)]),
+        **({"banner": line(doc.banner)} if doc.banner else {}),
+        **({"abstract": node("MetaBlocks", doc.abstract)} if doc.abstract else {}),
+    }
+
+
+def _with_tables(doc: Manuscript) -> Manuscript:
+    def filled(block: Node) -> Node:
+        table = doc.tables.get(block["c"][0][0]) if block["t"] == "Figure" else None
+        return node("Figure", *block["c"][:2], as_table(table)) if table else block
+
+    return replace(doc, blocks=[*map(filled, doc.blocks)])
+
+
+def _with_numbers(doc: Manuscript) -> Manuscript:
+    """Type the numbers of headings and exhibits, for a format that does not count them."""
+
+    def change(one: Node) -> Node | None:
+        match one["t"], one.get("c"):
+            case "Header", [level, [label, [], _] as given, words]:
+                return node("Header", level, given, [*text(f"{doc.targets[label].number} "), *words])
+            case "Figure", [given, [_, caption], body]:
+                name = node("Strong", text(f"{doc.targets[given[0]].name}.".replace("\u00a0", " ")))
+                titled = node("Plain", [name, *text(" "), *_inlines(caption)])
+                return node("Figure", given, [None, [titled]], body)
+        return None
+
+    return replace(doc, blocks=changed(doc.blocks, change))
+
+
+def _with_house_style(docx: bytes, banner: str) -> bytes:
+    """Give pandoc's file our styles, the banner above every page, and a number below it."""
+    layout = (TEMPLATES / "layout.xml").read_text(encoding="utf-8").replace("BANNER", escape(banner))
+    ours = dict(re.findall(r"(?s)<!-- (\S+) -->\n(.*?)\n\n", layout + "\n"))
+    styles = "|".join(re.findall(r'w:styleId="(\w+)"', ours["styles"]))
+    changes = {
+        "word/styles.xml": [
+            (rf'(?s)<w:style [^>]*w:styleId="({styles})".*?</w:style>', ""),
+            ("</w:styles>", ours["styles"] + "</w:styles>"),
+        ],
+        "word/document.xml": [(r"(?s)<w:sectPr.*</w:sectPr>", ours["page"])],
+        "word/_rels/document.xml.rels": [("(?=</Relationships>)", ours["relationships"])],
+        "[Content_Types].xml": [("(?=</Types>)", ours["types"])],
+    }
+    styled = io.BytesIO()
+    with ZipFile(io.BytesIO(docx)) as old, ZipFile(styled, "w") as new:
+        parts = {name: old.read(name) for name in old.namelist()}
+        parts |= {name: xml.encode() for name, xml in ours.items() if name.endswith(".xml")}
+        for name, content in parts.items():
+            for pattern, replacement in changes.get(name, []):
+                content = re.sub(pattern.encode(), replacement.encode(), content)
+            new.writestr(ZipInfo(name), content, ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED)
+    return styled.getvalue()
+
+
+def _by_font(runs: list[str]) -> list[str]:
+    """Split into its letters each run that no one font can print."""
+    return [piece for run in runs for piece in ([run] if family_for(run) else run)]
+
+
+def _natural_size(png: bytes) -> list[list[str]]:
+    pixels = int.from_bytes(png[16:20])
+    return [["width", f"{min(pixels / PIXELS_A_LINE, 1):.0%}"]]
+
+
+def _between(kind: str, language: str, ends: tuple[str, str], inner: list[Node]) -> list[Node]:
+    return [node(kind, language, ends[0]), *inner, node(kind, language, ends[1])]
+
+
+def _inlines(blocks: list[Node]) -> list[Node]:
+    return [one for block in blocks if block["t"] in ("Plain", "Para") for one in block["c"]]
+
+
+def _words(words: str) -> list[Node]:
+    return text(unbroken(words))
+
+
+def _cite_all() -> Node:
+    citation = {"citationId": "*", "citationMode": node("NormalCitation")}
+    blank = {"citationPrefix": [], "citationSuffix": [], "citationNoteNum": 0, "citationHash": 0}
+    return node("Cite", [citation | blank], [])
