@@ -3,7 +3,7 @@
 from heatwave_econ.core.declarations import declared_files, modules_of, possible_files
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, TEMPLATES
 from heatwave_econ.sections.registry import SECTIONS
-from heatwave_econ.workflow import packaging
+from heatwave_econ.workflow import author_files, packaging
 from heatwave_econ.workflow.params import shown_in_maps, shown_in_paper, shown_with
 
 # Exhibits may read any of these results.
@@ -126,7 +126,7 @@ rule write_paper:
         answer=update("results/{dataset}/answer.txt"),
     params:
         shown=of_run(shown_in_paper),
-        own_text=of_run(raw_files.text_for),
+        own_text=of_run(author_files.text_for),
     log:
         "results/{dataset}/logs/write_paper.log",
     benchmark:

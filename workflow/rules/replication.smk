@@ -1,7 +1,7 @@
 # The replication package. Its settings restore the study from ready features.
 
 from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE
-from heatwave_econ.workflow import packaging
+from heatwave_econ.workflow import author_files, packaging
 
 PACKAGED_CODE = [PACKAGE, LOGGER_PLUGIN, PIPELINE / "Snakefile", PIPELINE / "workflow"]
 
@@ -44,8 +44,8 @@ rule build_package:
         raw=of_run(packaging.packaged_files),
         withheld=of_run(packaging.withheld_files),
         table_places=of_run(packaging.table_places),
-        own_text=of_run(raw_files.text_for),
-        authors_files=lambda wildcards: raw_files.authors_files(),
+        own_text=of_run(author_files.text_for),
+        authors_files=lambda wildcards: author_files.for_package(),
     log:
         "results/{dataset}/logs/build_package.log",
     benchmark:

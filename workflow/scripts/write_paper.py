@@ -10,9 +10,10 @@ from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.params import Shown
 
 
-def main(job: Job, shown: Shown, own_text: dict[str, Path]) -> None:
+def main(job: Job, shown: Shown, own_text: dict[str, Path]) -> list[Path]:
     results = Results(job.input, **dict(shown), sections=SECTIONS.values())
-    write_paper(results, job.folder, own_text, job.threads)
+    doc = write_paper(results, job.folder, own_text, job.threads)
+    return [job.folder / name for name in doc.image_files]
 
 
 run(main, snakemake)  # type: ignore[name-defined]

@@ -56,6 +56,10 @@ class Manuscript:
     images: dict[str, Path] = field(default_factory=dict)
     """The author's images go by their paths in the results' folder, less the suffix."""
 
+    @property
+    def image_files(self) -> list[str]:
+        return [f"{stem}.{suffix}" for stem in self.images for suffix in ("pdf", "png")]
+
     def compose(
         self, texts: Mapping[str, list[Node]], files: Mapping[str, Path], library: Library
     ) -> None:

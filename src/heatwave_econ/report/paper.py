@@ -66,7 +66,7 @@ def write_paper(
         for name, content in made.items():
             pending.enter_context(atomically(folder / name)).write_bytes(content)
     for old in folder.glob(f"images/*-{'[0-9a-f]' * 8}.p[dn][fg]"):
-        if f"images/{old.stem}" not in doc.images:
+        if f"images/{old.name}" not in doc.image_files:
             old.unlink()
     return doc
 

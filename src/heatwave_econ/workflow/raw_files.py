@@ -39,9 +39,6 @@ ROLES = (
     *("population", "covariates", "warming", "weather", "weights"),
 )
 """Here `weather` is a table of ready features, and `weights` the raster of `aggregation`."""
-OWN_TEXT = Path("paper")
-PACKAGE_FOLDER = "replication"
-"""Under a dataset's results it holds the package, and under paper/ the authors' additions."""
 
 # These always go into the name of a package's features. Any other setting does only if it is not
 # its default, so that adding one leaves the names in older packages valid.
@@ -210,28 +207,6 @@ def own_weather(run: Run) -> dict[str, list[Path]]:
             raise InputError(f"{key}: no file for {variable}. Set path, or {variable}.")
         files[variable] = _matches(tuple(patterns), key)
     return files
-
-
-def own_text() -> dict[str, Path]:
-    """Find the authors' own parts of the paper, by name."""
-    return {path.stem: path for path in sorted(OWN_TEXT.glob("[!.]*.md"))}
-
-
-@cache
-def text_for(run: Run) -> dict[str, Path]:
-    """Check the authors' text before any job starts, and give the parts that this paper has."""
-    if not OWN_TEXT.is_dir():
-        return {}
-    from heatwave_econ.report.own_text import check_own_text
-
-    files = check_own_text(OWN_TEXT, SECTIONS.values())
-    return {part: path for part, path in files.items() if part in paper_parts(run.sections)}
-
-
-def authors_files() -> list[Path]:
-    """List what the authors have written to go into every replication package."""
-    folder = OWN_TEXT / PACKAGE_FOLDER
-    return contents(folder) if folder.is_dir() else []
 
 
 def features_folder(run: Run) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 from heatwave_econ.config.locations import is_url, local_path
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.io.files import write_text
-from heatwave_econ.workflow import guard, raw_files
+from heatwave_econ.workflow import author_files, guard, raw_files
 from heatwave_econ.workflow.code_digest import code_digest
 from heatwave_econ.workflow.messages import explained
 from heatwave_econ.workflow.records import (
@@ -80,7 +80,7 @@ class Stamps:
         self._named.refuse(self._places[log])
         made = read_job_record(record_path(log))
         for folder in self._places[log]:
-            if folder.name == raw_files.PACKAGE_FOLDER:
+            if folder.name == author_files.PACKAGE_FOLDER:
                 guard.refuse_edited_package(folder, made)
         guard.refuse_edited_results(made)
 
@@ -92,8 +92,7 @@ class Stamps:
         rasters = {raster.path for raster in of_variants if raster and not is_url(raster.path)}
         named += [("aggregation.weights", local_path(path)) for path in rasters]
         named += [("the settings", path) for path in self._config_files]
-        named += [("the paper", path) for path in raw_files.own_text().values()]
-        named += [("the package", path) for path in raw_files.authors_files()]
+        named += [("the paper", path) for path in author_files.every_file()]
         return guard.NamedFiles(named)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from heatwave_econ.core.declarations import Exhibit, OptionalSection
 
-PAPER_FILES = ("paper.pdf", "paper.typ", "paper.tex", "paper.bib", "numbers.tex")
+PAPER_FILES = ("paper.pdf", "paper.docx", "paper.typ", "paper.tex", "paper.bib", "numbers.tex")
 TEMPLATES = Path(__file__).parents[1] / "templates"
 """This folder holds the prose and the layouts."""
 

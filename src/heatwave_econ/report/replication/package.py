@@ -15,10 +15,11 @@ from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE, code_fi
 from heatwave_econ.io.files import atomically, write_text
 from heatwave_econ.report.codebook import codebook
 from heatwave_econ.report.exhibits.table import write_csv
+from heatwave_econ.report.formats import as_markdown, as_typst
 from heatwave_econ.report.paper import manuscript
-from heatwave_econ.report.replication.readme import as_markdown, readme
+from heatwave_econ.report.replication.readme import readme
 from heatwave_econ.report.results import Results
-from heatwave_econ.report.typeset import as_source, write_pdf
+from heatwave_econ.report.typeset import as_pdf
 
 _PROJECT = "heatwave-econ"
 _STATEMENT = "paper/replication/statement.md"
@@ -44,9 +45,11 @@ def build_package(
     the package. The README lists each raw input, and those that are `withheld`.
     """
     home, folder = archive.parent, archive.with_suffix("")
+    paper = manuscript(results, home, own_text)
+    images = {f"original_results/{name}": home / name for name in paper.image_files}
     with tempfile.TemporaryDirectory(prefix=".package.", dir=home) as scratch:
         draft = Path(scratch, folder.name)
-        for place, source in {**_code(), **raw, **others}.items():
+        for place, source in {**_code(), **raw, **others, **images}.items():
             (draft / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, draft / place)
 
@@ -57,10 +60,9 @@ def build_package(
         columns = [results.naming.id_column, *results.spec.time.columns, *results.catalogue.names]
         write_csv(codebook(columns, results, differenced=False), draft / "codebook.csv")
 
-        paper, statement = manuscript(results, home, own_text), others.get(_STATEMENT)
-        described = readme(results, paper, raw, withheld, statement, versions, benchmarks)
+        described = readme(results, paper, raw, withheld, others.get(_STATEMENT), versions, benchmarks)
         write_text(as_markdown(described), draft / "README.md")
-        write_pdf(as_source(described, floats=False), draft, draft / "README.pdf")
+        (draft / "README.pdf").write_bytes(as_pdf(as_typst(described), draft))
 
         names = sorted(file.relative_to(scratch) for file in draft.rglob("*") if file.is_file())
         with (

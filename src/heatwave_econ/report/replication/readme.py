@@ -3,42 +3,34 @@
 import hashlib
 import os
 import platform
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from heatwave_econ.report import words
-from heatwave_econ.report.document import (
-    Block,
-    Bullets,
-    Commands,
-    Document,
-    Heading,
-    Line,
-    Paragraph,
-    References,
-    Tabular,
-    plain_text,
-)
+from heatwave_econ.report.formats import as_table, with_citations
+from heatwave_econ.report.manuscript import Manuscript, label_of
+from heatwave_econ.report.markup import check_formulas, parse
+from heatwave_econ.report.pandoc import attributes, node, plain_text, text
+from heatwave_econ.report.references import Library
 from heatwave_econ.report.exhibits.table import Column, Table
 from heatwave_econ.report.facts.answer import answer_facts
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
 
-_MAIN_PACKAGES = "heatwave-econ snakemake numpy pandas numba asgl statsmodels typst"
+_MAIN_PACKAGES = "heatwave-econ snakemake numpy pandas numba asgl statsmodels pypandoc-binary typst"
 
 
 def readme(
     results: Results,
-    paper: Document,
+    paper: Manuscript,
     raw: Mapping[str, Path],
     withheld: Mapping[str, Path],
     statement: Path | None,
     versions: Mapping[str, str],
     benchmarks: list[Path],
-) -> Document:
+) -> Manuscript:
     """Describe a package of the `raw` inputs, with the authors' own `statement` if there is one."""
     costs = _costs(benchmarks)
     facts, numbers = answer_facts(results)
@@ -60,46 +52,18 @@ def readme(
         "timings": _timings(costs),
         "exhibits": _exhibits(results, paper),
     }
-
-    def blocks() -> Iterator[Block]:
-        writer = Writer(facts, numbers)
-        for block in writer.usual("package_readme"):
-            name = plain_text(block.spans).strip("[]") if isinstance(block, Paragraph) else ""
-            if name == "statement" and statement:
-                yield from writer.own(statement)
-            else:
-                yield Tabular(f"tables/{name}", "", tables[name]) if name in tables else block
-        yield from (block for block in paper.blocks if isinstance(block, References))
-
-    return Document(
-        f"Replication package: {paper.title}", paper.authors, paper.banner, [], [*blocks()]
-    )
-
-
-def as_markdown(doc: Document) -> str:
-    def plain(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|#&$~])", r"\\\1", " ".join(text.split()))
-
-    def listed(entries: list[Line]) -> str:
-        return "\n".join(f"- {plain(plain_text(entry))}" for entry in entries)
-
-    parts = [f"# {plain(doc.title)}", plain(", ".join(doc.authors)), plain(doc.banner)]
-    for block in doc.blocks:
-        match block:
-            case Heading(text):
-                parts.append(f"## {plain(text)}")
-            case Paragraph(spans):
-                parts.append(plain(plain_text(spans)))
-            case Bullets(entries):
-                parts.append(listed(entries))
-            case References():
-                parts.append(listed([*block.entries.values()]))
-            case Commands(text):
-                parts.append(f"```sh\n{text}\n```")
-            case Tabular(_, _, table):
-                rows = [table.header, ["---"] * len(table.header), *table.rows]
-                parts.append("\n".join(f"| {' | '.join(map(plain, row))} |" for row in rows))
-    return "\n\n".join(filter(None, parts)) + "\n"
+    writer = Writer(facts, numbers)
+    files = {"statement": statement} if statement else {}
+    sources = {name: writer.own(path) for name, path in files.items()}
+    texts = parse(sources | {"usual": writer.usual("package_readme")}, writer, files)
+    check_formulas({path: texts[name] for name, path in files.items()})
+    for name, table in tables.items():
+        texts[name] = [node("Para", [node("Strong", text(table.caption))]), *as_table(table)]
+    blocks = [b for one in texts["usual"] for b in texts.get(plain_text(one).strip("[]"), [one])]
+    title, cited = f"Replication package: {paper.title}", dict(paper.references)
+    doc = Manuscript(title, paper.authors, paper.banner, references=cited)
+    doc.compose({"README": [*blocks, node("Div", attributes("refs"), [])]}, {}, Library(None))
+    return with_citations(doc)
 
 
 def _sources(results: Results) -> Table:
@@ -153,12 +117,12 @@ def _timings(costs: pd.DataFrame) -> Table:
     return Table.of("The original run’s jobs", costs, columns)
 
 
-def _exhibits(results: Results, paper: Document) -> Table:
-    listed = {exhibit.key: exhibit for exhibit in results.exhibits}
+def _exhibits(results: Results, paper: Manuscript) -> Table:
+    listed = {label_of(exhibit): exhibit for exhibit in results.exhibits}
     rows = [
-        (shown.label, exhibit.files[0], exhibit.function.removeprefix("heatwave_econ."))
-        for shown in paper.exhibits
-        for exhibit in [listed[shown.key]]
+        (shown.name, exhibit.files[0], exhibit.function.removeprefix("heatwave_econ."))
+        for label, shown in paper.targets.items()
+        if (exhibit := listed.get(label))
     ]
     headings = {"exhibit": "Exhibit", "file": "File in the results folder", "program": "Program"}
     columns: dict[str, Column] = {key: (text, str) for key, text in headings.items()}
