@@ -210,7 +210,7 @@ def as_html_paper(doc: Manuscript, pngs: Mapping[str, bytes]) -> HtmlPaper:
     doc, split = _with_numbers(_with_tables(doc)), node("RawBlock", "html", _SPLIT)
     blocks = [node("Plain", _inlines(doc.headline)), split, *doc.abstract, split, *doc.blocks]
     page = pandoc.write({}, changed(blocks, change), "html", "--mathml").decode()
-    page = page.replace(' data-typst:stroke="(top: 0.3pt)"', "").replace(' typst:stroke="(top: 0.3pt)"', "")
+    page = re.sub(r' (data-)?typst:stroke="[^"<>]*"(?=[^<]*>)', "", page)
     headline, abstract, body = (part.strip() for part in page.split(_SPLIT))
     headings = (one["c"] for one in nodes(doc.blocks, "Header") if one["c"][0] == 1)
     contents = {place(label): plain_text(words) for _, (label, _, _), words in headings}

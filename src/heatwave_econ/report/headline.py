@@ -4,7 +4,6 @@ import textwrap
 
 from heatwave_econ.core.errors import some
 from heatwave_econ.core.panel import regions_lost_in_words
-from heatwave_econ.report.document import Bullets, plain_text
 from heatwave_econ.report.facts.answer import answer_facts
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
@@ -18,9 +17,8 @@ def closing_lines(results: Results) -> list[str]:
     """Give the verdict or, without inference.json, the published procedure's answer."""
     facts, numbers = answer_facts(results)
     facts["folder"] = results.paths["summary"].parent.as_posix()
-    (rows,) = Writer(facts, numbers).usual("closing")
-    assert isinstance(rows, Bullets)
-    entries = [_wrapped(label.text, plain_text(text)) for label, *text in rows.entries]
+    rows = Writer(facts, numbers).plain("closing").splitlines()
+    entries = [_wrapped(*row.split("**", 2)[1:]) for row in rows]
     files = len(entries) - (2 if results.synthetic else 1)
     answer, ending = entries[:files], entries[files:]
     # Long names can leave no room for the details. The answer and its feature always stay.

@@ -2,7 +2,8 @@
 
 import base64
 import io
-from dataclasses import replace
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,9 @@ from PIL import Image
 from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report.atlas import atlas_of
-from heatwave_econ.report.document import Document, Line, Picture, plain_text
+from heatwave_econ.report.html_paper import HtmlPaper
 from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.map_values import map_layers
-from heatwave_econ.report.maths import as_mathml
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import RAMPS
 from heatwave_econ.report.svg_outlines import SvgOutlines
@@ -24,6 +24,10 @@ from heatwave_econ.report.svg_outlines import SvgOutlines
 MAX_BYTES = 9_800_000
 _IMAGE_PIXELS = 1100
 _LAYERS_GO_HERE = '<script id="layers" type="application/json">'
+_SCROLLER = (
+    '<p class="cue" hidden>Scroll sideways for more columns →</p>'
+    '<div class="scroller" role="region" aria-label="Table">'
+)
 
 
 class Embedded(NamedTuple):
@@ -33,7 +37,7 @@ class Embedded(NamedTuple):
 
 
 def as_html(
-    doc: Document,
+    doc: HtmlPaper,
     results: Results,
     outlines: SvgOutlines | None,
     folder: Path,
@@ -47,22 +51,15 @@ def as_html(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    figures = [block.key for block in doc.blocks if isinstance(block, Picture)]
-    images = in_parallel(_image, (folder / f"{key}.png" for key in figures), threads)
+    images = dict(zip(doc.images, in_parallel(_image, doc.images.values(), threads), strict=True))
     page = environment.get_template("report.html").render(
         doc=doc,
-        without=_without,
+        embedded=lambda fragment: _embedded(fragment, images, folder),
         naming=results.naming,
         weather=results.weather_name,
         has_outcome=results.report.by_region,
         outlines=outlines,
         study=_explored(results, outlines) if outlines else None,
-        shown={block.key for block in doc.blocks if hasattr(block, "key")},
-        images=dict(zip(figures, images, strict=True)),
-        csv=lambda table: _address(
-            "text/csv;charset=utf-8", (folder / f"{table.key}.csv").read_bytes()
-        ),
-        mathml=as_mathml,
         capital=capital,
     )
     if outlines is None:
@@ -93,20 +90,25 @@ def _explored(results: Results, outlines: SvgOutlines) -> dict[str, object]:
     }
 
 
-def _without(part: Line, line: Line) -> Line:
-    """The page leads with the answer, so the abstract need not repeat it."""
-    start = plain_text(line).find(plain_text(part))
-    if start < 0:
-        return line
-    kept, end = [], start + len(plain_text(part))
-    for span in line:
-        kept.append(replace(span, text=span.text[: max(start, 0)] + span.text[max(end, 0) :]))
-        start, end = start - len(span.text), end - len(span.text)
-    return [span for span in kept if span.text]
+def _embedded(fragment: str, images: Mapping[str, Embedded], folder: Path) -> str:
+    """Put the images in a fragment, and give each table its scroller and any CSV."""
+
+    def image(found: re.Match[str]) -> str:
+        return '<img src="{}" width="{}" height="{}"'.format(*images[found[1]])
+
+    def download(found: re.Match[str]) -> str:
+        if not (csv := folder / f"{found[1]}.csv").is_file():
+            return found[0]
+        address = _address("text/csv;charset=utf-8", csv.read_bytes())
+        return f'{found[0]} <a class="download" download="{csv.name}" href="{address}">Download CSV</a>'
+
+    fragment = re.sub(r'(?s)<figure id="(tables/\w+)".*?(?=</figcaption>)', download, fragment)
+    fragment = fragment.replace("<table", _SCROLLER + "<table").replace("</table>", "</table></div>")
+    return re.sub(r'<img src="([^"]*)"', image, fragment)
 
 
-def _image(path: Path) -> Embedded:
-    with Image.open(path) as figure:
+def _image(png: bytes) -> Embedded:
+    with Image.open(io.BytesIO(png)) as figure:
         small = figure.convert("RGB")
     small.thumbnail((_IMAGE_PIXELS, 2 * _IMAGE_PIXELS))
     encoded = io.BytesIO()
