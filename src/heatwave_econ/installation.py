@@ -9,7 +9,19 @@ SNAKEFILE = PIPELINE / "Snakefile"
 DEFAULT_CONFIG = PACKAGE / "config" / "defaults.yaml"
 
 _PROGRAMS = (".py", ".smk", ".r", ".jl", ".do")
-_LIBRARY_DATA = (".yaml", ".typed", ".md", ".bib", ".lua", ".tex", ".typ", ".xml", ".html", ".css", ".js")
+_LIBRARY_DATA = (
+    ".yaml",
+    ".typed",
+    ".md",
+    ".bib",
+    ".lua",
+    ".tex",
+    ".typ",
+    ".xml",
+    ".html",
+    ".css",
+    ".js",
+)
 
 
 def code_files(path: Path) -> list[Path]:

@@ -27,6 +27,8 @@ type Change = Callable[[Node], Node | list[Node] | None]
 
 _EMS_A_LINE = 56
 _SPLIT = "<!-- split -->"
+# Pandoc knows these signs by names that Typst has dropped.
+_RENAMED = {"otimes": "⊗", "odot": "⊙", "ominus": "⊖", "bigotimes": "⨂", "bigodot": "⨀"}
 _FOLDERS = {"Figure": "figures", "Table": "tables", "equation": "equations"}
 
 
@@ -59,8 +61,12 @@ def _rare_letters(doc: Manuscript) -> list[str]:
 def as_table(table: Table) -> list[Node]:
     """Make a table and its note. Its columns of words share the room that the others leave."""
     shares = table.shares
-    needs = [max(map(latex.ems, cells)) + 1.2 for cells in zip(table.header, *table.rows, strict=True)]
-    room = max(_EMS_A_LINE - sum(n for i, n in enumerate(needs) if i not in shares), 9 * len(shares))
+    needs = [
+        max(map(latex.ems, cells)) + 1.2 for cells in zip(table.header, *table.rows, strict=True)
+    ]
+    room = max(
+        _EMS_A_LINE - sum(n for i, n in enumerate(needs) if i not in shares), 9 * len(shares)
+    )
     widths = [shares[i] * room if i in shares else need for i, need in enumerate(needs)]
     columns = [
         [node(f"Align{side.title()}"), node("ColWidth", width / sum(widths) * 0.9999)]
@@ -82,10 +88,19 @@ def as_typst(doc: Manuscript) -> str:
     def change(one: Node) -> Node | list[Node] | None:
         match one["t"], one.get("c"):
             case "Link", [[_, ["mention"], _], _, [address, pattern]] if pattern:
-                mention = pattern.format(f"#ref(label({json.dumps(address[1:])}), supplement: none);")
+                mention = pattern.format(
+                    f"#ref(label({json.dumps(address[1:])}), supplement: none);"
+                )
                 return node("RawInline", "typst", mention.replace("\u00a0", "~"))
+            case "Math", [style, tex]:
+                signs = rf"\\({'|'.join(_RENAMED)})(?![A-Za-z])"
+                return node(
+                    "Math", style, re.sub(signs, lambda m: rf"\text{{ {_RENAMED[m[1]]} }}", tex)
+                )
             case "Span", [[label, ["equation", *unnumbered], _], formula]:
-                ends = ("#unnumbered[", "];") if unnumbered else ("", f"#label({json.dumps(label)});")
+                ends = (
+                    ("#unnumbered[", "];") if unnumbered else ("", f"#label({json.dumps(label)});")
+                )
                 return _between("RawInline", "typst", ends, formula)
             case "Image", [[_, _, size], words, [stem, _]]:
                 return node("Image", ["", [], size], words, [f"{stem}.pdf", ""])
@@ -97,7 +112,10 @@ def as_typst(doc: Manuscript) -> str:
             case "Figure", _:
                 return _between("RawBlock", "typst", ("#floating[", "]"), [one])
             case "Div", [["refs", _, _], entries]:
-                return _between("RawBlock", "typst", ("#references[", "]"), entries)
+                listed = [
+                    node("Para", [node("Span", e["c"][0], _inlines(e["c"][1]))]) for e in entries
+                ]
+                return _between("RawBlock", "typst", ("#references[", "]"), listed)
             case "Div", [["appendix", _, _], _]:
                 return node("RawBlock", "typst", "#show: appendix")
             case "Header", [_, ["sec:references", _, _], _]:
@@ -148,7 +166,9 @@ def with_fonts(tex: str) -> str:
     def in_fonts(letters: str) -> str:
         if all(letter in latex.SYMBOLS for letter in letters):
             return "".join(latex.SYMBOLS[letter] for letter in letters)
-        return "".join(rf"\letters{{{family_for(r) or 'Noto Serif'}}}{{{r}}}" for r in _by_font([letters]))
+        return "".join(
+            rf"\letters{{{family_for(r) or 'Noto Serif'}}}{{{r}}}" for r in _by_font([letters])
+        )
 
     return RARE.sub(lambda run: in_fonts(run[0]), tex)
 
@@ -171,7 +191,9 @@ def as_docx(doc: Manuscript, pngs: Mapping[str, bytes]) -> bytes:
             case "Figure", [[label, ["table"], _], [_, caption], [table, *note]]:
                 table["c"][1] = [None, []]
                 titled = styled("Table Caption", [node("Para", _inlines(caption))])
-                return node("Div", attributes(label), [titled, styled("Table Text", [table]), *note])
+                return node(
+                    "Div", attributes(label), [titled, styled("Table Text", [table]), *note]
+                )
         return None
 
     written = _written(_with_numbers(_with_tables(doc)), change, "docx")
@@ -190,13 +212,21 @@ def as_html_paper(doc: Manuscript, pngs: Mapping[str, bytes]) -> HtmlPaper:
             case "Header", [level, [label, _, _], words]:
                 return node("Header", level + 1, attributes(place(label)), words)
             case "Span", [[label, ["equation"], _], formula]:
-                number = node("Span", attributes("", "number"), text(f"({doc.targets[label].number})"))
+                number = node(
+                    "Span", attributes("", "number"), text(f"({doc.targets[label].number})")
+                )
                 return node("Span", attributes(place(label), "equation"), [*formula, number])
             case "Image", [[_, _, size], words, [stem, _]]:
                 size = size or _natural_size(pngs[f"{stem}.png"])
                 return node("Image", ["", [], size], words, [f"{stem}.png", ""])
             case "Table", [given, caption, columns, *rest]:
-                return node("Table", given, caption, [[a, node("ColWidthDefault")] for a, _ in columns], *rest)
+                return node(
+                    "Table",
+                    given,
+                    caption,
+                    [[a, node("ColWidthDefault")] for a, _ in columns],
+                    *rest,
+                )
             case "Figure", [[label, ["table"], _], [_, caption], body]:
                 ends = f'<figure id="{place(label)}" class="table"><figcaption>', "</figcaption>"
                 titled = _between("RawBlock", "html", ends, [node("Plain", _inlines(caption))])
@@ -256,7 +286,9 @@ def _with_numbers(doc: Manuscript) -> Manuscript:
     def change(one: Node) -> Node | None:
         match one["t"], one.get("c"):
             case "Header", [level, [label, [], _] as given, words]:
-                return node("Header", level, given, [*text(f"{doc.targets[label].number} "), *words])
+                return node(
+                    "Header", level, given, [*text(f"{doc.targets[label].number} "), *words]
+                )
             case "Figure", [given, [_, caption], body]:
                 name = node("Strong", text(f"{doc.targets[given[0]].name}.".replace("\u00a0", " ")))
                 titled = node("Plain", [name, *text(" "), *_inlines(caption)])
@@ -268,7 +300,9 @@ def _with_numbers(doc: Manuscript) -> Manuscript:
 
 def _with_house_style(docx: bytes, banner: str) -> bytes:
     """Give pandoc's file our styles, the banner above every page, and a number below it."""
-    layout = (TEMPLATES / "layout.xml").read_text(encoding="utf-8").replace("BANNER", escape(banner))
+    layout = (
+        (TEMPLATES / "layout.xml").read_text(encoding="utf-8").replace("BANNER", escape(banner))
+    )
     ours = dict(re.findall(r"(?s)<!-- (\S+) -->\n(.*?)\n\n", layout + "\n"))
     styles = "|".join(re.findall(r'w:styleId="(\w+)"', ours["styles"]))
     changes = {
@@ -287,7 +321,9 @@ def _with_house_style(docx: bytes, banner: str) -> bytes:
         for name, content in parts.items():
             for pattern, replacement in changes.get(name, []):
                 content = re.sub(pattern.encode(), replacement.encode(), content)
-            new.writestr(ZipInfo(name), content, ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED)
+            new.writestr(
+                ZipInfo(name), content, ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED
+            )
     return styled.getvalue()
 
 

@@ -103,7 +103,9 @@ def _embedded(fragment: str, images: Mapping[str, Embedded], folder: Path) -> st
         return f'{found[0]} <a class="download" download="{csv.name}" href="{address}">Download CSV</a>'
 
     fragment = re.sub(r'(?s)<figure id="(tables/\w+)".*?(?=</figcaption>)', download, fragment)
-    fragment = fragment.replace("<table", _SCROLLER + "<table").replace("</table>", "</table></div>")
+    fragment = fragment.replace("<table", _SCROLLER + "<table").replace(
+        "</table>", "</table></div>"
+    )
     return re.sub(r'<img src="([^"]*)"', image, fragment)
 
 

@@ -175,7 +175,9 @@ class Links:
                     self.cited[key] = None
             case "Image", [[_, [], _] as given, words, [name, _]]:  # Ours have a class.
                 if name not in self._files:
-                    raise InputError(f"there is no image {name}. Name a file under paper/ outright.")
+                    raise InputError(
+                        f"there is no image {name}. Name a file under paper/ outright."
+                    )
                 digest = hashlib.sha256(self._files[name].read_bytes()).hexdigest()[:8]
                 stem = f"images/{re.sub('[^A-Za-z0-9]+', '-', Path(name).stem)[:40]}-{digest}"
                 self.images[stem] = self._files[name]

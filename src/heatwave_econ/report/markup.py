@@ -55,7 +55,9 @@ def parse(
             if "error" in document:
                 raise InputError(" ".join(document["error"].split())[:300])
             if document["meta"]:
-                raise InputError("remove the metadata. Set report.title and authors in config.yaml.")
+                raise InputError(
+                    "remove the metadata. Set report.title and authors in config.yaml."
+                )
             texts[name] = cleaned(document["blocks"], writer)
     return texts
 
@@ -112,7 +114,9 @@ def _joined(tree: Any) -> Any:
         return tree
     items = []
     for is_words, run in groupby(tree, _is_words):
-        items += [node("Str", "".join(n.get("c", " ") for n in run))] if is_words else map(_joined, run)
+        items += (
+            [node("Str", "".join(n.get("c", " ") for n in run))] if is_words else map(_joined, run)
+        )
     return items
 
 

@@ -16,7 +16,15 @@ from heatwave_econ.report import pandoc
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, paper_parts
 from heatwave_econ.report.manuscript import Links, Target, label_of, labels_in
 from heatwave_econ.report.markup import check_formulas, parse
-from heatwave_econ.report.prose import LINKS, MARK, Writer, faults_in, read_own, refuse_name, require_key
+from heatwave_econ.report.prose import (
+    LINKS,
+    MARK,
+    Writer,
+    faults_in,
+    read_own,
+    refuse_name,
+    require_key,
+)
 from heatwave_econ.report.references import Library
 
 CONTENTS, BIBLIOGRAPHY = "contents.txt", "references.bib"
@@ -62,10 +70,17 @@ def check_own_text(
         if name in files:
             if path.suffix == ".md" and path.stem not in parts:
                 with faults_in(path):
-                    refuse_name(path.stem, parts, "section", f"List a new one in {CONTENTS}. There are: {', '.join(parts)}.")
+                    refuse_name(
+                        path.stem,
+                        parts,
+                        "section",
+                        f"List a new one in {CONTENTS}. There are: {', '.join(parts)}.",
+                    )
         elif part in parts and f"{part}.md" not in files and dot + suffix in _OTHER_SUFFIXES:
             raise InputError(f"{path} would not be read. Rename it {part}.md.")
-        elif name.lower().removesuffix(".txt") == CONTENTS or (path.suffix == ".bib" and BIBLIOGRAPHY not in files):
+        elif name.lower().removesuffix(".txt") == CONTENTS or (
+            path.suffix == ".bib" and BIBLIOGRAPHY not in files
+        ):
             right = BIBLIOGRAPHY if path.suffix == ".bib" else CONTENTS
             raise InputError(f"{path} would not be read. Rename it {right}.")
     unread = {f"{part}.md" for part in {*parts} - {*contents(files, known, present)}}
@@ -118,7 +133,9 @@ def _check_texts(
         typed[name] = None if is_straight else " ".join(read_own(path).split())
     texts = parse(drafts, writer, paths)
     formulas = {  # A formula that a condition runs through can be checked only once it is filled.
-        paths[name]: [f for f in pandoc.nodes(text, "Math") if f["c"][1] in (typed[name] or f["c"][1])]
+        paths[name]: [
+            f for f in pandoc.nodes(text, "Math") if f["c"][1] in (typed[name] or f["c"][1])
+        ]
         for name, text in texts.items()
     }
     check_formulas(formulas)
@@ -147,7 +164,9 @@ def _image(folder: Path, name: str) -> Path:
     path, parts = folder / name, PurePosixPath(name.replace("\\", "/")).parts
     if ":" in name or ".." in parts or parts[:1] == ("/",) or not path.is_file():
         shown = MARK.sub("{{ … }}", name)[:80]
-        raise InputError(f"there is no image {shown} in {folder}/. Put its file there, and name that.")
+        raise InputError(
+            f"there is no image {shown} in {folder}/. Put its file there, and name that."
+        )
     converted(inside(path, folder.parent), "pdf")
     return path
 

@@ -34,7 +34,9 @@ def write_paper(
     """
     doc = manuscript(results, folder, own_text)
     for stem, image in doc.images.items():  # New content has a new name, so this replaces nothing.
-        for kind, content in zip(("pdf", "png"), typeset.converted(image, "pdf", "png"), strict=True):
+        for kind, content in zip(
+            ("pdf", "png"), typeset.converted(image, "pdf", "png"), strict=True
+        ):
             with atomically(folder / f"{stem}.{kind}") as scratch:
                 scratch.write_bytes(content)
     shown = (f"{image['c'][2][0]}.png" for image in nodes([doc.abstract, doc.blocks], "Image"))
@@ -124,7 +126,10 @@ def _texts(
     for name in files:
         own, heading = texts.pop(name), texts[name.removesuffix(".md")][:1]
         # An author's text keeps the usual heading, unless it starts with one that can stand for it.
-        level = [blocks[0]["c"][0] if blocks and blocks[0]["t"] == "Header" else 9 for blocks in (heading, own)]
+        level = [
+            blocks[0]["c"][0] if blocks and blocks[0]["t"] == "Header" else 9
+            for blocks in (heading, own)
+        ]
         texts[name.removesuffix(".md")] = own if level[1] <= level[0] else heading + own
     if "abstract" in texts:
         texts["abstract"] = [block for block in texts["abstract"] if block["t"] != "Header"]

@@ -104,7 +104,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
                 line = source.count("\n", 0, found.start()) + 1
                 raise jinja2.TemplateSyntaxError("this comment lacks its -->.", line)
             # Only a comment that starts its line takes the line's end with it.
-            return "{#" + "\n" * found[0].count("\n") + (" +#}" if found["alone"] is None else " #}")
+            return (
+                "{#" + "\n" * found[0].count("\n") + (" +#}" if found["alone"] is None else " #}")
+            )
 
         return _COMMENT.sub(emptied, _NOT_JINJA.sub(BRACE, source))
 
@@ -199,7 +201,10 @@ def faults_in(path: Path) -> Iterator[None]:
     try:
         yield
     except jinja2.TemplateNotFound as error:
-        raise InputError(f"{path}: only a usual text can be included, not {error.name}. " "List your own sections in contents.txt.") from None
+        raise InputError(
+            f"{path}: only a usual text can be included, not {error.name}. "
+            "List your own sections in contents.txt."
+        ) from None
     except Exception as error:
         if str(error).startswith(str(path)):
             raise

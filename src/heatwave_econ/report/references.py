@@ -52,12 +52,18 @@ def as_bibtex(entries: list[Node]) -> str:
     """Write the entries with the names of fields that natbib's styles print."""
     linked = []
     for fields in (entry["c"] for entry in entries):
-        doi = {"url": node("MetaString", f"https://doi.org/{fields['doi']['c']}")} if "doi" in fields else {}
+        doi = (
+            {"url": node("MetaString", f"https://doi.org/{fields['doi']['c']}")}
+            if "doi" in fields
+            else {}
+        )
         linked.append(node("MetaMap", doi | fields))
     written = pandoc.write({"references": node("MetaList", linked)}, [], "bibtex", "--standalone")
     mended = []
     for entry in re.split(r"(?m)^(?=@)", written.decode().replace(" and {others}", " and others")):
         publisher = _PUBLISHERS.get(entry[1:].partition("{")[0], "publisher")
         entry = entry.replace("\n  publisher = ", f"\n  {publisher} = ")
-        mended.append(entry if "\n  year = " in entry else entry.replace(",\n", ",\n  year = {n.d.},\n", 1))
+        mended.append(
+            entry if "\n  year = " in entry else entry.replace(",\n", ",\n  year = {n.d.},\n", 1)
+        )
     return "".join(mended)

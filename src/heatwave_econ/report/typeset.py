@@ -40,8 +40,9 @@ def converted(image: Path, *formats: Any) -> list[bytes]:
         raise InputError(f"{image}: an image is a {', '.join(IMAGE_SUFFIXES)} of up to 30 MB.")
     with tempfile.TemporaryDirectory() as empty:
         Path(empty, f"image{suffix}").write_bytes(image.read_bytes())
+        Path(empty, "page.typ").write_text(_IMAGE_PAGE, encoding="utf-8")
         compiler = typst.Compiler(
-            _IMAGE_PAGE.encode(),
+            Path(empty, "page.typ"),
             root=empty,
             ignore_system_fonts=suffix != ".svg",
             sys_inputs={"file": f"image{suffix}"},

@@ -60,7 +60,9 @@ def build_package(
         columns = [results.naming.id_column, *results.spec.time.columns, *results.catalogue.names]
         write_csv(codebook(columns, results, differenced=False), draft / "codebook.csv")
 
-        described = readme(results, paper, raw, withheld, others.get(_STATEMENT), versions, benchmarks)
+        described = readme(
+            results, paper, raw, withheld, others.get(_STATEMENT), versions, benchmarks
+        )
         write_text(as_markdown(described), draft / "README.md")
         (draft / "README.pdf").write_bytes(as_pdf(as_typst(described), draft))
 

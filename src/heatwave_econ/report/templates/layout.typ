@@ -1,28 +1,30 @@
 // Every run writes this file again: copy it before you edit it. Compile it beside figures/.
 #let more-fonts = $fonts$
+#let sect = sym.inter
 #let horizontalrule = line(length: 100%, stroke: 0.4pt)
 #let unnumbered = body => { set math.equation(numbering: none); body }
 #let note = body => block(above: 0.8em, width: 100%, align(left, text(8.5pt, body)))
-#let ruled(body) = align(center, block(stroke: (y: 0.8pt), {
+#let ruled(body) = align(center, block(width: auto, stroke: (y: 0.8pt), {
   set text(9pt, hyphenate: false)
   set par(justify: false, leading: 0.5em)
   body
 }))
 #let references(body) = {
   set text(10pt)
-  set block(spacing: 0.9em, breakable: false)
-  show block: it => pad(left: 1.5em, h(-1.5em) + it.body + parbreak())
+  set par(hanging-indent: 1.5em, spacing: 0.9em, leading: 0.55em, justify: false)
   body
   [#metadata(none) <references-end>]
 }
 
-// An exhibit floats to the top of a page, unless that holds the title or references.
-// A long one stays in the text, where it can break across pages.
+// An exhibit floats to the top of a page. It stays in the text if it must break across pages, or
+// if it fits on a page whose top holds the title or the references.
 #let floating(body) = context {
+  let (height, at) = (measure(body, width: 6.5in).height, here().position())
   let ends = query(selector(<references-end>).before(here()))
-  let is-beside = here().page() == 1 or ends.any(end => end.location().page() == here().page())
-  let is-long = measure(body, width: 6.5in).height > 8.5in
-  if is-long { body } else { place(if is-beside { bottom } else { top }, float: true, body) }
+  let is-top-taken = at.page == 1 or ends.any(end => end.location().page() == at.page)
+  if height > 8.5in or (is-top-taken and at.y + height < 9.8in) {
+    block(above: 1.8em, below: 1.8em, body)
+  } else { place(top, float: true, body) }
 }
 
 #let appendix(body) = {
