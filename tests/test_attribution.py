@@ -2,11 +2,12 @@
 
 import pytest
 from support.drawn import drawn_unrendered
+from support.manuscript import text_of
 from support.project import says
 from support.written_study import written_study
 
 from heatwave_econ.core.origin import WeatherOrigin
-from heatwave_econ.report.document import Paragraph, References, plain_text
+from heatwave_econ.report.formats import with_citations
 from heatwave_econ.report.paper import manuscript
 from heatwave_econ.report.results import Results
 
@@ -16,8 +17,6 @@ def test_the_notice_has_its_year_and_the_data_set_its_doi(tmp_path, monkeypatch,
     results, _ = written_study(tmp_path)
     origin = WeatherOrigin(source="earthengine", collection=collection, download_year=2025)
     monkeypatch.setattr(Results, "weather", origin.changed(cell_degrees=(1, 1)))
-    blocks = manuscript(drawn_unrendered(results, tmp_path), tmp_path, {}).blocks
-    text = " ".join(plain_text(block.spans) for block in blocks if isinstance(block, Paragraph))
+    text = text_of(with_citations(manuscript(drawn_unrendered(results, tmp_path), tmp_path, {})))
     assert says(text, "modified Copernicus Climate Change Service information 2025")
-    [references] = (block for block in blocks if isinstance(block, References))
-    assert f"doi:10.24381/cds.{doi}" in plain_text(references.entries[f"{collection}_data"])
+    assert f"doi.org/10.24381/cds.{doi}" in text.partition("\nReferences\n")[2]

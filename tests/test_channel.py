@@ -181,8 +181,7 @@ def test_the_section_says_what_it_assumes_and_when_it_fails(tmp_path):
             Results(paths, study.spec, study.report, None, study.scope, SECTIONS.values())
         )
         mentions = dict.fromkeys(("table", "figure", "cite", "citep"), lambda *_: "")
-        _, *paragraphs = Writer(facts | mentions, numbers, SECTIONS.values()).usual("channel")
-        return "".join(span.text for paragraph in paragraphs for span in paragraph.spans)
+        return Writer(facts | mentions, numbers, SECTIONS.values()).plain("channel")
 
     sound, weak, direct = map(text, (estimated(), estimated(1, 0), estimated(direct=-1.5)))
     assert all("through nothing else" in one for one in (sound, weak, direct))

@@ -10,7 +10,6 @@ from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.store import create_store
-from heatwave_econ.report.document import Paragraph, plain_text
 from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
@@ -202,6 +201,5 @@ def test_the_section_words_each_kind_of_answer(tmp_path):
         results = Results(paths, study.spec, study.report, None, study.scope, SECTIONS.values())
         facts, numbers = every_fact(results)
         facts |= dict.fromkeys(("figure", "table", "citep"), lambda *names: f"<{names[0]}>")
-        blocks = Writer(facts, numbers, SECTIONS.values()).usual("joint_extremes")
-        assert phrase in " ".join(plain_text(b.spans) for b in blocks if isinstance(b, Paragraph))
+        assert phrase in Writer(facts, numbers, SECTIONS.values()).plain("joint_extremes")
         assert len(joint_extremes_table(results).rows) == len(found.changed(**changes).bands)

@@ -13,6 +13,7 @@ import typst
 from PIL import Image, PngImagePlugin
 from statsmodels.formula.api import ols
 from support.drawn import drawn, drawn_unrendered
+from support.manuscript import exhibits_of, mentions_of, text_of
 from support.project import pdf_pages, says
 from support.written_study import SMALL, written_study
 
@@ -26,7 +27,6 @@ from heatwave_econ.io.files import write_record
 from heatwave_econ.plots.response import Histogram, Response, response_plot
 from heatwave_econ.report import words
 from heatwave_econ.report.amounts import amounts
-from heatwave_econ.report.document import Bullets, Heading, Paragraph, Picture, Tabular, plain_text
 from heatwave_econ.report.exhibits import drawing
 from heatwave_econ.report.headline import MAX_LINES, closing_lines
 from heatwave_econ.report.paper import manuscript, write_paper
@@ -68,22 +68,6 @@ def unrendered(monkeypatch):
     monkeypatch.setattr(drawing, "_save_chart", save)
 
 
-def text_of(doc):
-    parts = [doc.title]
-    for block in [*doc.abstract, *doc.blocks]:
-        match block:
-            case Heading(text) | Picture(_, _, text):
-                parts.append(text)
-            case Paragraph(spans):
-                parts.append("".join("x" if s.kind == "maths" else s.text for s in spans))
-            case Bullets(entries):
-                parts += map(plain_text, entries)
-            case Tabular(_, _, table):
-                assert table.rows
-                parts += [table.caption, *table.header, *np.ravel(table.rows), table.note]
-    return "\n".join(parts)
-
-
 def prose_of(results, folder, *more):
     """The whole text, once it is checked for what no paper may hold."""
     doc = manuscript(drawn(results, folder, *more), folder, {})
@@ -92,8 +76,7 @@ def prose_of(results, folder, *more):
         r"\bnan\b|\binf\b|None|tm.._p|growth_lag|\b1 features?\b|\w+ [,.;]\s|\( |\.\.",
         text,
     )
-    mentioned = {s.target for b in doc.blocks if isinstance(b, Paragraph) for s in b.spans}
-    assert {exhibit.key for exhibit in doc.exhibits} <= mentioned
+    assert set(exhibits_of(doc)) <= mentions_of(doc)
     assert len(closing_lines(results)) <= MAX_LINES
     return text
 
@@ -230,7 +213,7 @@ def written(tmp_path_factory):
         "**{{ weather_name }}** ({{ interval }}).\n\n"
         "1. See [this](https://example.org/a%20b#c).\n2. And `a#b`.\n"
     )
-    return results, panel, folder, write_paper(drawn(results, folder), folder, {"conclusion": own})
+    return results, panel, folder, write_paper(drawn(results, folder), folder, {own.name: own})
 
 
 def test_the_answer_and_its_figure_come_by_page_three(written):
@@ -241,9 +224,8 @@ def test_the_answer_and_its_figure_come_by_page_three(written):
     assert says(" ".join(pages[:3]), "Figure 1. The answer.")
     assert all(says(page, words.SYNTHETIC) for page in pages)
     text = " ".join(pages)
-    for exhibit in doc.exhibits:  # Typst's own numbers are those of the report
-        caption = exhibit.caption if isinstance(exhibit, Picture) else exhibit.table.caption
-        assert says(text, f"{exhibit.label}. {caption[:12]}")
+    for name, caption in exhibits_of(doc).values():  # Typst's own numbers are those of the report.
+        assert says(text, f"{name}. {caption[:12]}")
 
 
 def test_a_paper_that_fails_late_leaves_the_last_one_whole(written, monkeypatch):
@@ -340,10 +322,10 @@ def test_the_typst_source_compiles_by_itself(written, tmp_path):
     assert typst.compile(source) == (folder / "paper.pdf").read_bytes()
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.skipif(not shutil.which("xelatex"), reason="needs xelatex")
 def test_the_latex_source_compiles_with_nothing_past_the_margin(written):
     results, _, folder, doc = written
-    latex = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "-jobname=draft", "paper.tex"]
+    latex = ["xelatex", "-halt-on-error", "-interaction=batchmode", "-jobname=draft", "paper.tex"]
     for command in (latex, ["bibtex", "draft"], latex, latex):
         done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
         log = (folder / "draft.log").read_text(errors="replace")
@@ -351,8 +333,9 @@ def test_the_latex_source_compiles_with_nothing_past_the_margin(written):
     assert not re.findall(r"Overfull \\hbox.*|.*undefined.*|Float too large.*", log)
     text = " ".join(pdf_pages(folder / "draft.pdf"))
     assert says(text, "Yuan and Lin 2006") and says(text, r"\input{z}")
-    assert all(says(text, f"{exhibit.label}.") for exhibit in doc.exhibits)
-    assert r"\resultInterval{}" in (folder / "paper.tex").read_text()
+    assert all(says(text, f"{name}.") for name, _ in exhibits_of(doc).values())
+    assert r"\result" not in (folder / "paper.tex").read_text()
+    assert r"\resultInterval}" in (folder / "numbers.tex").read_text()
     assert says(text, f"{abs(results.estimate.headline.estimate):.2f}")
 
 

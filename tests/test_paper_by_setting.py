@@ -11,6 +11,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.manuscript import equations_of, one_pixel
 from support.monthly import world
 from support.written_study import ZONES, written_study
 from test_paper import FOREIGN, prose_of, unrendered  # noqa: F401
@@ -26,9 +27,9 @@ from heatwave_econ.io.parquet import write_table
 from heatwave_econ.report.amounts import amounts
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.by_year import feature_by_year, outcome_by_year
-from heatwave_econ.report.document import Equation
 from heatwave_econ.report.exhibits.data_tables import growth
 from heatwave_econ.report.exhibits.study_maps import growth as outcome_map
+from heatwave_econ.report.formats import as_html_paper
 from heatwave_econ.report.headline import closing_lines
 from heatwave_econ.report.html import as_html
 from heatwave_econ.report.map_values import map_layers
@@ -106,7 +107,7 @@ def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_p
     )
     assert not re.findall(r"same year|district-years|[Ee]qual weights|population|usual year", text)
     assert f"zone is {ZONES[0]}" in " ".join(" ".join(closing_lines(monthly)).split())
-    equations = [b.tex for b in manuscript(monthly, tmp_path, {}).blocks if isinstance(b, Equation)]
+    equations = equations_of(manuscript(monthly, tmp_path, {}))
     assert r"\kappa_{im}+\tau_{sa}+\mu_{gt} + \sum" in equations[-1]
     by_value = pd.read_csv(tmp_path / "tables/by_value.csv")["estimate"]
     assert by_value.tolist() == pytest.approx([-0.5, -1.5], abs=0.3)
@@ -199,7 +200,9 @@ def test_a_ready_panel_has_no_maps_and_no_word_of_daily_weather(tmp_path):
     assert re.search(r"in the same year by [\d.]+ \(95%", text)
     absent = r"|[Hh]eatwave|\bcells?\b|LASSO|[Pp]ublished|daily|\bdays\b|neighbours"
     assert not re.findall(FOREIGN + absent, text)
-    page = as_html(manuscript(results, tmp_path, {}), results, None, tmp_path)
+    doc = manuscript(results, tmp_path, {})
+    pngs = {f"figures/{png.name}": one_pixel() for png in tmp_path.glob("figures/*.png")}
+    page = as_html(as_html_paper(doc, pngs), results, None, tmp_path)
     assert "Does temperature" in page and "Explore the map" not in page and '"layers"' not in page
 
 

@@ -25,9 +25,9 @@ from support.small_report import (
     write_report,
 )
 
-from heatwave_econ.report import document as d
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.html import as_html
+from heatwave_econ.report.html_paper import HtmlPaper
 from heatwave_econ.report.svg_outlines import svg_outlines
 
 
@@ -298,7 +298,7 @@ def test_a_region_on_both_edges_of_the_world_is_found_at_its_larger_part(tmp_pat
     regions.outlines[0] = shapely.box(-180, -20, -179, -19) | shapely.box(176, -20, 180, -16)
     results = study(tmp_path, regions, FEATURES[:1], np.ones((1, 33, len(YEARS))))
     page_text = as_html(
-        d.Document("World", [], "", [], []), results, svg_outlines(atlas_of(results)), tmp_path
+        HtmlPaper("World", [], ""), results, svg_outlines(atlas_of(results)), tmp_path
     )
     (tmp_path / "report.html").write_text(page_text, encoding="utf-8")
     with visit(browser, tmp_path / "report.html") as page:
@@ -314,7 +314,7 @@ def test_a_large_study_is_rounded_and_then_thinned_to_fit(tmp_path, browser):
     features.insert(0, features.pop(1))
     values = np.random.default_rng(0).uniform(0, 30, (60, 100, 30))
     results = study(tmp_path, squares(columns=10, rows=10), features, values)
-    path, doc = tmp_path / "report.html", d.Document("Large", [], "", [], [])
+    path, doc = tmp_path / "report.html", HtmlPaper("Large", [], "")
 
     def layers_within(max_bytes):
         page_text = as_html(doc, results, svg_outlines(atlas_of(results)), tmp_path, max_bytes)

@@ -20,7 +20,6 @@ from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
 from heatwave_econ.measures.aggregate import measure_regions
-from heatwave_econ.report.document import Paragraph, plain_text
 from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
@@ -523,8 +522,7 @@ def section(finished, folder, rise=3, models=(), degrees=2, add_up=False, **esti
     )
     facts, numbers = every_fact(results)
     facts |= dict.fromkeys(("figure", "table", "citep"), lambda *names: f"<{names[0]}>")
-    blocks = Writer(facts, numbers, SECTIONS.values()).usual("warming")
-    return results, " ".join(plain_text(b.spans) for b in blocks if isinstance(b, Paragraph))
+    return results, Writer(facts, numbers, SECTIONS.values()).plain("warming")
 
 
 def test_each_region_gains_or_loses_by_its_exposure_and_by_the_forced_weather(finished, tmp_path):

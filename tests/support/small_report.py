@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from heatwave_econ.report import document as d
+from heatwave_econ.report.formats import as_html_paper, with_citations
+from heatwave_econ.report.manuscript import Manuscript
+from heatwave_econ.report.markup import parse
+from heatwave_econ.report.pandoc import attributes, node, text
+from heatwave_econ.report.prose import Writer
+from heatwave_econ.report.references import Library
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.table import Table, write_csv
 from heatwave_econ.report.html import as_html
@@ -45,31 +50,28 @@ def write_report(folder):
     for key, data in tables.items():
         write_csv(data, folder / f"{key}.csv")
     formats = {name: (name, str if name == "name" else "{:.3f}".format) for name in wide}
-    filler = [d.Paragraph([d.Span("Words to fill the page. " * 60)])] * 8
-    mentions = [
-        d.Span("See "),
-        d.Span("Figure 1", "exhibit", "figures/plain"),
-        d.Span(" ("),
-        d.Span("Hotz 2020", "citation", "hotz", italic=True),
-        d.Span("), and "),
-        d.Span("x^2", "maths"),
-        d.Span(MARKUP, "url", "javascript:alert(1)"),
-    ]
-    blocks = [
-        d.Heading("Data", 1, "1", "data"),
-        d.Paragraph(mentions),
-        *filler,
-        d.Heading(MARKUP, 1, "2", "results"),
-        d.Picture("figures/plain", "Figure 1", MARKUP),
-        *(
-            d.Tabular(key, key, Table.of(MARKUP, data, {c: formats[c] for c in data}, MARKUP))
-            for key, data in tables.items()
-        ),
-        *filler,
-        d.References({"hotz": [d.Span("Hotz (2020).")]}),
-    ]
-    abstract = d.Paragraph([d.Span("We ask. Heat costs "), d.Span("2%", "result"), d.Span(". So.")])
-    doc = d.Document(MARKUP, [MARKUP], SYNTHETIC, [abstract], blocks, [d.Span("Heat costs 2%.")])
+    writer = Writer({}, {})
+    markup, filler = writer.marked(MARKUP), f"{'Words to fill the page. ' * 60}\n\n" * 8
+    sources = {
+        "headline": "Heat costs 2%.",
+        "abstract": "We ask. Heat costs 2%. So.",
+        "data": f"# Data\n\nSee @fig:plain [@dell2012], $x^2$[{markup}](javascript:a)\n\n{filler}",
+        "results": f"# {markup}\n\n{filler}",
+        "references": "# References",
+    }
+    texts = parse(sources, writer, {})
+    doc = Manuscript(MARKUP, [MARKUP], SYNTHETIC)
+    image = node("Image", attributes("", "drawn"), text(MARKUP), ["figures/plain", ""])
+    caption = [None, [node("Plain", text(MARKUP))]]
+    shown = [node("Figure", attributes("fig:plain", "figure"), caption, [node("Plain", [image])])]
+    for key, data in tables.items():
+        label = key.replace("tables/", "tab:")
+        doc.tables[label] = Table.of(MARKUP, data, {c: formats[c] for c in data}, MARKUP)
+        shown.append(node("Figure", attributes(label, "table"), caption, []))
+    texts["results"][1:1] = shown
+    doc.compose(texts, {}, Library(None))
+    pngs = {"figures/plain.png": (folder / "figures/plain.png").read_bytes()}
+    doc = as_html_paper(with_citations(doc), pngs)
     page = as_html(doc, results, svg_outlines(atlas_of(results)), folder)
     (folder / "report.html").write_text(page, encoding="utf-8")
     return folder / "report.html"

@@ -94,7 +94,7 @@ def symbols(effects: list[FixedEffect], naming: Naming, time: Time) -> Symbols:
         terms.append(rf"\delta_{{{subscript(trend.by)}}}t")
     elif trend.power:
         terms.append(rf"\sum_{{d=1}}^{{{trend.power}}}\delta_{{{subscript(trend.by)}d}}t^{{d}}")
-    return Symbols("+".join(terms), meanings)
+    return Symbols(Markup("+".join(terms)), {Markup(k): v for k, v in meanings.items()})
 
 
 def _in_order(labels: Iterable[str]) -> list[str]:
