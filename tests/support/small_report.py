@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from heatwave_econ.report.atlas import atlas_of
+from heatwave_econ.report.exhibits.table import Table, write_csv
 from heatwave_econ.report.formats import as_html_paper, with_citations
+from heatwave_econ.report.html import as_html
 from heatwave_econ.report.manuscript import Manuscript
 from heatwave_econ.report.markup import parse
 from heatwave_econ.report.pandoc import attributes, node, text
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.references import Library
-from heatwave_econ.report.atlas import atlas_of
-from heatwave_econ.report.exhibits.table import Table, write_csv
-from heatwave_econ.report.html import as_html
 from heatwave_econ.report.svg_outlines import svg_outlines
 from heatwave_econ.report.words import SYNTHETIC
 from support.mapped_study import YEARS, feature, squares, study

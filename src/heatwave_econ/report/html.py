@@ -14,8 +14,8 @@ from PIL import Image
 from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report.atlas import atlas_of
-from heatwave_econ.report.html_paper import HtmlPaper
 from heatwave_econ.report.exhibits.registry import TEMPLATES
+from heatwave_econ.report.html_paper import HtmlPaper
 from heatwave_econ.report.map_values import map_layers
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import RAMPS
@@ -100,7 +100,8 @@ def _embedded(fragment: str, images: Mapping[str, Embedded], folder: Path) -> st
         if not (csv := folder / f"{found[1]}.csv").is_file():
             return found[0]
         address = _address("text/csv;charset=utf-8", csv.read_bytes())
-        return f'{found[0]} <a class="download" download="{csv.name}" href="{address}">Download CSV</a>'
+        link = f'<a class="download" download="{csv.name}" href="{address}">Download CSV</a>'
+        return f"{found[0]} {link}"
 
     fragment = re.sub(r'(?s)<figure id="(tables/\w+)".*?(?=</figcaption>)', download, fragment)
     fragment = fragment.replace("<table", _SCROLLER + "<table").replace(

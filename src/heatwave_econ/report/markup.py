@@ -112,11 +112,10 @@ def _joined(tree: Any) -> Any:
         return {key: _joined(value) for key, value in tree.items()}
     if not isinstance(tree, list):
         return tree
-    items = []
-    for is_words, run in groupby(tree, _is_words):
-        items += (
-            [node("Str", "".join(n.get("c", " ") for n in run))] if is_words else map(_joined, run)
-        )
+    items: list[Any] = []
+    for is_words, group in groupby(tree, _is_words):
+        run = [*map(_joined, group)]
+        items += [node("Str", "".join(one.get("c", " ") for one in run))] if is_words else run
     return items
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from itertools import cycle
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from heatwave_econ.core.model import BUILT_IN, FixedEffect, labels_of
 from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.time import Time
@@ -68,8 +70,8 @@ def symbols(effects: list[FixedEffect], naming: Naming, time: Time) -> Symbols:
     r"""Write the effects for an equation. A user's name never enters it, and has an index instead.
 
     >>> effects = [FixedEffect(("region", "month")), FixedEffect(("year", "poor"))]
-    >>> symbols(effects, Naming(), Time.MONTH).terms
-    '\\kappa_{im}+\\tau_{ga}'
+    >>> print(symbols(effects, Naming(), Time.MONTH).terms)
+    \kappa_{im}+\tau_{ga}
     """
     own = list(dict.fromkeys(b for effect in effects for b in effect.by if b not in BUILT_IN))
     index = _INDICES | {n: f"g_{{{k}}}" if len(own) > 1 else "g" for k, n in enumerate(own, 1)}

@@ -28,8 +28,6 @@ from heatwave_econ.core.declarations import NEEDS_DAYS, OptionalSection
 from heatwave_econ.core.errors import InputError, needs_extra, some
 from heatwave_econ.core.quantities import QUANTITIES, stored_for
 from heatwave_econ.core.variables import VARIABLES
-from heatwave_econ.report.exhibits.registry import paper_parts
-from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.workflow.guard import Identity, identity
 from heatwave_econ.workflow.records import read_makers
 from heatwave_econ.workflow.runs import Run, Runs, has_weather

@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from heatwave_econ.report import words
+from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.facts.answer import answer_facts
 from heatwave_econ.report.formats import as_table, with_citations
 from heatwave_econ.report.manuscript import Manuscript, label_of
 from heatwave_econ.report.markup import check_formulas, parse
 from heatwave_econ.report.pandoc import attributes, node, plain_text, text
-from heatwave_econ.report.references import Library
-from heatwave_econ.report.exhibits.table import Column, Table
-from heatwave_econ.report.facts.answer import answer_facts
 from heatwave_econ.report.prose import Writer
+from heatwave_econ.report.references import Library
 from heatwave_econ.report.results import Results
 
 _MAIN_PACKAGES = "heatwave-econ snakemake numpy pandas numba asgl statsmodels pypandoc-binary typst"

@@ -44,6 +44,7 @@
   header: align(center, text(9pt, fill: rgb("#b34700"), weight: "bold")[$banner$]),
 )
 #set text(font: ("Libertinus Serif", ..more-fonts), size: 11pt, lang: "en")
+#set smartquote(enabled: false)
 #set par(justify: true, leading: 0.7em)
 #set heading(numbering: "1.1")
 #set math.equation(numbering: "(1)")
