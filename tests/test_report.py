@@ -229,15 +229,15 @@ def test_the_keyboard_does_it_all(page):
 def test_mentions_are_links_and_the_contents_stay_in_reach(page):
     page.click("nav >> text=1 Data")
     mention = page.locator("main p", has_text="See Figure 1")
-    assert mention.inner_text().startswith("See Figure 1 (Hotz 2020), and ")
+    assert mention.inner_text().startswith("See Figure 1 (Dell et al. 2012), and ")
     mention.get_by_text("Figure 1").click()
     expect(page.locator("[id='figures/plain'] img")).to_be_in_viewport(ratio=0.99)
     expect(page.locator("nav >> text=Explore the map")).to_be_in_viewport()
     expect(page.locator("nav [aria-current]")).to_contain_text("2 ")
     page.go_back()
     expect(mention).to_be_in_viewport()
-    mention.get_by_text("Hotz 2020").click()
-    expect(page.locator(".reference")).to_be_in_viewport()
+    mention.get_by_text("Dell et al. 2012").click()
+    expect(page.locator(".csl-entry")).to_be_in_viewport()
 
 
 def test_the_answer_leads_and_is_not_repeated(page):
@@ -272,7 +272,7 @@ def test_a_phone_has_a_menu_and_a_cue_for_hidden_columns(phone):
     assert phone.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
     expect(phone.locator("[id='tables/wide'] .cue")).to_be_visible()
     expect(phone.locator("[id='tables/narrow'] .cue")).to_be_hidden()
-    phone.locator(".reference").scroll_into_view_if_needed()
+    phone.locator(".csl-entry").scroll_into_view_if_needed()
     expect(phone.locator("summary")).to_be_in_viewport()
     phone.tap("summary")
     phone.tap("nav >> text=Explore the map")

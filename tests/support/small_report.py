@@ -55,7 +55,8 @@ def write_report(folder):
     sources = {
         "headline": "Heat costs 2%.",
         "abstract": "We ask. Heat costs 2%. So.",
-        "data": f"# Data\n\nSee @fig:plain [@dell2012], $x^2$[{markup}](javascript:a)\n\n{filler}",
+        "data": f"# Data\n\nSee @fig:plain [@dell2012], and $x^2$ "
+        f"[{markup}](javascript:a)\n\n{filler}",
         "results": f"# {markup}\n\n{filler}",
         "references": "# References",
     }

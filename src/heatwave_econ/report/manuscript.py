@@ -165,14 +165,18 @@ class Links:
         match one["t"], one.get("c"):
             case "Link", [[_, ["mention"], _], words, [address, pattern]]:
                 return self._mention(address[1:], pattern, words)
-            case "Cite", [citations, _] if any(map(self._is_label, _keys(one))):
-                return [part for item in citations for part in self._cited_label(item)][1:]
-            case "Cite", _:
-                for key in _keys(one):
+            case "Cite", [citations, _]:
+                works = [item for item in citations if not self._is_label(item["citationId"])]
+                for key in (work["citationId"] for work in works):
                     if key not in self._library.entries:
                         refuse_name(key, [*self._library.entries], "reference", _TO_CITE)
                     require_key(key)
                     self.cited[key] = None
+                labels = (item for item in citations if item not in works)
+                mentions = [part for item in labels for part in self._cited_label(item)][1:]
+                return mentions + [*text(" " * bool(mentions)), node("Cite", works, [])] * bool(
+                    works
+                )
             case "Image", [[_, [], _] as given, words, [name, _]]:  # Ours have a class.
                 if name not in self._files:
                     raise InputError(
