@@ -229,7 +229,7 @@ def test_the_keyboard_does_it_all(page):
 def test_mentions_are_links_and_the_contents_stay_in_reach(page):
     page.click("nav >> text=1 Data")
     mention = page.locator("main p", has_text="See Figure 1")
-    assert mention.inner_text().startswith("See Figure 1 (Dell et al. 2012), and ")
+    assert mention.inner_text().startswith("See Figure\u00a01 (Dell et al. 2012), and ")
     mention.get_by_text("Figure 1").click()
     expect(page.locator("[id='figures/plain'] img")).to_be_in_viewport(ratio=0.99)
     expect(page.locator("nav >> text=Explore the map")).to_be_in_viewport()
