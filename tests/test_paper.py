@@ -453,10 +453,10 @@ def test_the_table_of_coefficients_agrees_with_a_regression_on_dummies(written):
     theirs = ols(
         f"{formula} + C(region) + C(year)", data.dropna(subset="heat3").reset_index()
     ).fit()
-    (ours,) = pd.read_csv(folder / "tables/coefficients.csv")["estimate"]
+    ours = float(pd.read_csv(folder / "tables/coefficients.csv")["Coefficient"][0])
     assert ours == pytest.approx(theirs.params["heat0"], rel=1e-6)
     assert (
-        f"County-years & {theirs.nobs:,.0f} &" in (folder / "tables/coefficients.tex").read_text()
+        f"Observations & {theirs.nobs:,.0f} &" in (folder / "tables/coefficients.tex").read_text()
     )
 
 
@@ -477,9 +477,9 @@ def test_nothing_is_drawn_where_no_days_lie(edges):
 @pytest.mark.parametrize(
     ("model", "formula"),
     [
-        ("no_lags", "| region + year"),
-        ("main", "+ growth_lag1 + growth_lag2 | region + year"),
-        ("parent_year_effects", "+ growth_lag1 + growth_lag2 | region + parent^year"),
+        ("Model 1", "| region + year"),
+        ("Model 2 †", "+ growth_lag1 + growth_lag2 | region + year"),
+        ("Model 3", "+ growth_lag1 + growth_lag2 | region + parent^year"),
     ],
 )
 def test_the_regression_tables_columns_agree_with_pyfixest(written, model, formula):
@@ -488,9 +488,12 @@ def test_the_regression_tables_columns_agree_with_pyfixest(written, model, formu
         parent=panel.regions.parents[panel.region], heat=panel.column(results.inference.feature)
     )
     theirs = pyfixest.feols(f"growth ~ heat {formula}", data, vcov={"CRV1": "region"})
-    ours = pd.read_csv(folder / "tables/regression.csv").query("regression == @model")
-    assert ours["coefficient"].tolist() == pytest.approx(theirs.coef().tolist(), rel=1e-5)
-    assert ours["std_error"].tolist() == pytest.approx(theirs.se().tolist(), rel=1e-5)
+    ours = pd.read_csv(folder / "tables/regression.csv")
+    ours = ours.filter(like=model).dropna(subset=f"{model}, SE by county").astype(float)
+    assert ours[model].tolist() == pytest.approx(theirs.coef().tolist(), rel=1e-5)
+    assert ours.iloc[:, 1].tolist() == pytest.approx(theirs.se().tolist(), rel=1e-5)
+    by_year = theirs.vcov({"CRV1": "year"}).se()["heat"]
+    assert ours[f"{model}, SE by year"].iloc[0] == pytest.approx(by_year, rel=0.05)
 
 
 def test_an_exhibit_that_no_longer_applies_is_removed(written, tmp_path, unrendered):

@@ -109,9 +109,9 @@ def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_p
     assert f"zone is {ZONES[0]}" in " ".join(" ".join(closing_lines(monthly)).split())
     equations = equations_of(manuscript(monthly, tmp_path, {}))
     assert r"\kappa_{im}+\tau_{sa}+\mu_{gt} + \sum" in equations[-1]
-    by_value = pd.read_csv(tmp_path / "tables/by_value.csv")["estimate"]
+    by_value = pd.read_csv(tmp_path / "tables/by_value.csv")["Effect"][:2]
     assert by_value.tolist() == pytest.approx([-0.5, -1.5], abs=0.3)
-    lags = pd.read_csv(tmp_path / "tables/weather_lags.csv")["estimate"]
+    lags = pd.read_csv(tmp_path / "tables/weather_lags.csv")["Effect"]
     assert lags[2] == pytest.approx(lags[0] + lags[1]) and abs(lags[1]) < 0.2
 
 
@@ -119,7 +119,7 @@ def test_no_regions_own_outcome_is_shown_unless_it_may_be(monthly):
     def shown(results):
         layers = map_layers(results, atlas_of(results).regions.ids, 10**6, 1)
         in_report = any(layer.name.startswith("outcome:") for layer in layers)
-        return [in_report, outcome_map(results) is not None, "max" in growth(results).data]
+        return [in_report, outcome_map(results) is not None, "Maximum" in growth(results).data]
 
     allowed = with_paths(monthly)
     allowed.report = monthly.report.changed(by_region=True)

@@ -108,15 +108,16 @@ def test_sections_share_the_weather_and_hold_every_run(full):
         pd.read_csv(full.path(f"tables/{name}.csv"))
         for name in ("robustness", "compare", "methods")
     )
-    assert (
-        variants["variant"].tolist() == ["main", "no_lags", "type_8"]
-        and variants["coefficient"].is_unique
-    )
-    assert variants["coefficient"][0] == pytest.approx(
+    assert list(full.json("robustness.json")["runs"]) == ["main", "no_lags", "type_8"]
+    assert variants["Published procedure"].nunique() == 3
+    assert variants["Published procedure"][0] == pytest.approx(
         full.json("summary.json")["regression"]["coefficient"]
     )
-    assert datasets["main_feature_coefficient"].sum() == pytest.approx(0, abs=0.02)
-    assert methods["method"].tolist() == ["group_lasso", "sparse_group_lasso", *SELECTORS]
+    runs = full.json("compare.json")["runs"].values()
+    assert len(datasets) == len(runs)
+    assert sum(run["main_feature"]["coefficient"] for run in runs) == pytest.approx(0, abs=0.02)
+    assert list(full.json("methods.json")["picks"]) == list(SELECTORS)
+    assert len(methods) == 2 + len(SELECTORS)
 
 
 def test_a_channel_that_moves_twice_as_much_as_income_has_half_the_effect(full):
@@ -128,7 +129,7 @@ def test_markup_stays_text(full):
         pdf_pages(full.path("replication/README.pdf"))[0], MARKUP
     )
     assert "<img" not in full.path("replication/README.md").read_text().replace("\\<", "")
-    assert pd.read_csv(full.path("tables/compare.csv"))["dataset"][0] == "'" + NAME
+    assert pd.read_csv(full.path("tables/compare.csv"))["Dataset"][0].startswith("'" + NAME)
     assert r"\#panic" in full.path("paper.tex").read_text()
     with open_report(full.path("report.html")) as page:
         assert page.inner_text("h1") == MARKUP and MARKUP in page.inner_text("main")

@@ -546,8 +546,8 @@ def test_an_ensemble_is_quoted_with_the_parts_of_its_uncertainty(finished, tmp_p
     assert "The estimate’s uncertainty alone gives" in text
     table = warming_table(results)
     assert [row[0] for row in table.rows[2:]] == ["The estimate alone", "The models’ range"]
-    row = table.data.iloc[-1]
-    assert row["total_low"] < row["total_climate_low"] < row["total_estimate_low"] < row["total"]
+    estimates, lows = (table.data[f"All counties (dollars){end}"] for end in ("", ", low"))
+    assert lows[1] < lows[3] < lows[2] < estimates[1]
     assert set(every_fact(results)[1]) >= set(SECTIONS["warming"].numbers)
 
 
@@ -574,8 +574,8 @@ def test_an_estimate_without_bounds_gives_none(finished, tmp_path):
     unbounded = forced.changed(critical=forced.critical.changed(tests=np.inf))
     results, text = section(finished, tmp_path, with_forced=unbounded)
     assert "has none either" in text
-    assert warming_table(results).rows[0][-1] == "no bounds"
-    assert warming_figure(results).caption.startswith("The change in the feature,")
+    assert warming_table(results).rows[0][-1] == "unbounded"
+    assert warming_figure(results).caption.startswith("The change in the weather under")
 
 
 def test_values_per_person_are_never_added_up(finished, tmp_path, monkeypatch):

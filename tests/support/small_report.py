@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from heatwave_econ.io.parquet import write_safe_csv
 from heatwave_econ.report.atlas import atlas_of
-from heatwave_econ.report.exhibits.table import Table, write_csv
+from heatwave_econ.report.exhibits.table import Table
 from heatwave_econ.report.formats import as_html_paper, with_citations
 from heatwave_econ.report.html import as_html
 from heatwave_econ.report.manuscript import Manuscript
@@ -48,7 +49,7 @@ def write_report(folder):
     wide = pd.DataFrame({"name": ["=1+1", MARKUP], **{f"p{i}": [1 / 3, -2.5] for i in range(8)}})
     tables = {"tables/wide": wide, "tables/narrow": wide[["p0"]]}
     for key, data in tables.items():
-        write_csv(data, folder / f"{key}.csv")
+        write_safe_csv(data, folder / f"{key}.csv")
     formats = {name: (name, str if name == "name" else "{:.3f}".format) for name in wide}
     writer = Writer({}, {})
     markup, filler = writer.marked(MARKUP), f"{'Words to fill the page. ' * 60}\n\n" * 8

@@ -80,5 +80,11 @@ def _label(path: AnyPath) -> Any:
 
 def write_safe_csv(table: pd.DataFrame, path: AnyPath) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = table.map(lambda v: "'" + v if isinstance(v, str) and re.match(r"\s*[-=+@]", v) else v)
-    write_text(safe.to_csv(index=False, lineterminator="\n"), path)
+
+    def safe(value: Any) -> Any:
+        return "'" + value if isinstance(value, str) and re.match(r"\s*[-=+@]", value) else value
+
+    # Mapping a column would turn its whole numbers into floats if it has a gap.
+    rows = [[*map(safe, row)] for row in table.astype(object).to_numpy()]
+    text = pd.DataFrame(rows, columns=[*map(safe, table)], dtype=object)
+    write_text(text.to_csv(index=False, lineterminator="\n"), path)

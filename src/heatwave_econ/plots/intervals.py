@@ -104,12 +104,12 @@ def interval_plot(panels: Sequence[Rows], key: dict[str, str] | None = None) -> 
 def verdict_plot(
     effects: Sequence[Row], unit: str, t: Mapping[str, float], critical: float
 ) -> Figure:
-    """Draw the effects beside `t`, each view's largest statistic, and its `critical` value."""
+    """Draw the effects beside `t`, each weighting's largest statistic, and its `critical` value."""
     figure = new_figure(1.05 + 0.32 * max(len(effects), len(t), 3))
     left, right = figure.subplots(1, 2, width_ratios=(3, 2))
     wrapped = [row._replace(label=textwrap.fill(row.label, 22)) for row in effects]
     draw_rows(left, wrapped, textwrap.fill(unit, 54), width=2.2)
-    left.set_title("(a) The effect", loc="left")
+    left.set_title("(a) Effect", loc="left")
 
     colours = [VERDICT if value > critical else GREY for value in t.values()]
     right.barh(range(len(t)), list(t.values()), min(0.55, 0.18 * len(t)), color=colours)
@@ -117,8 +117,8 @@ def verdict_plot(
     if math.isfinite(critical):
         right.axvline(critical, color=DARK, linestyle="--", linewidth=0.9)
         right.set_xlim(0, 1.1 * max(critical, *t.values()))
-    right.set_xlabel("Largest test statistic")
-    right.set_title("(b) The evidence", loc="left")
+    right.set_xlabel("Test statistic")
+    right.set_title("(b) Sign-flip test", loc="left")
     return figure
 
 

@@ -38,13 +38,13 @@ def path_plot(paths: Sequence[PenaltyPath]) -> Figure:
             axes.plot(entry, 0, "o", color=colour, markersize=4.5, clip_on=False, zorder=5)
         first = max(path.entries.values())
         axes.set(xscale="log", xlim=(1.2 * first, penalties.min()), ylim=(0, None))
-        axes.set(title=path.title, xlabel="Penalty, falling")
-        axes.set_ylabel("Size of a group’s coefficients")
+        axes.set(title=path.title, xlabel="Penalty (logarithmic scale, reversed)")
+        axes.set_ylabel("Norm of the coefficients")
         # The winner can dwarf the rest, whose entries would then not show.
         largest = path.sizes.max()
         if (second := largest[list(path.leaders)].min()) < 0.15 * largest.max() and second > 0:
             axes.set_yscale("function", functions=(lambda y: np.sqrt(abs(y)), np.square))
-            axes.set_ylabel("Size of a group’s coefficients (root scale)")
+            axes.set_ylabel("Norm of the coefficients (root scale)")
         is_short = penalties.min() > first / 30
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5) if is_short else (1,)))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))

@@ -110,7 +110,7 @@ def dynamic_plot(
     _draw_bands(axes, x, values)
     axes.plot(x, values[:, 0], "o", color=VERDICT, markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    axes.set_xlabel(f"{periods.capitalize()} after the weather")
+    axes.set_xlabel(f"{periods.capitalize()} after the weather shock")
     axes.set_ylabel(textwrap.fill(unit, 36), linespacing=LEADING)
     _explain_bands(figure, level)
     return figure

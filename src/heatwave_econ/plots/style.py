@@ -20,12 +20,15 @@ DARK, GREY, SHADE = "#404040", "#b8b8b8", "#f0f0f0"
 MAX_LABELS = 56
 LEADING = 1.1
 """This spaces lines of text. The font's own spacing leaves room for formulas."""
+PIXELS_AN_INCH = 200
+FONTS = ["STIXGeneral", "DejaVu Sans"]
+"""Both come with Matplotlib. The first suits the paper's text."""
 _STAMP_INCHES = 0.2
 _STYLE: dict[Any, Any] = {
-    # Both come with matplotlib. The first suits the text, and is far quicker to embed in a PDF.
-    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.family": FONTS,
     "font.size": 9,
     "axes.titlesize": 9,
+    "axes.titley": 1.0,  # Otherwise every tick is measured again to place the title.
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
     "legend.fontsize": 8,
@@ -39,7 +42,7 @@ _STYLE: dict[Any, Any] = {
     "text.hinting": "none",  # Text is then as wide in the PDF as where it was laid out.
     "figure.constrained_layout.w_pad": 0.06,
     "pdf.fonttype": 42,
-    "savefig.dpi": 200,
+    "savefig.dpi": PIXELS_AN_INCH,
 }
 
 
@@ -53,11 +56,15 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def new_figure(height_inches: float) -> Figure:
-    """Make a figure as wide as the text, with a strip at the top for `stamp`."""
+def new_figure(height_inches: float, *, lays_out: bool = True) -> Figure:
+    """Make a figure as wide as the text, with a strip at the top for `stamp`.
+
+    Unless it `lays_out` its axes itself, the caller places them.
+    """
     height = min(height_inches, MAX_HEIGHT_INCHES) + _STAMP_INCHES
     figure = Figure((WIDTH_INCHES, height))
-    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - _STAMP_INCHES / height))
+    if lays_out:
+        figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - _STAMP_INCHES / height))
     return figure
 
 

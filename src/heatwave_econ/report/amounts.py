@@ -68,24 +68,24 @@ def period_in_words(period: int, time: Time) -> str:
 
 def in_money(results: Results, value: float) -> str:
     """Print an amount, with a symbol only for dollars. The caller states any other unit."""
-    times, unit = _undivided(results.outcome.unit)
+    times, unit = undivided(results.outcome.unit)
     return words.amount(times * value, "$" if unit == "dollars" else "")
 
 
 def amount_unit(results: Results) -> str:
     """Return what follows `in_money` in a sentence, with its space."""
-    unit = _undivided(results.outcome.unit)[1]
+    unit = undivided(results.outcome.unit)[1]
     return "" if unit == "dollars" else words.after_number(words.unit_of_change(unit) or "units")
 
 
 def amount_heading(results: Results) -> str:
-    return capital(words.unit_of_change(_undivided(results.outcome.unit)[1])) or "Its own units"
+    return capital(words.unit_of_change(undivided(results.outcome.unit)[1])) or "Its own units"
 
 
-def _undivided(unit: str) -> tuple[float, str]:
+def undivided(unit: str) -> tuple[float, str]:
     """Split a multiple from its unit.
 
-    >>> _undivided("thousands of dollars"), _undivided("kg per ha")
+    >>> undivided("thousands of dollars"), undivided("kg per ha")
     ((1000.0, 'dollars'), (1, 'kg per ha'))
     """
     multiple, _, rest = unit.partition(" of ")

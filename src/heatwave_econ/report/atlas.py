@@ -68,17 +68,16 @@ class Atlas:
             pen.polygon(points[ring].ravel().tolist(), fill=owner)
         return np.asarray(image)
 
-    @cached_property
-    def borders(self) -> np.ndarray:
-        """Give the flat positions of pixels on lines between parents, or else between regions."""
-        if self.regions.parents is None:
-            return self.inner_borders
-        parents = np.unique(self.regions.parents, return_inverse=True)[1]
-        return _edges(np.append(parents, OUTSIDE)[self.pixels])
-
-    @cached_property
-    def inner_borders(self) -> np.ndarray:
-        return _edges(self.pixels)
+    def borders(self, every: int, *, of_parents: bool) -> np.ndarray:
+        """Mark the borders in `pixels[::every, ::every]`. A region with no parent is its own."""
+        owners = self.pixels[::every, ::every]
+        if of_parents and self.regions.parents is not None:
+            parents = np.unique(self.regions.parents, return_inverse=True)[1]
+            owners = np.append(parents, OUTSIDE)[owners]
+        is_edge = np.zeros(owners.shape, bool)
+        is_edge[1:] = owners[1:] != owners[:-1]
+        is_edge[:, 1:] |= owners[:, 1:] != owners[:, :-1]
+        return is_edge
 
     def degrees(self, every: int) -> tuple[np.ndarray, np.ndarray]:
         """Give longitude and latitude at the centres of squares of so many pixels."""
@@ -128,13 +127,6 @@ def fitting_projection(outlines: np.ndarray) -> pyproj.Proj:
     if span < 150 and north.max() - south.min() < 110:
         return pyproj.Proj(proj="laea", lon_0=middle, lat_0=(south.min() + north.max()) / 2, R=6371)
     return pyproj.Proj(proj="eqearth", lon_0=middle if span < 270 else 0, R=6371)
-
-
-def _edges(pixels: np.ndarray) -> np.ndarray:
-    is_edge = np.zeros(pixels.shape, bool)
-    is_edge[1:] = pixels[1:] != pixels[:-1]
-    is_edge[:, 1:] |= pixels[:, 1:] != pixels[:, :-1]
-    return np.flatnonzero(is_edge)
 
 
 def _rings(shapes: np.ndarray, tolerance: float) -> list[list[np.ndarray]]:

@@ -13,9 +13,8 @@ from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.time import Time
 from heatwave_econ.io.files import atomically
-from heatwave_econ.io.parquet import read_table
+from heatwave_econ.io.parquet import read_table, write_safe_csv
 from heatwave_econ.report import labels, words
-from heatwave_econ.report.exhibits.table import write_csv
 from heatwave_econ.report.results import Results
 
 _NAME_LENGTH, _LABEL_LENGTH = 32, 80
@@ -88,4 +87,4 @@ def write_stata(results: Results, path: Path, codebook_path: Path) -> None:
                 zip(book["stata_name"], book["meaning"].str[:_LABEL_LENGTH], strict=True)
             ),
         )
-    write_csv(book, codebook_path)
+    write_safe_csv(book, codebook_path)

@@ -10,15 +10,18 @@ from heatwave_econ.core.outcome import History
 from heatwave_econ.core.regions import plural
 from heatwave_econ.core.sentences import capital
 
-HEAT, WATER, AMOUNT, GAIN_OR_LOSS = "YlOrRd", "GnBu", "YlGnBu", "BrBG"
+HEAT, COLD, WATER, AMOUNT, GAIN_OR_LOSS = "YlOrRd", "PuBu", "GnBu", "YlGnBu", "BrBG"
 """These are Matplotlib's names for ColorBrewer's ramps."""
 RAMPS = {
     HEAT: ["#ffffcc", "#fed976", "#fd8d3c", "#e31a1c", "#800026"],
+    COLD: ["#fff7fb", "#d0d1e6", "#74a9cf", "#0570b0", "#023858"],
     WATER: ["#f7fcf0", "#ccebc5", "#7bccc4", "#2b8cbe", "#084081"],
     AMOUNT: ["#ffffd9", "#c7e9b4", "#41b6c4", "#225ea8", "#081d58"],
     GAIN_OR_LOSS: ["#543005", "#bf812d", "#f6e8c3", "#f5f5f5", "#c7eae5", "#35978f", "#003c30"],
 }
 """A browser gets the same ramps as lists of colours."""
+_COLD_DEGC = 10
+"""A range of temperatures that ends at or under this is one of cold."""
 _TAIL = 0.005
 _SAMPLE = 20_000
 
@@ -55,8 +58,14 @@ def fitting_scale(values: ArrayLike, colours: str) -> Scale:
     return Scale(colours, low, high if high > low else low + 1)
 
 
-def heat_colours(variable: str) -> str:
-    return WATER if variable == "rain" else HEAT
+def feature_colours(feature: Feature) -> str:
+    """Red means heat alone, so a user's own column, which may be anything, is not red."""
+    group, (low, high) = feature.group, feature.span or (0, np.inf)
+    if group.variable == "rain":
+        return WATER
+    if group.kind in ("cold_spell", "days_below") or low == -np.inf or high <= _COLD_DEGC:
+        return COLD
+    return AMOUNT if group.kind in ("own", "column") else HEAT
 
 
 def feature_legend(feature: Feature) -> Legend:
@@ -64,7 +73,7 @@ def feature_legend(feature: Feature) -> Legend:
     label, unit = capital(feature.measure_words), feature.unit.partition(" ")[0]
     if unit != "unit" and not {unit, plural(unit)} & set(feature.measure_words.split()):
         label += f" ({plural(unit) if unit == 'day' else unit})"
-    return Legend(label, heat_colours(feature.group.variable))
+    return Legend(label, feature_colours(feature))
 
 
 def outcome_legends(history: History) -> dict[str, Legend]:

@@ -1,10 +1,15 @@
 """These tables check the published procedure, and set it beside the published study."""
 
-import pandas as pd
-
 from heatwave_econ.core.features import PAPER_FEATURE
 from heatwave_econ.report import labels, published, words
-from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.exhibits.table import (
+    Cell,
+    Column,
+    Table,
+    in_percent,
+    interval_column,
+    with_interval,
+)
 from heatwave_econ.report.results import Results
 
 _MOST_DEFINITIONS = 12
@@ -12,35 +17,37 @@ _MOST_DEFINITIONS = 12
 
 def estimate_columns(level: float) -> dict[str, Column]:
     return {
-        "coefficient": ("Estimate", words.number),
+        "coefficient": ("Coefficient", words.number),
         "std_error": ("Standard error", words.number),
-        "interval": (f"{words.level(1 - level)} interval", words.interval),
+        "interval": interval_column(level),
         "p": ("p", words.p_value),
     }
 
 
 def standard_errors(results: Results) -> Table:
-    found, naming = results.inference, results.naming
-    data = pd.DataFrame(
-        {"errors": kind, "label": labels.of_error(kind, test, naming), **test}
-        for kind, test in found.tests.items()
-    )
-    columns: dict[str, Column] = {"label": ("Errors", str), **estimate_columns(found.level)}
+    found, naming, tests = results.inference, results.naming, results.inference.tests
+    rows = {kind: {"label": labels.of_error(kind, t, naming), **t} for kind, t in tests.items()}
+    columns: dict[str, Column] = {"label": ("Method", str), **estimate_columns(found.level)}
     del columns["coefficient"]
-    if data["wild_bootstrap_p"].notna().any():
+    if not all(words.is_missing(test.wild_bootstrap_p) for test in tests.values()):
         columns["wild_bootstrap_p"] = ("Wild\nbootstrap p", words.p_value)
     paper = found.paper_feature
     if results.is_comparable and paper and paper.feature != found.feature:
-        data["paper_feature_std_error"] = data["errors"].map(paper.std_errors)
-        columns["paper_feature_std_error"] = ("Published\nfeature’s error", words.number)
-    note = "A dash marks what is not computed or cannot be estimated."
-    if data["conley_km"].notna().any():
+        for kind, row in rows.items():
+            row["published"] = paper.std_errors.get(kind)
+        columns["published"] = ("Published\nmeasure’s SE", words.number)
+    note = (
+        f"The coefficient is {words.number(results.summary.regression.coefficient)} in every row. "
+        "No row allows for the specification search. A dash marks what is not computed or cannot "
+        "be estimated."
+    )
+    if any(test.conley_km for test in tests.values()):
         note += (
-            " Conley errors use a Bartlett kernel in distance within a year, and all pairs of "
-            f"years within a {naming.unit}."
+            " Conley standard errors use a Bartlett kernel in distance within a year, and all "
+            f"pairs of years within a {naming.unit}."
         )
-    note += " No row allows for the search." if results.is_searched else ""
-    return Table.of("The published procedure under other standard errors", data, columns, note)
+    caption = "The published procedure under other standard errors"
+    return Table.of(caption, rows.values(), columns, note)
 
 
 def leads_and_lags(results: Results) -> Table | None:
@@ -49,16 +56,13 @@ def leads_and_lags(results: Results) -> Table | None:
     terms = dict(found.terms)
     if not results.outcome.transform.is_differenced:
         del terms["this_plus_last_year"]
-    data = pd.DataFrame(
-        {"term": term, "label": labels.of_lead_or_lag(term, results.time), **test}
-        for term, test in terms.items()
-    )
     return Table.of(
-        "Leads and lags of the published procedure’s feature",
-        data,
+        "Leads and lags of the measure that the published procedure selects",
+        ({"label": labels.of_lead_or_lag(term, results.time), **t} for term, t in terms.items()),
         {"label": ("Weather, in levels", str), **estimate_columns(results.level)},
         f"One regression on {found.n_obs:,} {results.rows}, with the same controls and fixed "
-        "effects. Errors are clustered by year.",
+        f"effects. Coefficients are {results.in_effect_unit}, and standard errors are clustered by "
+        "year.",
     )
 
 
@@ -66,70 +70,67 @@ def every_definition(results: Results) -> Table | None:
     found = results.inference
     if len(found.every_definition) < 2:
         return None
-    data = pd.DataFrame(
+    rows = [
         {
-            "feature": name,
             "label": results.feature(name).group.label,
             "coefficient": fit.county.coefficient,
-            "county_std_error": fit.county.std_error,
-            "year_std_error": fit.year.std_error,
-            "max_t_p": fit.max_t_p,
-            "plausible": results.feature(name).group.name in found.search.plausible_definitions,
-            "selection_frequency": found.selection_frequency.get(results.feature(name).group.name),
+            "by_region": fit.county.std_error,
+            "by_year": fit.year.std_error,
+            "p": fit.max_t_p,
+            "selected": found.selection_frequency.get(results.feature(name).group.name),
         }
         for name, fit in found.every_definition.items()
-    )
+    ]
+    rows.sort(key=lambda row: (-(row["selected"] or 0), words.is_missing(row["p"]), row["p"]))
     columns: dict[str, Column] = {
         "label": ("Definition", str),
-        "coefficient": ("Estimate", words.number),
-        "county_std_error": (f"Error by\n{results.naming.unit}", words.number),
-        "year_std_error": ("Error by\nyear", words.number),
-        "max_t_p": ("Adjusted\np", words.p_value),
-        "selection_frequency": ("Resamples\nwon", words.percent),
+        "coefficient": ("Coefficient", words.number),
+        "by_region": (f"SE by\n{results.naming.unit}", words.number),
+        "by_year": ("SE by\nyear", words.number),
+        "p": ("Adjusted\np", words.p_value),
+        "selected": ("Selected\n(%)", in_percent),
     }
-    ranked = data.sort_values(["selection_frequency", "max_t_p"], ascending=[False, True])
     note = (
-        f"Estimates are for one more {results.feature(found.feature).unit}. The adjusted p is that "
-        "of our test, and allows for the whole search."
+        f"Coefficients are {results.in_effect_unit}, for one more "
+        f"{results.feature(found.feature).unit}, with clustered standard errors (SE). The adjusted "
+        "p-value is that of the sign-flip test, and allows for the whole specification search. "
+        "The last column is the share of resamples in which Group LASSO selects the definition."
     )
-    if len(data) > _MOST_DEFINITIONS:
-        note += f" These are the {_MOST_DEFINITIONS} that win most often, of {len(data):,}."
-    caption = "The published regression under the leading definitions"
-    return Table.of(caption, data, columns, note, shown=ranked[:_MOST_DEFINITIONS])
+    caption = "The published regression under each definition"
+    return Table.of(caption, rows, columns, note, most=_MOST_DEFINITIONS)
 
 
 def against_published(results: Results) -> Table | None:
     summary, paper = results.summary, results.summary.paper_feature
     if not (results.is_comparable and paper):
         return None
+
+    def numbers(label: str, theirs: float, ours: float) -> tuple[str, Cell, Cell]:
+        return label, Cell.of(theirs, words.plain), Cell.of(ours, words.number)
+
     theirs = results.feature(PAPER_FEATURE)
-    rows: list[tuple[str, ...]] = [("Weather", "ERA5", results.weather_name)]
+    rows: list[tuple[object, ...]] = [("Weather", "ERA5", results.weather_name)]
     if (group := summary.group_lasso) and (sparse := summary.sparse_group_lasso):
-        winner = results.catalogue.groups[group.definition]
+        selected = results.catalogue.groups[group.definition]
         rows += [
-            ("Group LASSO selects", theirs.group.label, winner.label),
-            ("Its penalty", str(published.GROUP_PENALTY), words.number(group.penalty)),
+            ("Group LASSO selects", theirs.group.label, selected.label),
+            numbers("Its penalty", published.GROUP_PENALTY, group.penalty),
             ("Sparse Group LASSO selects", theirs.label, results.feature(sparse.feature).label),
-            ("Its penalty", str(published.SPARSE_PENALTY), words.number(sparse.penalty)),
+            numbers("Its penalty", published.SPARSE_PENALTY, sparse.penalty),
         ]
     rows += [
-        (
-            "Coefficient of the published feature",
-            *map(words.number, (published.COEFFICIENT, paper.coefficient)),
-        ),
-        (
-            "Its error, clustered by county",
-            *map(words.number, (published.STD_ERROR, paper.std_error)),
-        ),
+        numbers("Coefficient of the published measure", published.COEFFICIENT, paper.coefficient),
+        numbers("Its standard error, clustered by county", published.STD_ERROR, paper.std_error),
     ]
     if (headline := results.estimate.headline).change == {PAPER_FEATURE: 1}:
-        size = f"{words.number(headline.estimate)} ({words.interval(headline.interval)})"
-        rows.append(("Our estimate of its effect (interval)", words.NONE, size))
-    is_same = results.is_replication
+        label = f"Main estimate of its effect, with {words.level(1 - results.level)} CI"
+        size = with_interval(headline.estimate, headline.interval)
+        rows.append((label, Cell.of(None, words.number), size))
+    headings = ("Quantity", "Published", "This study")
     return Table.of(
         "Published and reproduced values"
-        if is_same
+        if results.is_replication
         else "Published values and these: not a replication",
-        pd.DataFrame(rows, columns=["quantity", "published", "this_study"]),
-        {"quantity": ("", str), "published": ("Published", str), "this_study": ("This study", str)},
+        (dict(zip(headings, row, strict=True)) for row in rows),
+        {heading: (heading, str) for heading in headings},
     )

@@ -7,7 +7,7 @@ from heatwave_econ.core.model import Transform
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
-from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.exhibits.table import Column, Table, in_percent
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import feature_legend
 
@@ -18,7 +18,7 @@ _CHOICES = {
     "threshold": "Fixed threshold",
 }
 _MOST_FEATURES = 14
-_MOMENTS: dict[str, Column] = {"mean": ("Mean", words.number), "std": ("S.d.", words.number)}
+_MOMENTS: dict[str, Column] = {"mean": ("Mean", words.number), "std": ("SD", words.number)}
 
 
 def definitions(results: Results) -> Table | None:
@@ -45,14 +45,15 @@ def definitions(results: Results) -> Table | None:
     note = ""
     if (n := len({feature.group.name for feature in spells})) > 1:
         note = f"The choices above the measures give {n} definitions."
-    caption = "What we measure" if results.has_days else "The features of the weather"
-    return Table.of(caption, data, {"choice": ("", str), "values": ("Values", str)}, note)
+    caption = "Definitions of the weather measures"
+    return Table.of(caption, data, {"choice": ("Component", str), "values": ("Values", str)}, note)
 
 
 def heat(results: Results) -> Table:
     leading = results.feature(results.verdict.feature)
-    names = [leading.name, results.summary.regression.feature]
-    names += [PAPER_FEATURE] if results.is_comparable and results.is_searched else []
+    names = [leading.name]
+    names += [results.summary.regression.feature] if results.has_benchmark else []
+    names += [PAPER_FEATURE] if results.is_comparable and results.has_benchmark else []
     names += [f.name for f in results.candidates.members(leading.group.name)]
     names = list(dict.fromkeys([*names, *results.roles.controls]))
     features = results.catalogue.only(names[:_MOST_FEATURES]).features
@@ -71,11 +72,11 @@ def heat(results: Results) -> Table:
         }
     ).reset_index(names="feature")
     columns: dict[str, Column] = {
-        "label": ("", str),
+        "label": ("Measure", str),
         **_MOMENTS,
-        "within_std": (f"S.d. within\na {results.naming.unit}", words.number),
-        "share_zero": ("Zero", words.percent),
-        "max": ("Highest", words.number),
+        "within_std": (f"SD within\na {results.naming.unit}", words.number),
+        "share_zero": ("Zeros (%)", in_percent),
+        "max": ("Maximum", words.number),
     }
     is_spell = leading.group.kind in labels.SPELLS
 
@@ -83,7 +84,9 @@ def heat(results: Results) -> Table:
         is_plain = feature.group == leading.group or feature.group.kind not in labels.SPELLS
         return feature_legend(feature).label if is_plain else capital(feature.label)
 
-    note = f"Over the panel’s {len(values):,} {results.rows}, in levels."
+    note = (
+        f"Over the panel’s {len(values):,} {results.rows}, in levels. SD is the standard deviation."
+    )
     if seasons:
         note += f" “Within” is net of the mean for that {results.time} of the year."
     if is_spell:
@@ -98,31 +101,30 @@ def heat(results: Results) -> Table:
 def growth(results: Results) -> Table:
     history, outcome, kept = results.history, results.outcome, results.panel_rows
     known = history.values.dropna()
-    samples = {"All rows": known}
+    samples = {"All observations": known}
     if outcome.cut_offs:
         samples = {"Before trimming": known, "After trimming": known[~history.is_trimmed]}
     samples["In the panel"] = kept[results.roles.outcome]
     if outcome.transform is not Transform.LEVEL:
         keys = results.time.keys
         level = kept[keys].merge(history.table[[*keys, "level"]])["level"]
-        samples[f"Its level{f', in {outcome.unit}' if outcome.unit else ''}"] = level
+        samples[f"In the panel, in levels{f' ({outcome.unit})' if outcome.unit else ''}"] = level
     data = pd.DataFrame({name: values.describe() for name, values in samples.items()}).T
     data = data.rename(columns={"50%": "median", "count": "rows"}).astype({"rows": int})
-    data = data[["rows", "mean", "std", "min", "median", "max"]].reset_index(names="sample")
+    data = data.reset_index(names="sample")
     columns: dict[str, Column] = {
-        "sample": ("", str),
-        "rows": (capital(results.rows), words.count),
+        "sample": ("Sample", str),
+        "rows": ("Observations", words.count),
         **_MOMENTS,
-        "min": ("Lowest", words.number),
+        "min": ("Minimum", words.number),
         "median": ("Median", words.number),
-        "max": ("Highest", words.number),
+        "max": ("Maximum", words.number),
     }
     if not results.report.by_region:  # Each of these is one region's own value.
-        data = data.drop(columns=["min", "median", "max"])
-        columns = {key: column for key, column in columns.items() if key in data}
+        del columns["min"], columns["median"], columns["max"]
     years = history.table.loc[known.index, YEAR]
     first = "The first two rows pool" if outcome.cut_offs else "The first row pools"
-    note = f"{first} all rows of the outcome that were read, in {years.min()}–{years.max()}."
+    note = f"{first} all values of the outcome that were read, in {years.min()}–{years.max()}."
     if outcome.transform.is_logged:
         note += (
             " Growth is in percent."
@@ -131,7 +133,7 @@ def growth(results: Results) -> Table:
         )
     if outcome.cut_offs:
         lag = ", or a lag of it," if history.lags else ""
-        note += f" Trimming drops a row whose value{lag} lies outside the cut-offs."
+        note += f" Trimming drops an observation whose value{lag} lies outside the cut-offs."
     return Table.of(f"Summary statistics of {results.modelled}", data, columns, note)
 
 
@@ -139,14 +141,14 @@ def attrition(results: Results) -> Table:
     data = pd.DataFrame(map(dict, results.attrition))
     columns: dict[str, Column] = {
         "step": ("Step", str),
-        "rows_lost": ("Rows lost", words.count),
-        "rows": ("Rows left", words.count),
-        "counties": (f"{capital(results.naming.units)} left", words.count),
+        "rows_lost": ("Observations\nlost", words.count),
+        "rows": ("Observations\nleft", words.count),
+        "counties": (f"{capital(results.naming.units)}\nleft", words.count),
     }
     note = (
-        f"The first row counts every {results.naming.unit} of that table in every {results.time}, "
-        "with or without a value. A row that fails several steps is counted at the first. Steps "
-        "that lose none are left out."
+        f"The first row counts every {results.naming.unit} of the outcome’s table in every "
+        f"{results.time}, with or without a value. An observation that fails several steps is "
+        "counted at the first. Steps that lose none are left out."
     )
     shown = data[(data.index == 0) | (data["rows_lost"] > 0)]
-    return Table.of("From the outcome’s table to the panel", data, columns, note, shown=shown)
+    return Table.of("Construction of the sample", shown, columns, note)

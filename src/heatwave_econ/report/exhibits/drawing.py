@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from heatwave_econ.core.declarations import Exhibit
 from heatwave_econ.io.files import atomically, write_record, write_text
+from heatwave_econ.io.parquet import write_safe_csv
 from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawn import Drawn, record_path
-from heatwave_econ.report.exhibits.table import Table, write_csv
+from heatwave_econ.report.exhibits.table import Table
 from heatwave_econ.report.latex import table_environment
 from heatwave_econ.report.results import Results
 
@@ -56,25 +57,20 @@ def make(exhibit: Exhibit, results: Results) -> Any:
     return resolve_name(exhibit.function)(results)
 
 
-def _save_chart(chart: Chart, results: Results, pdf: Path, png: Path) -> None:
+def _save_chart(chart: Chart, results: Results, *paths: Path) -> None:
     from heatwave_econ.plots.style import stamp
+    from heatwave_econ.report.exhibits.rendering import rendered
 
     source = textwrap.shorten(f"Weather: {results.weather_name}", 110, placeholder="…")
     mark = words.SYNTHETIC if results.synthetic else source
     stamp(chart.figure, mark, is_warning=results.synthetic)
-    about = {"Software": None, "Title": mark, "Description": chart.caption}
-    if layout := chart.figure.get_layout_engine():  # Lay it out once for both files.
-        layout.execute(chart.figure)
-        chart.figure.set_layout_engine(None)
-    with atomically(png) as scratch:
-        chart.figure.savefig(
-            scratch, format="png", metadata=about, pil_kwargs={"compress_level": 3}
-        )
-    with atomically(pdf) as scratch:
-        chart.figure.savefig(scratch, format="pdf", metadata={"CreationDate": None})
+    files = rendered(chart.figure)
+    for path in paths:
+        with atomically(path) as scratch:
+            scratch.write_bytes(files[path.suffix.removeprefix(".")])
 
 
 def _save_table(table: Table, exhibit: Exhibit, results: Results, csv: Path, tex: Path) -> None:
-    write_csv(table.data.assign(synthetic=results.synthetic), csv)
+    write_safe_csv(table.data.assign(synthetic=results.synthetic), csv)
     remark = words.SYNTHETIC if results.synthetic else ""
     write_text(table_environment(table, exhibit.name, remark), tex)

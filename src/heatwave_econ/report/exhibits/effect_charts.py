@@ -1,4 +1,4 @@
-"""Plot the estimate and the test, and the published regression under other choices."""
+"""Plot the main estimate and its test, and the published regression under other choices."""
 
 import textwrap
 
@@ -35,22 +35,25 @@ def response_curves(results: Results) -> Chart | None:
         what = f"one day at each value, in place of one {reference_in_words(curve)}"
     else:
         what = f"a {time} at each value, against one {reference_in_words(curve)}"
-    caption = f"The answer. The effect on {results.outcome.name}, in the same {time}, of {what}"
+    caption = f"The effect on {results.outcome.name}, in the same {time}, of {what}"
     caption += f", at the mean {words.listed(found.exposures)}." if found.exposures else "."
     if found.by:
-        caption += f" Its slopes are the means over the values of {results.by_name}."
+        caption += f" Its coefficients are the means over the values of {results.by_name}."
     is_degree_days = found.group.kind == "degree_days"
     if is_degree_days and all(f.span and np.isfinite(f.span[0]) for f in found.features):
         caption += " Under that temperature it is zero by assumption."
     if found.headline.at is not None:
-        caption += " The filled point is the effect that we quote."
-    caption += " The inner band holds at each point, and the outer one for the whole curve at once."
+        caption += " The filled point is the main estimate."
+    caption += f" The inner {words.level(1 - found.level)} confidence band holds at each point, and"
+    caption += " the outer one for the whole curve at once."
     caption += f" Both allow for {_allowed_for(results)}."
     if curve.days and curve.per_day:
-        days = "is the time" if is_degree_days and not found.group.variable else "are the days"
-        caption += f" Beneath {days} at each value in the average {naming.unit} and year."
+        days = "time" if is_degree_days and not found.group.variable else "days"
+        caption += (
+            f" The histogram shows the {days} at each value in the average {naming.unit} and year."
+        )
     elif curve.days:
-        caption += f" Beneath is the share of {results.rows} at each value."
+        caption += f" The histogram shows the share of {results.rows} at each value."
     unit = f"Effect{' of one day' if curve.per_day else ''} ({results.effect_unit})"
     return Chart(curve.plot(unit, found.level, found.headline.at), caption)
 
@@ -69,8 +72,8 @@ def curves_by_value(results: Results) -> Chart | None:
     along = f"{capital(overall.variable)}, {overall.unit}".removesuffix(", ")
     caption = (
         f"The response for each value of {results.by_name}, against the weather "
-        f"{reference_in_words(overall)}. Each curve is drawn only where its own rows have "
-        "such weather."
+        f"{reference_in_words(overall)}. Each curve is drawn only where its own observations "
+        "have such weather."
     )
     if len(curves) > len(shown):
         caption += f" These are the first {len(shown)} of {len(curves):,}."
@@ -80,7 +83,7 @@ def curves_by_value(results: Results) -> Chart | None:
 def verdict(results: Results) -> Chart:
     found, test, fit = results.estimate, results.verdict, results.summary.regression
     headline = found.headline
-    label = f"The average {results.naming.unit}" if found.exposures else "Our estimate"
+    label = f"The average {results.naming.unit}" if found.exposures else "Main estimate"
     rows = [Row("On average" if found.by else label, headline.estimate, headline.interval)]
     for name, at in headline.by_exposure.items():
         rows.append(Row(f"Low {name}", at.low.estimate, at.low.interval))
@@ -91,23 +94,24 @@ def verdict(results: Results) -> Chart:
             rows.append(Row(where, part.headline.estimate, part.headline.interval))
     if summed := found.cumulative:
         rows.append(Row("Sum over the lags", summed.headline.estimate, summed.headline.interval))
-    caption = "The answer." if results.curve is None else "The size and the evidence."
-    caption += (
-        f" (a) In blue is the same {results.time}’s effect, with a {words.level(1 - found.level)}"
+    caption = (
+        f"The effect on {results.outcome.name}, and its test. (a) The effect in the same "
+        f"{results.time}, with a {words.level(1 - found.level)} confidence interval that allows "
+        f"for {_allowed_for(results)}."
     )
-    caption += f" interval that allows for {_allowed_for(results)}."
     if found.exposures:
         caption += " Low and high are the 10th and 90th percentiles."
     units = {results.feature(name).unit for name in (fit.feature, *headline.change)}
     if results.has_benchmark and len(units) == 1:
         rows.append(Row("Published procedure", fit.coefficient, fit.interval, PUBLISHED))
         other = ", and is for another feature" if fit.feature != headline.feature else ""
-        caption += f" The published procedure’s, in amber and at 95%, does not{other}."
+        caption += f" The published procedure’s, in amber and at 95%, does neither{other}."
     if is_cut(rows):
         caption += ARROW
-    caption += f" (b) Our test’s {'strongest ' if found.searched else ''}statistic in each view."
+    largest = "largest " if found.searched else ""
+    caption += f" (b) The sign-flip test’s {largest}statistic under each weighting."
     if np.isfinite(test.critical_t):
-        caption += f" One beyond the dashed line rejects at {words.level(test.level)}."
+        caption += f" The dashed line is the critical value at {words.level(test.level)}."
     statistics = {labels.of_view(view, results): view.t for view in test.views}
     return Chart(verdict_plot(rows, results.headline_label, statistics, test.critical_t), caption)
 
@@ -130,13 +134,13 @@ def dynamic_response(results: Results) -> Chart | None:
     caption = (
         f"The effect on {'the level of ' if is_differenced else ''}{outcome.name} of "
         f"{results.estimate.headline.words}, in one {results.time} only. "
-        "A transitory effect returns to zero, and a persistent one does not. The inner band holds "
-        f"in each {results.time}, and the outer one in all of them at once."
+        "A transitory effect returns to zero, and a persistent one does not. The inner confidence "
+        f"band holds in each {results.time}, and the outer one in all of them at once."
     )
     if results.estimate.exposures:
         caption += f" It is the effect in the average {results.naming.unit}."
     if results.estimate.by:
-        caption += f" The later {results.time.plural} have one response for all rows."
+        caption += f" The later {results.time.plural} have one response for all values."
     return Chart(figure, caption)
 
 
@@ -147,11 +151,14 @@ def errors(results: Results) -> Chart:
         for kind, t in found.tests.items()
         if not words.is_missing(t.std_error)
     ]
-    key = {PUBLISHED: f"{capital(naming.units)} independent", VERDICT: "Neighbours alike"}
+    key = {
+        PUBLISHED: f"{capital(naming.units)} taken as independent",
+        VERDICT: f"Dependence between {naming.units} allowed",
+    }
     figure = interval_plot([Rows(rows, results.effect_label(found.feature))], key)
     caption = (
-        f"The published procedure’s coefficient, with its {words.level(1 - found.level)} interval "
-        "under each kind of standard error."
+        f"The published procedure’s coefficient, with its {words.level(1 - found.level)} "
+        "confidence interval under each kind of standard error."
     )
     return Chart(figure, caption + (ARROW if is_cut(rows) else ""))
 
@@ -180,21 +187,23 @@ def every_definition(results: Results) -> Chart | None:
         for label in np.array(axes.get_yticklabels())[is_kept]:
             label.set_fontweight("bold")
     shade_row(axes, shown.index(selected))
-    colour_key(figure, {PUBLISHED: f"Errors by {results.naming.unit}", VERDICT: "Errors by year"})
+    colour_key(
+        figure, {PUBLISHED: f"Clustered by {results.naming.unit}", VERDICT: "Clustered by year"}
+    )
     which = (
         "every definition" if len(shown) == len(fits) else f"the {len(shown)} strongest definitions"
     )
     caption = (
-        f"The published regression under {which}, with {words.level(1 - results.level)} intervals "
-        "that do not allow for the search. The shaded row is the one selected."
+        f"The published regression under {which}, with {words.level(1 - results.level)} confidence "
+        "intervals that do not allow for the specification search. The shaded row is selected."
     )
     if is_marked:
-        caption += " Bold type marks those that our test cannot tell from its leader."
+        caption += " Bold type marks the sign-flip test’s confidence set of definitions."
     return Chart(figure, caption + (ARROW if is_cut(rows) else ""))
 
 
 def _allowed_for(results: Results) -> str:
-    search = "the search and for " if results.estimate.searched else ""
+    search = "the specification search and for " if results.estimate.searched else ""
     return f"{search}shocks that {results.naming.units} share"
 
 

@@ -1,15 +1,11 @@
-"""Tabulate the test's evidence in every view, and the published procedure's regressions."""
-
-from collections.abc import Callable
-
-import pandas as pd
+"""Tabulate the test under every weighting, and the published procedure's regressions."""
 
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, model_words, words
-from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.exhibits.table import Cell, Column, Table, with_errors
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_YEAR, Errors, OtherModel
-from heatwave_econ.study.results.estimates import Estimate, Regression
+from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.verdict import View
 
 _MOST_TERMS = 10
@@ -17,38 +13,40 @@ _MOST_TERMS = 10
 
 def views(results: Results) -> Table:
     found = results.verdict
-    data = pd.DataFrame(map(dict, found.views)).assign(
-        view=[
-            labels.of_view(v, results) + ("\u00a0†" if v == found.view else "") for v in found.views
-        ],
-        label=[capital(results.feature(view.feature).label) for view in found.views],
-    )
-    columns: dict[str, Column] = {"view": ("View", str)}
-    note = "† The one that leads."
+    rows = [
+        {
+            **view,
+            "view": labels.of_view(view, results) + ("\u00a0†" if view == found.view else ""),
+            "label": capital(results.feature(view.feature).label),
+            "strongest": _strongest(view, results),
+        }
+        for view in found.views
+    ]
+    columns: dict[str, Column] = {"view": ("Weighting", str)}
+    note = "† This weighting gives the strongest evidence."
     if results.estimate.searched:
-        columns["label"] = ("Leading feature", str)
-        note += " Each p allows for the search over all features and views."
+        columns["label"] = ("Selected measure", str)
+        note += " Each p-value allows for the search over all measures and weightings."
     else:
-        note += " Each p allows for trying all the views."
+        note += " Each p-value allows for trying all the weightings."
     if any(view.weather_lag or view.by_value for view in found.views):
-        data["strongest"] = [_strongest(view, results) for view in found.views]
         columns["strongest"] = ("Strongest for the weather", str)
         note += " It also allows for looking at each lag or value that the model has."
     columns |= {"t": ("Statistic", words.number), "p": ("p", words.p_value)}
-    if results.spec.model.response:
-        if len(results.candidates.features) > 1:
-            note += " A statistic tests all the terms together."
-        return Table.of("The evidence in every view", data, columns, note)
-    columns |= {"effect": ("Slope", words.number), "detectable": ("Detectable", words.number)}
-    note += (
-        f" A slope is {results.in_effect_unit}, for one more unit of that feature alone under the "
-        "view’s weights. It is evidence, and not our estimate. “Detectable” is the slope of a "
-        "transitory effect that the view would find 80% of the time."
-    )
-    if at := {view.exposure: view.exposure_at for view in found.views if view.exposure}:
-        typical = words.listed(f"{name} is {words.number(value)}" for name, value in at.items())
-        note += f" A slope in proportion is stated where {typical}."
-    return Table.of("The evidence in every view", data, columns, note)
+    if not results.spec.model.response:
+        columns |= {"effect": ("Coefficient", words.number), "detectable": ("MDE", words.number)}
+        note += (
+            f" A coefficient is {results.in_effect_unit}, for one more unit of that measure alone "
+            "under that weighting, and is not the main estimate. The minimum detectable effect "
+            "(MDE) is the transitory effect that the test would find 80% of the time."
+        )
+        if at := {view.exposure: view.exposure_at for view in found.views if view.exposure}:
+            typical = words.listed(f"{name} is {words.number(value)}" for name, value in at.items())
+            note += f" An interacted coefficient is stated where {typical}."
+    elif len(results.candidates.features) > 1:
+        note += " A statistic tests all the coefficients together."
+    caption = f"Sign-flip tests of no effect on {results.outcome.name}, under each weighting"
+    return Table.of(caption, rows, columns, note)
 
 
 def _strongest(view: View, results: Results) -> str:
@@ -57,7 +55,7 @@ def _strongest(view: View, results: Results) -> str:
 
 
 def regression(results: Results) -> Table:
-    """Put the models in columns. The CSV has a row for each model and term."""
+    """Put the published regression and its variants in columns."""
     summary, inference, naming = results.summary, results.inference, results.naming
     others = dict(inference.other_models)
     models = {name: others.pop(name) for name in ["no_lags"] if name in others}
@@ -73,57 +71,51 @@ def regression(results: Results) -> Table:
     features = list(dict.fromkeys(next(iter(model.terms)) for model in models.values()))
     terms = list(dict.fromkeys([*features, *models["main"].terms]))
 
-    def cell(model: OtherModel, term: str) -> str:
-        if term not in model.terms:
-            return ""
-        test = model.terms[term]
-        by_year = f"\n[{words.number(model.by_year.std_error)}]" if term in features else ""
-        return f"{words.number(test.coefficient)}\n({words.number(test.std_error)}){by_year}"
+    def cell(model: OtherModel, term: str) -> Cell:
+        errors = {f"SE by {naming.unit}": model.terms[term].std_error}
+        if term in features:
+            errors["SE by year"] = model.by_year.std_error
+        return with_errors(model.terms[term].coefficient, errors)
 
     rows = [
-        [labels.of_column(term, results), *(cell(model, term) for model in models.values())]
-        for term in terms[:_MOST_TERMS]
+        {"label": labels.of_column(term, results)}
+        | {name: cell(model, term) for name, model in models.items() if term in model.terms}
+        for term in terms
     ]
-    about: dict[str, Callable[[OtherModel], str]] = {
-        results.rows: lambda m: words.count(m.n_obs),
-        naming.units: lambda m: words.count(m.n_regions),
-        "within R²": lambda m: words.number(m.within_r_squared),
+    effects = {name: _effects_of(model, results) for name, model in models.items()}
+    foot: list[dict[str, object]] = [
+        {"label": capital(effect)}
+        | {name: Cell.of("Yes" if effect in own else "No") for name, own in effects.items()}
+        for effect in dict.fromkeys(effect for own in effects.values() for effect in own)
+    ]
+    about: dict[str, Column] = {
+        "n_obs": ("Observations", words.count),
+        "n_regions": (capital(naming.units), words.count),
     }
-    if results.spec.model.family == "poisson":
-        del about["within R²"]
-    effects = [_effects_of(model, results) for model in models.values()]
-    foot = [
-        [capital(name), *("Yes" if name in own else "No" for own in effects)]
-        for name in dict.fromkeys(name for own in effects for name in own)
+    if results.spec.model.family != "poisson":
+        about["within_r_squared"] = ("Within R²", words.number)
+    foot += [
+        {"label": label} | {name: Cell.of(model[key], write) for name, model in models.items()}
+        for key, (label, write) in about.items()
     ]
-    foot += [[capital(name), *map(write, models.values())] for name, write in about.items()]
-    data = pd.DataFrame(
-        {"regression": name, "term": term, **{key: test[key] for key in Estimate.model_fields}}
-        for name, model in models.items()
-        for term, test in model.terms.items()
-    )
-    form = results.weather_form
     note = (
-        f"† The published procedure. The weather enters in {form}. Standard errors are clustered "
-        f"by {naming.unit} in parentheses and by year in brackets"
-        f"{'; neither allows for the search' if results.is_searched else ''}."
+        f"† The published procedure’s own specification. The weather enters in "
+        f"{results.weather_form}. Standard errors are clustered by {naming.unit} in parentheses "
+        "and by year in brackets; neither allows for the specification search."
     )
+    if results.weights_name:
+        note += f" Observations are weighted by {results.weights_name}."
     if "published_feature" in models:
-        note += " The last column has the published study’s feature."
+        note += " The last column has the published study’s measure."
     if results.spec.model.jackknife:
         note += " The jackknife corrects only the columns of the published procedure."
-    if hidden := terms[_MOST_TERMS:]:
-        note += f" The models include {words.several(len(hidden), 'more control')}."
-    header = ["", *(f"({i}){' †' if name == 'main' else ''}" for i, name in enumerate(models, 1))]
-    return Table(
-        f"The published procedure’s regressions of {results.modelled}",
-        header,
-        rows + foot,
-        ["left", *("center" for _ in models)],
-        note,
-        rules=(len(rows),),
-        data=data,
-    )
+    # A spreadsheet would read a heading of “(1)” as minus one.
+    columns: dict[str, Column] = {"label": ("Variable", str)} | {
+        name: (f"Model {i}{' †' if name == 'main' else ''}", words.number)
+        for i, name in enumerate(models, 1)
+    }
+    caption = f"The published procedure’s regressions of {results.modelled}"
+    return Table.of(caption, rows, columns, note, foot=foot, most=_MOST_TERMS, values_at="center")
 
 
 def _effects_of(other: OtherModel, results: Results) -> list[str]:

@@ -1,85 +1,83 @@
-"""Tabulate the estimate: its coefficients, what they amount to, and the forms that rival it."""
+"""Tabulate the main regression, and the functional forms that rival it."""
 
 import textwrap
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-import pandas as pd
-
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.core.time import Time
 from heatwave_econ.report import labels, model_words, words
-from heatwave_econ.report.amounts import amount_heading, amounts, in_money
-from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.exhibits.table import Cell, Column, Table, interval_column, with_errors
 from heatwave_econ.report.facts.answer import controls_in_words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.curve import Curve
-from heatwave_econ.study.results.sizes import Headline, Size
+from heatwave_econ.study.results.sizes import Size
 
-_MOST_TERMS, _MOST_FORMS = 22, 16  # So many rows leave the rest of the table room on its page.
+# So many rows leave the rest of the table room on its page.
+_MOST_STACKED, _MOST_TERMS, _MOST_FORMS = 12, 22, 16
 
 
 def coefficients(results: Results) -> Table:
-    """List the same period's terms, and then what was estimated. The CSV has every term."""
-    found = results.estimate
+    """List the same period's coefficients, and under them what was estimated."""
+    found, headline = results.estimate, results.estimate.headline
     plain = [capital(feature.measure_words) for feature in found.features]
     values = [labels.of_value(value, results) for value in found.by_values]
     names = [
-        *(f"{label}, mean slope" if values else label for label in plain),
+        *(f"{label}, mean coefficient" if values else label for label in plain),
         *(f"{label} × {name}" for name in found.exposures for label in plain),
         *(f"{label}, where {value}" for value in values for label in plain),
     ]
-    data = pd.DataFrame(
-        {"term": term, "label": label, **size}
-        for (term, size), label in zip(found.terms.items(), names, strict=True)
-    )
-    columns: dict[str, Column] = {"label": ("", str), **_size_columns(results, by_year=True)}
-    if not found.clusters:
-        data = data.drop(columns="std_error_clustered")
-    terms = Table.of("", data, columns, shown=data[:_MOST_TERMS])
-    kind = "Poisson " if found.model.family == "poisson" else ""
-    foot = _foot(_specification(results), len(columns))
-    return Table(
-        f"The estimate: a {kind}regression of {results.modelled}",
-        terms.header,
-        terms.rows + foot,
-        terms.align,
+    row = partial(_size_row, n_rows=len(names))
+    columns = _size_columns(results, "Variable", "Coefficient")
+    if list(found.clusters) != ["year"]:
+        columns["std_error_by_year"] = ("SE, clustered\nby year", words.number)
+    foot = [{"label": capital(name), "size": cell} for name, cell in _model_rows(results).items()]
+    if [amount for amount in headline.change.values() if amount] != [1]:
+        mean = ", on average" if any(feature.power > 1 for feature in found.features) else ""
+        foot.insert(0, row(f"Effect of {headline.words}{mean}", headline))
+    kind = "Poisson regression" if found.model.family == "poisson" else "regression"
+    return Table.of(
+        f"Main {kind} of {results.modelled} on the weather",
+        map(row, names, found.terms.values(), strict=True),
+        columns,
         _note_on_coefficients(results),
-        rules=(len(terms.rows),),
-        data=data,
+        foot=foot,
+        most=_MOST_TERMS,
+        values_at="center",
     )
 
 
-def _size_columns(results: Results, *, by_year: bool = False) -> dict[str, Column]:
-    """Give the columns of an estimate, with the error by the user's clusters beside ours."""
+def _size_row(label: str, size: Size, n_rows: int) -> dict[str, object]:
+    """Put the standard error beneath its estimate, or beside it in a table of many rows."""
+    between = "\n" if n_rows <= _MOST_STACKED else " "
+    cell = with_errors(size.estimate, {"SE": size.std_error}, between)
+    return {**size, "label": label, "size": cell}
+
+
+def _size_columns(results: Results, label: str, size: str) -> dict[str, Column]:
     found = results.estimate
     columns: dict[str, Column] = {
-        "estimate": ("Estimate", words.number),
-        "std_error": ("Standard\nerror", words.number),
+        "label": (label, str),
+        "size": (size, words.number),
+        "interval": interval_column(found.level),
     }
-    if by_year:
-        columns["std_error_by_year"] = ("Error\nby year", words.number)
     if found.clusters:
-        columns["std_error_clustered"] = ("Clustered\nerror", words.number)
-    return columns | {"interval": (f"{words.level(1 - found.level)} interval", words.interval)}
+        ways = textwrap.fill(f"by {model_words.cluster_words(found.clusters, results.naming)}", 18)
+        columns["std_error_clustered"] = (f"SE, clustered\n{ways}", words.number)
+    return columns
 
 
-def _foot(values: dict[str, str], n_columns: int) -> list[list[str]]:
-    padding = ["" for _ in range(n_columns - 2)]
-    return [[capital(name), value, *padding] for name, value in values.items()]
-
-
-def _note_on_clusters(results: Results) -> str:
-    if not (clusters := results.estimate.clusters):
-        return ""
-    ways = model_words.cluster_words(clusters, results.naming)
-    counts = words.listed(map(words.count, clusters.values()))
-    return f" The clustered error is by {ways} ({counts} clusters)."
-
-
-def _headline_row(headline: Headline) -> dict[str, object]:
-    return {key: headline[key] for key in (*Size.model_fields, "std_error_clustered")}
+def _note_on_errors(results: Results) -> str:
+    found = results.estimate
+    search = ", and allow for the specification search" if found.searched else ""
+    note = (
+        "Year-block standard errors (SE), in parentheses, allow for any dependence within a year "
+        "and for serial correlation. Confidence intervals (CI) use them with a t distribution of "
+        f"{words.several(found.critical.degrees_of_freedom, 'degree')} of freedom{search}."
+    )
+    if found.clusters:
+        ways = model_words.cluster_words(found.clusters, results.naming)
+        counts = words.listed(map(words.count, found.clusters.values()))
+        note += f" By {ways} there are {counts} clusters."
+    return note
 
 
 def by_value(results: Results) -> Table | None:
@@ -87,112 +85,99 @@ def by_value(results: Results) -> Table | None:
     found = results.estimate
     if (by := found.by) is None:
         return None
-    data = pd.DataFrame(
-        {
-            "value": value,
-            "label": f"Where {labels.of_value(value, results)}",
-            **_headline_row(part.headline),
-            "n_obs": part.n_obs,
-            "n_regions": part.n_regions,
-        }
+    rows = [
+        _size_row(f"Where {labels.of_value(value, results)}", part.headline, len(by.parts))
+        | {"n_obs": part.n_obs, "all_lags": part.cumulative and part.cumulative.headline.estimate}
         for value, part in by.parts.items()
-    )
-    columns: dict[str, Column] = {"label": ("", str), **_size_columns(results)}
-    columns["n_obs"] = (capital(results.rows), words.count)
+    ]
+    columns = _size_columns(results, "Sample", "Effect") | {"n_obs": ("Observations", words.count)}
     if found.cumulative:
-        data["all_lags"] = [
-            p.cumulative and p.cumulative.headline.estimate for p in by.parts.values()
-        ]
         columns["all_lags"] = ("Sum over\nthe lags", words.number)
-    tests = {"equal effects, p": words.p_value(by.p_equal)}
+    tests = {"Equal effects, p": by.p_equal}
     if len(found.features) > 1:
-        tests["all terms equal, p"] = words.p_value(by.p_equal_terms)
-    note = (
+        tests["All coefficients equal, p"] = by.p_equal_terms
+    return Table.of(
+        f"The effect on {results.outcome.name} for each value of {results.by_name}",
+        rows,
+        columns,
         f"The effect of {found.headline.words}, {results.in_effect_unit} and in the same "
-        f"{results.time}. All rows come from one regression.{_note_on_clusters(results)}"
+        f"{results.time}. All rows come from one regression. {_note_on_errors(results)}",
+        foot=[{"label": name, "size": Cell.of(p, words.p_value)} for name, p in tests.items()],
+        most=_MOST_TERMS,
+        values_at="center",
     )
-    if len(data) > _MOST_TERMS:
-        note += f" These are the first {_MOST_TERMS} of {len(data):,} values."
-    caption = f"The effect for each value of {results.by_name}"
-    table = Table.of(caption, data, columns, note, shown=data[:_MOST_TERMS])
-    return replace(table, rows=table.rows + _foot(tests, len(columns)), rules=(len(table.rows),))
 
 
 def weather_lags(results: Results) -> Table | None:
     found = results.estimate
     if found.cumulative is None:
         return None
-    rows = [
-        {"lag": str(back), "label": capital(labels.of_lag(back, results.time))}
-        | _headline_row(lagged.headline)
-        for back, lagged in enumerate(found.by_lag)
-    ]
-    total = {"lag": "sum", "label": "Sum", **_headline_row(found.cumulative.headline)}
-    note = (
-        f"The effect of {found.headline.words}, {results.in_effect_unit}. All rows come from one "
-        f"regression.{_note_on_clusters(results)}"
-    )
-    if len(rows) > _MOST_TERMS:
-        note += f" The sum is over all {len(rows)} lags."
-    table = Table.of(
+    row = partial(_size_row, n_rows=len(found.by_lag))
+    return Table.of(
         f"The effect on {results.modelled} of earlier weather",
-        pd.DataFrame([*rows, total]),
-        {"label": ("The weather", str), **_size_columns(results)},
-        note,
-        shown=pd.DataFrame([*rows[:_MOST_TERMS], total]),
+        (
+            row(capital(labels.of_lag(back, results.time)), lagged.headline)
+            for back, lagged in enumerate(found.by_lag)
+        ),
+        _size_columns(results, "Weather", "Effect"),
+        f"The effect of {found.headline.words}, {results.in_effect_unit}. All rows come from one "
+        f"regression. {_note_on_errors(results)}",
+        foot=[row("Sum over all lags", found.cumulative.headline)],
+        most=_MOST_TERMS,
+        values_at="center",
     )
-    return replace(table, rules=(len(table.rows) - 1,))
 
 
-def _specification(results: Results) -> dict[str, str]:
-    found, naming = results.estimate, results.naming
-    rows = dict.fromkeys(model_words.as_rows(results.effects, naming), "Yes")
-    rows |= {
-        "weights": textwrap.fill(capital(results.weights_name or "equal"), 16),
-        "lags of the outcome": str(found.lags),
-        "lags of the weather": str(found.weather_lags),
-        results.rows: words.count(found.n_obs),
-        naming.units: words.count(found.n_regions),
-        "years": f"{found.years[0]}–{found.years[-1]}" if found.years else words.NONE,
-        "within R²": words.number(found.within_r_squared),
-    }
-    if found.model.family == "poisson":
-        del rows["within R²"]
+def _model_rows(results: Results) -> dict[str, Cell]:
+    found, naming, count = results.estimate, results.naming, partial(Cell.of, write=words.count)
+    rows = {}
     if len(found.terms) > 1:
-        rows["joint test, p"] = words.p_value(found.joint_p)
+        rows["joint test, p"] = Cell.of(found.joint_p, words.p_value)
+    rows |= dict.fromkeys(model_words.as_rows(results.effects, naming), Cell.of("Yes"))
+    rows |= {
+        "weights": Cell.of(textwrap.fill(capital(results.weights_name or "no"), 20)),
+        "controls": Cell.of("Yes" if controls_in_words(results, but=found.names) else "No"),
+        "lags of the outcome": count(found.lags),
+        "lags of the weather": count(found.weather_lags),
+        "observations": count(found.n_obs),
+        naming.units: count(found.n_regions),
+        "years": Cell.of(f"{found.years[0]}–{found.years[-1]}" if found.years else words.NONE),
+    }
+    if found.model.family != "poisson":
+        rows["within R²"] = Cell.of(found.within_r_squared, words.number)
     return rows
 
 
 def _note_on_coefficients(results: Results) -> str:
     found, group = results.estimate, results.estimate.group
+    transform, scale = results.outcome.transform, ""
+    if transform.is_logged:
+        scale = ", as 100 times the change in logs" if transform.is_differenced else ", times 100"
     notes = [
-        f"Effects are {results.in_effect_unit}, in the same {results.time}. No row is trimmed."
+        f"The dependent variable is {results.modelled}{scale}. An observation is a "
+        f"{results.naming.unit}-{results.time}, and none is trimmed. Coefficients are "
+        f"{results.in_effect_unit}, for the weather of the same {results.time}."
     ]
     if group.kind in labels.SPELLS:
         notes.append(f"A {labels.SPELLS[group.kind]} is {group.words}.")
     if group.kind == "bins" and found.curve:
-        notes.append(f"Each bin is against days {reference_in_words(found.curve)}.")
+        notes.append(f"The omitted bin is that of days {reference_in_words(found.curve)}.")
     if found.exposures:
         notes.append(
-            f"An exposure is less its mean and has {results.time} effects of its own, so a term "
-            f"without it is the effect in the average {results.naming.unit}."
+            f"An exposure is centred on its mean and has {results.time} fixed effects of its own, "
+            f"so a coefficient without it is the effect in the average {results.naming.unit}."
         )
+    if found.by:
+        notes.append("The mean coefficient weights each value by its share of the observations.")
     if controls := controls_in_words(results, but=found.names):
         notes.append(f"The regression controls for {words.listed(controls)}.")
-    notes.append(
-        "The standard error allows for any dependence within a year and for errors that persist. "
-        "The error by year is the usual clustered one, which no interval uses."
-        + _note_on_clusters(results)
-    )
-    if found.by:
-        notes.append("The mean slope weights each value by its share of the rows.")
-    if found.searched:
-        what = "Intervals and the joint test" if len(found.terms) > 1 else "Intervals"
-        notes.append(f"{what} allow for the search.")
+    notes += [_note_on_errors(results), "Clustered standard errors are shown for comparison."]
+    if len(found.terms) > 1:
+        search = ", which allows for the search too" if found.searched else ""
+        notes.append(f"The joint test is a sign-flip test that all coefficients are zero{search}.")
     if unknown := sum(words.is_missing(term.estimate) for term in found.terms.values()):
-        notes.append(f"The data do not identify {words.spelt(words.several(unknown, 'term'))}.")
-    if len(found.terms) > _MOST_TERMS:
-        notes.append(f"These are the first {_MOST_TERMS} of {len(found.terms):,} terms.")
+        unidentified = words.spelt(words.several(unknown, "coefficient"))
+        notes.append(f"The data do not identify {unidentified}.")
     return " ".join(notes)
 
 
@@ -207,92 +192,46 @@ def reference_in_words(curve: Curve) -> str:
     return f"over {below[-1]} {curve.unit}" if below else f"under {above[0]} {curve.unit}"
 
 
-def how_much(results: Results) -> Table | None:
-    if (found := amounts(results)) is None:
-        return None
-    outcome, naming, cases = results.outcome, results.naming, found.cases
-    money, unit = partial(in_money, results), amount_heading(results)
-    has_total = cases["one_more"].total is not None
-    shown: dict[str, tuple[str, Callable[[float], str]]] = {
-        "percent": ("Percent", words.number),
-        "mean": (f"{unit} a person" if has_total else unit, money),
-        "total": (f"All {naming.units}", money),
-    }
-    shown = {key: column for key, column in shown.items() if getattr(cases["one_more"], key)}
-
-    is_clear = results.verdict.significant and results.estimate.headline.excludes_zero
-
-    def cell(value: Size, write: Callable[[float], str]) -> str:
-        ends = f"[{', '.join(map(write, value.interval))}]"
-        return f"{write(value.estimate)}\n{ends}" if is_clear else ends
-
-    rows = [
-        [case.label, *(cell(getattr(case, key), write) for key, (_, write) in shown.items())]
-        for case in cases.values()
-    ]
-    data = pd.DataFrame({"case": list(cases), "weather": [c.weather for c in cases.values()]})
-    for key in shown:
-        data[key] = [getattr(case, key).estimate for case in cases.values()]
-        data[f"{key}_interval"] = [getattr(case, key).interval for case in cases.values()]
-    note = (
-        f"Brackets hold {words.level(1 - results.level)} intervals. Each {naming.unit} is taken at "
-        f"its mean level{f' and {outcome.population_name}' if has_total else ''} over the study"
-        f"{'' if has_total else ', and counts equally'}."
-    )
-    if results.time is not Time.YEAR:
-        note += f" An amount is a change in one {results.time}’s value."
-    if outcome.base_year:
-        note += f" Prices are those of {outcome.base_year}."
-    if "percent" in shown:
-        note += (
-            f" A percentage is the mean over {naming.units} of the change in the level, against "
-            f"the {results.time} compared with. It differs a little from the estimate."
-        )
-    return Table(
-        f"{'What' if is_clear else 'Bounds on what'} the effect amounts to, in {outcome.name}",
-        ["", *(textwrap.fill(heading, 24) for heading, _ in shown.values())],
-        rows,
-        ["left", *("right" for _ in shown)],
-        note,
-        data=data,
-    )
-
-
 def forms(results: Results) -> Table | None:
+    """The baseline stays on the page, however many forms beat it."""
     if (found := results.estimate.forms) is None:
         return None
-    data = pd.DataFrame(map(dict, found.forms)).drop(columns="chosen")
-    is_shown = (data.index < _MOST_FORMS) | (data["kind"] == "none")
-    marks = [" ‡" if form.n_candidates > 1 else "" for form in found.forms]
-    shown = data.assign(
-        label=data["label"] + marks,
-        behind=[
-            f"{words.number(form.excess, 2)} ({words.number(form.std_error, 2)})"
+    rows = [
+        {
+            **form,
+            "label": form.label + (" ‡" if form.n_candidates > 1 else ""),
+            "excess": with_errors(form.excess, {"SE": form.std_error}, " ")
             if form.excess
-            else words.NONE
-            for form in found.forms
-        ],
-    )
+            else None,
+        }
+        for form in found.forms
+    ]
+    cut_off = [row for row in rows[_MOST_FORMS:] if row["kind"] == "none"]
     columns: dict[str, Column] = {
-        "label": ("Form", str),
+        "label": ("Functional form", str),
         "n_features": ("Terms", words.count),
-        "rmse": ("Error", partial(words.number, digits=4)),
-        "reduction_pct": ("Percent below\nthe baseline", lambda value: words.number(value, 2)),
-        "behind": ("Behind the best\n(standard error)", "{}".format),
+        "rmse": ("RMSE", partial(words.number, digits=4)),
+        "reduction_pct": ("Reduction\nin RMSE (%)", partial(words.number, digits=2)),
+        "excess": ("RMSE above\nthe best", words.number),
     }
     note = (
-        f"Each of {found.n_years} years is held out in turn, and predicted with the slopes that "
-        f"the others give. The error is the root mean square over {found.n_obs:,} {results.rows}, "
-        f"{results.in_effect_unit} and net of the year’s own effects. Every form has the "
-        "estimate’s effects, weights and controls, and the baseline has only those."
+        f"Each of {found.n_years} years is left out in turn, and predicted with the coefficients "
+        f"that the others give. The root mean squared error (RMSE) is over {found.n_obs:,} "
+        f"{results.rows}, {results.in_effect_unit} and net of the year’s own fixed effects. Every "
+        "form has the main regression’s fixed effects, weights and controls. The reduction is "
+        "against those alone. Standard errors (SE) by year are in parentheses."
     )
-    if any(marks):
-        note += " ‡ The best of its kind is chosen anew without each held-out year."
+    if any(form.n_candidates > 1 for form in found.forms):
+        note += " ‡ The best of its kind is chosen anew without each year that is left out."
     for form in found.forms:
         if form.n_candidates > 1 and form.chosen:
             most = results.feature(next(iter(form.chosen)))
             note += f" Of {form.n_candidates:,}, it is most often “{most.label}”."
-    if not is_shown.all():
-        note += f" These are the best {_MOST_FORMS} of {len(data):,}."
-    caption = "Forms of the weather, ranked by their error on held-out years"
-    return Table.of(caption, data, columns, note, shown=shown[is_shown])
+    return Table.of(
+        "Functional forms, ranked by leave-one-year-out cross-validation",
+        [row for row in rows if row not in cut_off],
+        columns,
+        note,
+        foot=cut_off,
+        most=_MOST_FORMS,
+    )

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,17 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import Bbox
 from PIL import Image
 
-from heatwave_econ.plots.style import MAX_HEIGHT_INCHES, WIDTH_INCHES, new_figure
+from heatwave_econ.plots.style import LEADING, PIXELS_AN_INCH, WIDTH_INCHES, new_figure
 from heatwave_econ.report.atlas import OUTSIDE, Atlas
 from heatwave_econ.report.scales import Legend, fitting_scale
 
-_PIXELS_AN_INCH = 200
+_MAX_SHEET_INCHES = 3.6
+"""Two sheets and their captions then share a page."""
+_MAX_MAP_INCHES, _GAP_INCHES, _LINE_INCHES, _KEY_INCHES = 2.8, 0.06, 0.13, 0.6
+_LETTERS_AN_INCH = 19
 _CELL_PIXELS = 2
 """A grid is sampled at every so many of the atlas's pixels."""
 _MAX_OUTLINED = 400
@@ -25,33 +29,71 @@ _MAX_OUTLINED = 400
 _WHITE, _HATCH, _LINE = np.repeat(np.array([255, 150, 50], np.uint8), 4).view(np.uint32)
 
 
+class _Grid(NamedTuple):
+    """The maps stand in rows and columns. Sizes are in inches."""
+
+    rows: int
+    columns: int
+    titles: list[str]
+    above: float
+    """Each row has this much room for its titles."""
+    below: float
+    """Each row but the last has this much room for its keys. The last always has room."""
+    map_height: float
+
+    @classmethod
+    def of(cls, titles: Sequence[str], columns: int, aspect: float, *, own_scales: bool) -> _Grid:
+        rows, width = -(-len(titles) // columns), WIDTH_INCHES / columns - _GAP_INCHES
+        wrapped = [_wrapped(title, width, 3) for title in titles]
+        above = _GAP_INCHES + _LINE_INCHES * max(len(title.splitlines()) for title in wrapped)
+        bare = cls(rows, columns, wrapped, above, _KEY_INCHES if own_scales else _GAP_INCHES, 0)
+        room = (_MAX_SHEET_INCHES - bare.height) / rows
+        return bare._replace(map_height=min(width * aspect, room, _MAX_MAP_INCHES))
+
+    @property
+    def height(self) -> float:
+        return self.rows * (self.above + self.map_height + self.below) - self.below + _KEY_INCHES
+
+    def box(self, place: int) -> Bbox:
+        row, column = divmod(place, self.columns)
+        bottom = _KEY_INCHES + (self.rows - 1 - row) * (self.above + self.map_height + self.below)
+        width = WIDTH_INCHES / self.columns
+        return Bbox.from_bounds(column * width, bottom, width, self.map_height)
+
+
 class MapSheet:
     """A sheet holds maps of one area, and notes the marks that its caption must explain."""
 
     def __init__(
-        self, atlas: Atlas, titles: Sequence[str], *, own_scales: bool = False, pairs: bool = False
+        self, atlas: Atlas, titles: Sequence[str], *, own_scales: bool = False, columns: int = 0
     ) -> None:
-        """With `pairs` there are two to a row. Otherwise wide maps get more room, and tall less."""
-        self.atlas, columns = atlas, min(2, len(titles))
-        if not pairs and len(titles) == 2 and atlas.height < 0.55 * atlas.width:
-            columns = 1
-        elif not (pairs or own_scales) and len(titles) > 4 and atlas.height > 0.9 * atlas.width:
-            columns = 4
-        rows = -(-len(titles) // columns)
-        map_inches = min(WIDTH_INCHES / columns * atlas.height / atlas.width, 3.2)
-        keys_inches = 0.55 * (rows if own_scales else 1)
-        map_inches = min(map_inches, (MAX_HEIGHT_INCHES - keys_inches) / rows - 0.3)
-        self.figure = new_figure(rows * (map_inches + 0.3) + keys_inches)
-        height = round(map_inches * _PIXELS_AN_INCH)
-        self._shown_size = max(round(height * atlas.width / atlas.height), 1), max(height, 1)
-        self.axes = [self.figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))]
-        for axes, title in zip(self.axes, titles, strict=True):
-            axes.set_title(textwrap.fill(title, 100 // columns), y=1)
-            # Else the layout measures ticks that are never drawn.
-            axes.xaxis.set_visible(False)
-            axes.yaxis.set_visible(False)
+        """Without `columns`, the sheet takes as many as show the maps largest.
+
+        With `own_scales` every row has room for keys, and otherwise only the last.
+        """
+        aspect = atlas.height / atlas.width
+        grids = (
+            _Grid.of(titles, n, aspect, own_scales=own_scales)
+            for n in ([columns] if columns else range(1, min(len(titles), 4) + 1))
+        )
+        # A grid with an empty place must show its maps much larger to be chosen.
+        grid = max(grids, key=lambda g: g.map_height * len(titles) / (g.rows * g.columns))
+        self.atlas, self.figure = atlas, new_figure(grid.height, lays_out=False)
+        self._boxes = {}
+        for place, title in enumerate(grid.titles):
+            axes = self._add_axes(grid.box(place))
+            axes.set_title(title, pad=3, size=8, linespacing=LEADING)
             axes.set_axis_off()
-        self._columns, self._has_gaps, self._is_clipped = columns, False, False
+            self._boxes[axes] = grid.box(place)
+        self.axes = list(self._boxes)
+        height = grid.map_height * PIXELS_AN_INCH
+        self._shown_size = max(round(height / aspect), 1), max(round(height), 1)
+        # Two of the atlas's pixels to one that is shown are enough to smooth the edges.
+        self._every = max(int(atlas.height / (2 * height)), 1)
+        self._borders = [(atlas.borders(self._every, of_parents=True), _LINE)]
+        if len(atlas.regions) <= _MAX_OUTLINED:
+            self._borders.insert(0, (atlas.borders(self._every, of_parents=False), _HATCH))
+        self._has_gaps = self._is_clipped = False
 
     def regions(self, axes: Axes, values: pd.Series, colours: ScalarMappable) -> None:
         """`values` go by id."""
@@ -65,16 +107,22 @@ class MapSheet:
         self._paint(axes, np.append(values, np.nan), cell_at, colours)
 
     def key(self, colours: ScalarMappable, label: str, axes: list[Axes], **options: Any) -> Axes:
-        is_wide = self._columns == 1 or len(axes) == len(self.axes)
-        label = textwrap.fill(label, 100 if is_wide else 50)
-        placed = {
-            "location": "bottom",
-            "shrink": 0.5 if is_wide else 0.8,
-            "pad": 0.02,
-        }
-        options = {"ticks": MaxNLocator(5, steps=[1, 2, 5, 10]), "aspect": 30, **placed, **options}
-        written = FuncFormatter(lambda value, _: f"{round(value, 12) + 0:,.12g}".replace("-", "−"))
-        return self.figure.colorbar(colours, ax=axes, label=label, format=written, **options).ax
+        """Draw a scale under these maps, and give its axes."""
+        maps = Bbox.union([self._boxes[one] for one in axes])
+        width = min(0.75 * maps.width, 3)
+        bar = self._add_axes(
+            Bbox.from_bounds(maps.x0 + (maps.width - width) / 2, maps.y0 - 0.13, width, 0.08)
+        )
+        self.figure.colorbar(
+            colours,
+            bar,
+            orientation="horizontal",
+            format=FuncFormatter(lambda x, _: f"{round(x, 12) + 0:,.12g}".replace("-", "−")),
+            **{"ticks": MaxNLocator(3 if width < 2 else 5, steps=[1, 2, 5, 10]), **options},
+        )
+        bar.tick_params(length=2, pad=1.5)
+        bar.set_xlabel(_wrapped(label, maps.width, 2), size=8, labelpad=2, linespacing=LEADING)
+        return bar
 
     def scaled(self, axes: list[Axes], layers: Sequence[pd.Series], legend: Legend) -> None:
         """Draw maps that share a scale, and its key."""
@@ -94,26 +142,33 @@ class MapSheet:
         pointed = " A pointed end of a scale takes in all values beyond it."
         return hatched + (pointed if self._is_clipped else "")
 
+    def _add_axes(self, inches: Bbox) -> Axes:
+        to_figure = self.figure.dpi_scale_trans + self.figure.transFigure.inverted()
+        return self.figure.add_axes(inches.transformed(to_figure).bounds)
+
     def _paint(
         self, axes: Axes, values: np.ndarray, value_at: np.ndarray, colours: ScalarMappable
     ) -> None:
         palette = colours.to_rgba(values, bytes=True).view(np.uint32).ravel()
+        value_at = value_at[:: self._every, :: self._every]
         image = np.append(palette, _WHITE).take(value_at)  # `OUTSIDE` picks the last.
         if np.isnan(values).any():
             rows, columns = np.nonzero(np.append(np.isnan(values), False).take(value_at))
-            period = 8 * self.atlas.height / self._shown_size[1]
-            image[rows, columns] = np.where(
-                (rows + columns) % period < 0.6 * period, _HATCH, _WHITE
-            )
+            period = 8 * len(image) / self._shown_size[1]
+            is_line = (rows + columns) % period < 0.3 * period
+            image[rows, columns] = np.where(is_line, _HATCH, _WHITE)
             self._has_gaps |= len(rows) > 0
-        if len(self.atlas.regions) <= _MAX_OUTLINED:
-            image.put(self.atlas.inner_borders, _HATCH)
-        image.put(self.atlas.borders, _LINE)
-        size = self.atlas.width, self.atlas.height
-        picture = Image.frombuffer("RGBX", size, image, "raw", "RGBX", 0, 1)
+        for is_border, colour in self._borders:
+            image[is_border] = colour
+        picture = Image.frombuffer("RGBX", image.shape[::-1], image, "raw", "RGBX", 0, 1)
         # Scale it here to about the size that it is shown at, which costs Matplotlib far more.
         small = picture.resize(self._shown_size, Image.Resampling.BOX).convert("RGB")
         axes.imshow(np.asarray(small), interpolation="none")
+
+
+def _wrapped(text: str, inches: float, lines: int) -> str:
+    width = int(inches * _LETTERS_AN_INCH)
+    return textwrap.fill(text, width, max_lines=lines, placeholder="…", break_on_hyphens=False)
 
 
 def colour_scale(colours: str | Colormap, low: float, high: float) -> ScalarMappable:

@@ -35,7 +35,7 @@ CHARTS = (
     _exhibit("table", "weather_lags", "estimate_tables", "answer"),
     _exhibit("figure", "dynamic_response", "effect_charts", "answer"),
     _exhibit("table", "views", "effect_tables", "answer", always=True),
-    _exhibit("table", "how_much", "estimate_tables", "how_much"),
+    _exhibit("table", "how_much", "amount_tables", "how_much"),
     _exhibit("table", "definitions", "data_tables", "data"),
     _exhibit("table", "heat", "data_tables", "data", always=True),
     _exhibit("table", "growth", "data_tables", "data", always=True),

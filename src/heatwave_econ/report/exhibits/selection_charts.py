@@ -22,8 +22,8 @@ def penalty_path(results: Results) -> Chart | None:
     noun = labels.group_noun(results.candidates)
     return Chart(
         results.selected.plot(),
-        f"{capital(noun)}s enter as the penalty falls. Each line is the norm of one {noun}’s "
-        "standardised coefficients, and a dot marks a leader’s entry.",
+        f"Regularisation paths of the published procedure. Each line is the norm of one {noun}’s "
+        "standardised coefficients, and dots mark where the first two enter.",
     )
 
 
@@ -58,15 +58,17 @@ def stability(results: Results) -> Chart | None:
         [groups[name].label for name in leaders],
         [capital(choices[pair]) for pair in varied],
     ]
-    for axes, rows, title in zip(panels, names, (f"Leading {noun}s", "Each choice"), strict=False):
+    for axes, rows, title in zip(
+        panels, names, (f"Most selected {noun}s", "Each choice"), strict=False
+    ):
         label_rows(axes, [textwrap.shorten(row, 60, placeholder="…") for row in rows])
         axes.set_ylim(max(len(rows), len(varied) / 2) - 0.5, -0.5)
-        axes.set(title=title, xlabel="Share of resamples won")
+        axes.set(title=title, xlabel="Share of resamples")
         axes.locator_params(axis="x", nbins=3)
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(loc="outside lower center", ncols=2)
     within = ", and each choice within a definition," if varied else ""
-    return Chart(figure, f"How often each {noun}{within} wins Group LASSO.")
+    return Chart(figure, f"How often Group LASSO selects each {noun}{within} in resamples.")
 
 
 def placebo(results: Results) -> Chart | None:
@@ -76,13 +78,22 @@ def placebo(results: Results) -> Chart | None:
     panels = [(test.county_t, test.real_county_t, f"|t|, clustered by {unit}")]
     if results.is_searched:
         panels.insert(
-            0, (test.entry_penalties, test.real_entry_penalty, "The winner’s entry penalty")
+            0,
+            (
+                test.entry_penalties,
+                test.real_entry_penalty,
+                "Entry penalty of the selected definition",
+            ),
         )
     row = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (draws, real, label) in zip(row, panels, strict=True):
         counts = np.histogram(np.array(draws)[np.isfinite(draws)], 30)
-        axes.stairs(*counts, fill=True, color=GREY, label="Years’ weather shuffled")
-        axes.axvline(real, color=PUBLISHED, label="Weather in its own years")
+        axes.stairs(*counts, fill=True, color=GREY, label="Shuffled weather")
+        axes.axvline(real, color=PUBLISHED, label="Actual weather")
         axes.set(xlabel=label, ylabel="Placebos", xlim=(0, None))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    return Chart(figure, "The published procedure applied to weather from the wrong years.")
+    return Chart(
+        figure,
+        "Placebo test of the published procedure. The histograms show its statistics when the "
+        "years of the weather are shuffled, and the lines those with the actual weather.",
+    )

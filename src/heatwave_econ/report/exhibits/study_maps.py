@@ -22,8 +22,8 @@ from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.map_sheet import MapSheet, colour_scale, lettered, nearest_cells
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import (
+    WATER,
     feature_legend,
-    heat_colours,
     outcome_legends,
 )
 
@@ -52,7 +52,7 @@ def weather_day(results: Results) -> Chart | None:
     quantity = capital(variable.words)
     titles = [f"(a) {quantity}", f"(b) Above {hot:g} °C"] if is_divided else [""]
     sheet = MapSheet(atlas, titles, own_scales=True)
-    ramp = "RdYlBu_r" if variable.unit == "°C" else heat_colours(variable.name)
+    ramp = "RdYlBu_r" if variable.unit == "°C" else WATER
     colours = colour_scale(ramp, low, max(high, low + 1))
     sheet.cells(sheet.axes[0], values, value_at, colours)
     sheet.key(colours, variable.unit, sheet.axes[:1])
@@ -61,7 +61,7 @@ def weather_day(results: Results) -> Chart | None:
         colours = colour_scale(ListedColormap([SHADE, HOT]), -0.5, 1.5)
         is_hot = np.where(np.isnan(values), np.nan, values > hot)
         sheet.cells(sheet.axes[1], is_hot, value_at, colours)
-        sheet.key(colours, " ", sheet.axes[1:]).set_xticks([0, 1], ["Not above", "Above"])
+        sheet.key(colours, "", sheet.axes[1:]).set_xticks([0, 1], ["Not above", "Above"])
         caption += f", and where it exceeded {hot:g} °C"
     return Chart(sheet.figure, f"{caption}.{sheet.marks()}")
 

@@ -13,8 +13,8 @@ from packaging.utils import canonicalize_name
 
 from heatwave_econ.installation import LOGGER_PLUGIN, PACKAGE, PIPELINE, code_files
 from heatwave_econ.io.files import atomically, write_text
+from heatwave_econ.io.parquet import write_safe_csv
 from heatwave_econ.report.codebook import codebook
-from heatwave_econ.report.exhibits.table import write_csv
 from heatwave_econ.report.formats import as_markdown, as_typst
 from heatwave_econ.report.paper import manuscript
 from heatwave_econ.report.replication.readme import readme
@@ -58,7 +58,7 @@ def build_package(
         pins = (f"{name}=={versions[name]}\n" for name in sorted(versions) if name != _PROJECT)
         write_text("".join(pins), draft / "constraints.txt")
         columns = [results.naming.id_column, *results.spec.time.columns, *results.catalogue.names]
-        write_csv(codebook(columns, results, differenced=False), draft / "codebook.csv")
+        write_safe_csv(codebook(columns, results, differenced=False), draft / "codebook.csv")
 
         described = readme(
             results, paper, raw, withheld, others.get(_STATEMENT), versions, benchmarks

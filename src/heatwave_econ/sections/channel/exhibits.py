@@ -6,7 +6,7 @@ from heatwave_econ.report import words
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.map_sheet import MapSheet
-from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.exhibits.table import Column, Table, interval_column
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import GAIN_OR_LOSS, Legend
 from heatwave_econ.sections.channel.result import Channel
@@ -19,20 +19,19 @@ def channel_table(results: Results) -> Table:
     found, units = results.record(Channel, "channel"), results.naming.units
     name, data = found.channel.name, found.tidy()
     labels = {
-        "two_stage": f"The outcome on {name}, by two stages",
-        "least_squares": "The same by least squares",
+        "two_stage": f"The outcome on {name}, by 2SLS",
+        "least_squares": "The same by OLS",
         "first_stage": f"First stage: {name} on the instrument",
         "reduced_form": "Reduced form: the outcome on the instrument",
         "where_absent": f"The same in {units} without {name}",
     }
     return Table.of(
         f"The effect of {one_more(found)} on {results.outcome.name} ({results.effect_unit}), "
-        "and the slopes behind it",
-        data,
-        {"slope": ("Slope", str), **_estimate(results), "p": ("p", words.p_value)},
-        "Intervals and p-values come from flipping the signs of whole years. The first stage’s F, "
-        f"clustered by year, is {words.number(found.first_stage_f)}.",
-        shown=data.assign(slope=data["slope"].map(labels)),
+        "and the regressions behind it",
+        data.assign(slope=data["slope"].map(labels)),
+        {"slope": ("Regression", str), **_estimate(results), "p": ("p", words.p_value)},
+        "Confidence intervals (CI) and p-values come from flipping the signs of whole years. The "
+        f"first-stage F, clustered by year, is {words.number(found.first_stage_f)}.",
     )
 
 
@@ -40,26 +39,23 @@ def channel_halves_table(results: Results) -> Table | None:
     found = results.record(Channel, "channel")
     if not (variation := found.variation):
         return None
-    data = pd.DataFrame(
-        {"learner": LEARNERS[name], "half": half, **learnt[half], "p_equal": learnt.p}
+    rows = [
+        {**learnt[half], "learner": LEARNERS[name], "half": half.capitalize()}
+        | ({"p_equal": learnt.p} if half == "lower" else {})
         for name, learnt in variation.learners.items()
         for half in ("lower", "upper")
-    )
-    is_first = data["half"] == "lower"
+    ]
     return Table.of(
         f"The effect of {one_more(found)} from {variation.first_year_tested} on, in "
         f"{results.naming.units} ranked on the years before",
-        data,
+        rows,
         {
             "learner": ("Ranked by", str),
             "half": ("Half", str),
             **_estimate(results),
-            "p_equal": ("p that they are equal", lambda p: "" if p is None else words.p_value(p)),
+            "p_equal": ("Equal effects, p", words.p_value),
         },
-        shown=data.assign(
-            learner=data["learner"].where(is_first, ""),
-            p_equal=data["p_equal"].astype(object).where(is_first, None),
-        ),
+        f"Effects on {results.outcome.name} are {results.in_effect_unit}.",
     )
 
 
@@ -82,5 +78,5 @@ def channel_map_figure(results: Results) -> Chart | None:
 def _estimate(results: Results) -> dict[str, Column]:
     return {
         "estimate": ("Estimate", words.number),
-        "interval": (f"{words.level(1 - results.level)} interval", words.interval),
+        "interval": interval_column(results.level),
     }

@@ -1,38 +1,34 @@
 """Show extremal dependence by distance, and the test of each candidate cause."""
 
 import numpy as np
-import pandas as pd
 
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.style import DARK, VERDICT, new_figure
 from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
-from heatwave_econ.report.exhibits.table import Column, Table
+from heatwave_econ.report.exhibits.table import Column, Table, in_percent, interval_column
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.joint_extremes.result import RETURN_YEARS, JointExtremesResult
 
 
 def joint_extremes_table(results: Results) -> Table:
     found = results.record(JointExtremesResult, "joint_extremes")
-    data = found.tidy()
+    rows = [{**band, "range": (band.from_km, band.to_km)} for band in found.bands]
     columns: dict[str, Column] = {
-        "range": ("Distance, km", str),
+        "range": ("Distance (km)", "{0[0]:,.0f}–{0[1]:,.0f}".format),
         "pairs": ("Pairs", words.count),
         "theta": ("Extremal\ncoefficient", "{:.2f}".format),
-        "interval": (
-            f"{words.level(1 - results.level)} interval",
-            "{0[0]:.2f} to {0[1]:.2f}".format,
-        ),
-        "chance": ("Chance\nof both", words.percent),
+        "interval": (interval_column(results.level)[0], "{0[0]:.2f} to {0[1]:.2f}".format),
+        "chance": ("Chance of\nboth (%)", in_percent),
     }
-    ranges = [f"{band.from_km:,.0f}–{band.to_km:,.0f}" for band in found.bands]
     note = (
-        f"The last column is the chance that one {results.naming.unit} passes its level of once in "
-        f"{RETURN_YEARS} years, in a year in which the other does; {1 / RETURN_YEARS:.0%} if they "
-        "are independent. Intervals resample years, and are too narrow where dependence is weak."
+        f"The last column is the chance that one {results.naming.unit} exceeds its "
+        f"{RETURN_YEARS}-year return level in a year in which the other does, which is "
+        f"{1 / RETURN_YEARS:.0%} if they are independent. Confidence intervals (CI) resample "
+        "years, and are too narrow where dependence is weak."
     )
-    caption = "How far the yearly maxima of temperature go together"
-    return Table.of(caption, data, columns, note, shown=data.assign(range=ranges))
+    caption = "Extremal dependence of the yearly maxima of temperature, by distance"
+    return Table.of(caption, rows, columns, note)
 
 
 def extremal_coefficient_figure(results: Results) -> Chart | None:
@@ -51,7 +47,7 @@ def extremal_coefficient_figure(results: Results) -> Chart | None:
     return Chart(
         figure,
         f"The extremal coefficient of pairs of {results.naming.units}, with "
-        f"{words.level(1 - results.level)} intervals. The dotted line is independence.",
+        f"{words.level(1 - results.level)} confidence intervals. The dotted line is independence.",
     )
 
 
@@ -59,11 +55,7 @@ def joint_causes_table(results: Results) -> Table | None:
     found = results.record(JointExtremesResult, "joint_extremes")
     if found.rejected or not found.candidates:
         return None
-    data = pd.DataFrame(
-        {"covariate": name, **candidate, "is_cause": name in found.causes}
-        for name, candidate in found.candidates.items()
-    )
+    rows = [{"label": capital(one.label), "p": one.p} for one in found.candidates.values()]
     columns: dict[str, Column] = {"label": ("Covariate", str), "p": ("p", words.p_value)}
-    note = "Each p is the largest among the sets of covariates that leave this one out."
-    shown = data.assign(label=data["label"].map(capital))
-    return Table.of("Tests that a covariate is no cause", data, columns, note, shown=shown)
+    note = "Each p-value is the largest among the sets of covariates that leave this one out."
+    return Table.of("Tests that a covariate is no cause", rows, columns, note)

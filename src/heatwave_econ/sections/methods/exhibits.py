@@ -52,12 +52,8 @@ def methods_table(results: Results) -> Table:
 
     data = pd.DataFrame(
         {
-            "method": method,
             "label": labels.named(method, results.naming, _METHODS),
-            "definition": pick.definition,
-            "feature": pick.feature,
             "n_definitions": len(pick.definitions),
-            "agrees_with_group_lasso": group and pick.definition == group.definition,
             "strongest": strongest(pick),
         }
         for method, pick in _all_picks(results).items()
@@ -65,11 +61,13 @@ def methods_table(results: Results) -> Table:
     noun = labels.group_noun(results.candidates)
     columns: dict[str, Column] = {
         "label": ("Method", str),
-        "strongest": ("Strongest pick", str),
+        "strongest": ("Strongest selection", str),
         "n_definitions": (f"{capital(noun)}s\nkept", words.count),
     }
     note = f"The first two are tuned to keep exactly one {noun}; the others may keep none."
-    return Table.of("What each method picks", data, columns, note if group else "")
+    return Table.of(
+        "The weather measure that each method selects", data, columns, note if group else ""
+    )
 
 
 def debiased_effects_table(results: Results) -> Table | None:
@@ -77,14 +75,17 @@ def debiased_effects_table(results: Results) -> Table | None:
     if found.double_ml is None:
         return None
     data = pd.DataFrame(
-        {"estimator": name, "label": labels.named(name, results.naming, _METHODS), **found[name]}
+        {"label": labels.named(name, results.naming, _METHODS), **found[name]}
         for name in ("least_squares", "double_selection", "double_ml")
     )
-    note = f"{found.n_obs:,} {results.rows}, with errors clustered by year."
+    note = (
+        f"Coefficients are {results.in_effect_unit}, from {found.n_obs:,} {results.rows}. Standard "
+        "errors are clustered by year."
+    )
     if found.rows_without_covariates:
         note += f" Another {found.rows_without_covariates:,} lack a covariate."
     columns: dict[str, Column] = {"label": ("Estimator", str), **estimate_columns(results.level)}
-    return Table.of("The published procedure’s feature with other controls", data, columns, note)
+    return Table.of("The selected measure’s coefficient under other controls", data, columns, note)
 
 
 def climate_regions_table(results: Results) -> Table | None:
@@ -99,11 +100,14 @@ def climate_regions_table(results: Results) -> Table | None:
     columns: dict[str, Column] = {
         "region": ("Climate", str),
         "counties": (capital(results.naming.units), words.count),
-        "usual_degc": ("Usual °C", words.number),
+        "usual_degc": ("Mean °C", words.number),
         **estimate_columns(results.level),
     }
-    note = "One regression with a slope for each climate. Errors are clustered by year."
-    return Table.of("The effect by climate, from the coolest", data, columns, note)
+    note = (
+        f"One regression has a coefficient for each climate, {results.in_effect_unit}. Standard "
+        "errors are clustered by year."
+    )
+    return Table.of("The effect by climate, coolest first", data, columns, note)
 
 
 def methods_figure(results: Results) -> Chart | None:
@@ -191,7 +195,7 @@ def who_is_hurt_figure(results: Results) -> Chart | None:
         sheet.regions(sheet.axes[-1], pd.Series(found.regions.of_county), colours)
         numbers = range(1, n_climates + 1)
         sheet.key(colours, "Climate, coolest to warmest", sheet.axes[-1:], ticks=numbers)
-        parts.append(f"{naming.units} grouped by their usual temperature in each month")
+        parts.append(f"{naming.units} grouped by their mean temperature in each month")
     caption = capital(", and ".join(parts)) + "."
     if has_effects and not words.rejects(found.forest.p, results.level):
         caption += " The differences between effects may be noise."

@@ -4,44 +4,31 @@ import textwrap
 from collections.abc import Mapping
 
 from heatwave_econ.core.declarations import NEEDS_DAYS
-from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.intervals import Row, is_cut
 from heatwave_econ.report import words
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.effect_charts import ARROW
-from heatwave_econ.report.exhibits.table import Column
+from heatwave_econ.report.exhibits.table import Cell, Column, interval_column
 from heatwave_econ.report.facts.answer import Facts, about
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.side_by_side import SAME_RESULTS, SAME_SETTINGS
 from heatwave_econ.sections.side_by_side.result import RunSummary, SideBySide
 
 _MOST_SCALES, _MOST_RUNS = 7, 22
-_KEPT = (
-    *("release", "n_obs", "definition", "feature", "coefficient", "std_error", "interval"),
-    *("search_adjusted_p", "search_adjusted_interval"),
-)
-SIZE_COLUMNS: dict[str, Column] = {
-    "effect": ("Effect", words.number),
-    "search_adjusted_interval": ("Interval", words.interval),
-}
+
+
+def size_columns(level: float) -> dict[str, Column]:
+    """Give the columns that `table_row` fills."""
+    return {
+        "effect": ("Effect", words.number),
+        "interval": interval_column(level),
+        "p": ("p", words.p_value),
+    }
 
 
 def table_row(run: RunSummary) -> dict[str, object]:
-    return {
-        "outcome": run.outcome.name,
-        **{key: run[key] for key in _KEPT},
-        "verdict_feature": run.search.feature,
-        "leading": capital(run.meanings[run.search.feature].label),
-        "effect": run.effect,
-        "effect_of": run.estimate and run.estimate.headline.words,
-        "effect_std_error": run.estimate and run.estimate.headline.std_error,
-        "effect_n_obs": run.estimate and run.estimate.n_obs,
-        **{
-            f"{which}_{key}": run[which] and run[which][key]
-            for which in ("main_feature", "paper_feature")
-            for key in ("coefficient", "std_error")
-        },
-    }
+    interval = run.search_adjusted_interval if run.estimate else Cell.of(None, words.number)
+    return {"effect": run.effect, "interval": interval, "p": run.search_adjusted_p}
 
 
 def interval_figure(every: SideBySide, names: dict[str, str], noun: str, caption: str) -> Chart:
