@@ -13,7 +13,6 @@ from heatwave_econ.report.manuscript import Manuscript
 from heatwave_econ.report.markup import parse
 from heatwave_econ.report.pandoc import attributes, node, text
 from heatwave_econ.report.prose import Writer
-from heatwave_econ.report.references import Library
 from heatwave_econ.report.svg_outlines import svg_outlines
 from heatwave_econ.report.words import SYNTHETIC
 from support.mapped_study import YEARS, feature, squares, study
@@ -71,7 +70,7 @@ def write_report(folder):
         doc.tables[label] = Table.of(MARKUP, data, {c: formats[c] for c in data}, MARKUP)
         shown.append(node("Figure", attributes(label, "table"), caption, []))
     texts["results"][1:1] = shown
-    doc.compose(texts, {}, Library(None))
+    doc.compose(texts, {})
     pngs = {"figures/plain.png": (folder / "figures/plain.png").read_bytes()}
     doc = as_html_paper(with_citations(doc), pngs)
     page = as_html(doc, results, svg_outlines(atlas_of(results)), folder)

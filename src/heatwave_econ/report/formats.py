@@ -4,31 +4,36 @@ Each function changes only what pandoc lacks: floats, numbered equations and lin
 """
 
 import base64
-import io
 import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from html import escape
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from heatwave_econ.report import latex, pandoc
 from heatwave_econ.report.exhibits.registry import TEMPLATES
 from heatwave_econ.report.exhibits.table import Table
+from heatwave_econ.report.fonts import families_in, with_fonts
 from heatwave_econ.report.html_paper import HtmlPaper
 from heatwave_econ.report.manuscript import Manuscript
 from heatwave_econ.report.markup import unbroken
 from heatwave_econ.report.pandoc import Node, attributes, changed, node, nodes, plain_text, text
 from heatwave_econ.report.prose import one_line
-from heatwave_econ.report.typeset import PIXELS_A_LINE, RARE, family_for
+from heatwave_econ.report.typeset import PIXELS_A_LINE
+from heatwave_econ.report.word_layout import laid_out
 
 type Change = Callable[[Node], Node | list[Node] | None]
 
 _EMS_A_LINE = 56
 _SPLIT = "<!-- split -->"
-# Pandoc knows these signs by names that Typst has dropped.
-_RENAMED = {"otimes": "⊗", "odot": "⊙", "ominus": "⊖", "bigotimes": "⨂", "bigodot": "⨀"}
+_RENAMED = {
+    name: rf"\text{{ {sign} }}"
+    for name, sign in zip(
+        ("otimes", "odot", "ominus", "bigotimes", "bigodot", "llbracket", "rrbracket"),
+        "⊗⊙⊖⨂⨀⟦⟧",
+        strict=True,
+    )
+}
 _FOLDERS = {"Figure": "figures", "Table": "tables", "equation": "equations"}
 
 
@@ -43,19 +48,6 @@ def with_citations(doc: Manuscript) -> Manuscript:
     written = json.loads(pandoc.write(meta, parts, "json", "--citeproc"))
     headline, abstract, blocks = (part["c"][1] for part in written["blocks"])
     return replace(doc, headline=headline, abstract=abstract, blocks=blocks)
-
-
-def unprintable(doc: Manuscript) -> list[str]:
-    """List the letters that no installed font has."""
-    lacking = sorted({one for one in _by_font(_rare_letters(doc)) if not family_for(one)})
-    return [f"{letter} (U+{ord(letter):04X})" for letter in lacking]
-
-
-def _rare_letters(doc: Manuscript) -> list[str]:
-    """List the runs of letters that need a font of their own."""
-    cells = [(t.caption, t.header, t.rows, t.note) for t in doc.tables.values()]
-    runs = RARE.findall(json.dumps([_meta(doc), doc.blocks, cells], ensure_ascii=False))
-    return sorted({run for run in runs if not {*run} <= {*latex.SYMBOLS}})
 
 
 def as_table(table: Table) -> list[Node]:
@@ -88,19 +80,12 @@ def as_typst(doc: Manuscript) -> str:
     def change(one: Node) -> Node | list[Node] | None:
         match one["t"], one.get("c"):
             case "Link", [[_, ["mention"], _], _, [address, pattern]] if pattern:
-                mention = pattern.format(
-                    f"#ref(label({json.dumps(address[1:])}), supplement: none);"
-                )
+                mention = pattern.format(f'#ref(label("{address[1:]}"), supplement: none);')
                 return node("RawInline", "typst", mention.replace("\u00a0", "~"))
             case "Math", [style, tex]:
-                signs = rf"\\({'|'.join(_RENAMED)})(?![A-Za-z])"
-                return node(
-                    "Math", style, re.sub(signs, lambda m: rf"\text{{ {_RENAMED[m[1]]} }}", tex)
-                )
+                return node("Math", style, _for_typst(tex))
             case "Span", [[label, ["equation", *unnumbered], _], formula]:
-                ends = (
-                    ("#unnumbered[", "];") if unnumbered else ("", f"#label({json.dumps(label)});")
-                )
+                ends = ("#unnumbered[", "];") if unnumbered else ("", f'#label("{label}");')
                 return _between("RawInline", "typst", ends, formula)
             case "Image", [[_, _, size], words, [stem, _]]:
                 return node("Image", ["", [], size], words, [f"{stem}.pdf", ""])
@@ -122,10 +107,12 @@ def as_typst(doc: Manuscript) -> str:
                 return [node("RawBlock", "typst", "#place.flush()"), one]
         return None
 
-    families = dict.fromkeys(filter(None, map(family_for, _by_font(_rare_letters(doc)))))
-    fonts = "".join(f'"{family}", ' for family in families)
-    options = f"--template={TEMPLATES / 'layout.typ'}", f"--variable=fonts:({fonts})"
-    return _written(_with_tables(doc), change, "typst-smart-citations", *options).decode()
+    doc, layout = _with_tables(doc), f"--template={TEMPLATES / 'layout.typ'}"
+    source = _written(doc, change, "typst-smart-citations", layout).decode()
+    # The layout leaves room for the fonts that the text turns out to need.
+    families = dict.fromkeys(filter(None, families_in(source).values()))
+    named = "".join(f'"{family}", ' for family in families)
+    return source.replace("more-fonts = ()", f"more-fonts = ({named})", 1)
 
 
 def as_latex(doc: Manuscript) -> str:
@@ -160,19 +147,6 @@ def as_latex(doc: Manuscript) -> str:
     return with_fonts(_written(doc, change, "latex", *options).decode())
 
 
-def with_fonts(tex: str) -> str:
-    """Set each rare letter as mathematics, or else in a font that has it."""
-
-    def in_fonts(letters: str) -> str:
-        if all(letter in latex.SYMBOLS for letter in letters):
-            return "".join(latex.SYMBOLS[letter] for letter in letters)
-        return "".join(
-            rf"\letters{{{family_for(r) or 'Noto Serif'}}}{{{r}}}" for r in _by_font([letters])
-        )
-
-    return RARE.sub(lambda run: in_fonts(run[0]), tex)
-
-
 def as_docx(doc: Manuscript, pngs: Mapping[str, bytes]) -> bytes:
     def styled(style: str, blocks: list[Node]) -> Node:
         return node("Div", attributes(**{"custom-style": style}), blocks)
@@ -185,19 +159,20 @@ def as_docx(doc: Manuscript, pngs: Mapping[str, bytes]) -> bytes:
             case "Image", [[_, _, size], words, [stem, _]]:
                 png = pngs[f"{stem}.png"]
                 address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-                return node("Image", ["", [], size or _natural_size(png)], words, [address, ""])
+                width = re.sub("(.*)%", lambda m: f"{float(m[1]) * 0.065}in", _width(size, png))
+                return node("Image", attributes(width=width), words, [address, ""])
             case "Div", [[_, ["note"], _], note]:
                 return styled("Table Note", note)
-            case "Figure", [[label, ["table"], _], [_, caption], [table, *note]]:
-                table["c"][1] = [None, []]
+            case "Table", parts:  # Only a paragraph takes a style.
+                cells = changed(parts, lambda n: n | {"t": "Para"} if n["t"] == "Plain" else None)
+                return styled("Table Text", [node("Table", *cells)])
+            case "Figure", [[label, ["table"], _], [_, caption], body]:
                 titled = styled("Table Caption", [node("Para", _inlines(caption))])
-                return node(
-                    "Div", attributes(label), [titled, styled("Table Text", [table]), *note]
-                )
+                return node("Div", attributes(label), [titled, *body])
         return None
 
     written = _written(_with_numbers(_with_tables(doc)), change, "docx")
-    return _with_house_style(written, doc.banner)
+    return laid_out(written, doc.banner)
 
 
 def as_html_paper(doc: Manuscript, pngs: Mapping[str, bytes]) -> HtmlPaper:
@@ -212,21 +187,14 @@ def as_html_paper(doc: Manuscript, pngs: Mapping[str, bytes]) -> HtmlPaper:
             case "Header", [level, [label, _, _], words]:
                 return node("Header", level + 1, attributes(place(label)), words)
             case "Span", [[label, ["equation"], _], formula]:
-                number = node(
-                    "Span", attributes("", "number"), text(f"({doc.targets[label].number})")
-                )
+                shown = text(f"({doc.targets[label].number})")
+                number = node("Span", attributes("", "number"), shown)
                 return node("Span", attributes(place(label), "equation"), [*formula, number])
             case "Image", [[_, _, size], words, [stem, _]]:
-                size = size or _natural_size(pngs[f"{stem}.png"])
-                return node("Image", ["", [], size], words, [f"{stem}.png", ""])
-            case "Table", [given, caption, columns, *rest]:
-                return node(
-                    "Table",
-                    given,
-                    caption,
-                    [[a, node("ColWidthDefault")] for a, _ in columns],
-                    *rest,
-                )
+                width = _width(size, pngs[f"{stem}.png"])
+                return node("Image", attributes(width=width), words, [f"{stem}.png", ""])
+            case "ColWidth", _:
+                return node("ColWidthDefault")
             case "Figure", [[label, ["table"], _], [_, caption], body]:
                 ends = f'<figure id="{place(label)}" class="table"><figcaption>', "</figcaption>"
                 titled = _between("RawBlock", "html", ends, [node("Plain", _inlines(caption))])
@@ -298,43 +266,17 @@ def _with_numbers(doc: Manuscript) -> Manuscript:
     return replace(doc, blocks=changed(doc.blocks, change))
 
 
-def _with_house_style(docx: bytes, banner: str) -> bytes:
-    """Give pandoc's file our styles, the banner above every page, and a number below it."""
-    layout = (
-        (TEMPLATES / "layout.xml").read_text(encoding="utf-8").replace("BANNER", escape(banner))
+def _width(size: list[list[str]], png: bytes) -> str:
+    """Give an image's width as the author set it, or else as its pixels make it."""
+    return size[0][1] if size else f"{min(int.from_bytes(png[16:20]) / PIXELS_A_LINE, 1):.0%}"
+
+
+def _for_typst(tex: str) -> str:
+    """Part the columns of cases, and type the signs whose names pandoc knows and Typst dropped."""
+    tex = re.sub(
+        r"\\begin{cases}.*?\\end{cases}", lambda m: re.sub(r"(?<!\\)&", r"&\\quad ", m[0]), tex
     )
-    ours = dict(re.findall(r"(?s)<!-- (\S+) -->\n(.*?)\n\n", layout + "\n"))
-    styles = "|".join(re.findall(r'w:styleId="(\w+)"', ours["styles"]))
-    changes = {
-        "word/styles.xml": [
-            (rf'(?s)<w:style [^>]*w:styleId="({styles})".*?</w:style>', ""),
-            ("</w:styles>", ours["styles"] + "</w:styles>"),
-        ],
-        "word/document.xml": [(r"(?s)<w:sectPr.*</w:sectPr>", ours["page"])],
-        "word/_rels/document.xml.rels": [("(?=</Relationships>)", ours["relationships"])],
-        "[Content_Types].xml": [("(?=</Types>)", ours["types"])],
-    }
-    styled = io.BytesIO()
-    with ZipFile(io.BytesIO(docx)) as old, ZipFile(styled, "w") as new:
-        parts = {name: old.read(name) for name in old.namelist()}
-        parts |= {name: xml.encode() for name, xml in ours.items() if name.endswith(".xml")}
-        for name, content in parts.items():
-            for pattern, replacement in changes.get(name, []):
-                content = re.sub(pattern.encode(), replacement.encode(), content)
-            new.writestr(
-                ZipInfo(name), content, ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED
-            )
-    return styled.getvalue()
-
-
-def _by_font(runs: list[str]) -> list[str]:
-    """Split into its letters each run that no one font can print."""
-    return [piece for run in runs for piece in ([run] if family_for(run) else run)]
-
-
-def _natural_size(png: bytes) -> list[list[str]]:
-    pixels = int.from_bytes(png[16:20])
-    return [["width", f"{min(pixels / PIXELS_A_LINE, 1):.0%}"]]
+    return re.sub(r"\\([A-Za-z]+)", lambda m: _RENAMED.get(m[1], m[0]), tex)
 
 
 def _between(kind: str, language: str, ends: tuple[str, str], inner: list[Node]) -> list[Node]:

@@ -43,6 +43,7 @@ class Manuscript:
     authors: list[str]
     banner: str
     """Every page shows this."""
+    library: Library = field(default_factory=Library)
     tables: dict[str, Table] = field(default_factory=dict)
     """The tables of results go by their labels, and their figures in the text are empty."""
     numbers: Mapping[str, str] = field(default_factory=dict)
@@ -60,9 +61,7 @@ class Manuscript:
     def image_files(self) -> list[str]:
         return [f"{stem}.{suffix}" for stem in self.images for suffix in ("pdf", "png")]
 
-    def compose(
-        self, texts: Mapping[str, list[Node]], files: Mapping[str, Path], library: Library
-    ) -> None:
+    def compose(self, texts: Mapping[str, list[Node]], files: Mapping[str, Path]) -> None:
         """Take the parts in order. Those after the references are the appendix.
 
         `files` holds the author's files by their names under paper/.
@@ -72,7 +71,7 @@ class Manuscript:
         for part, blocks in texts.items():
             with faults_in(files.get(f"{part}.md", Path(part))):
                 numbered[part] = numbering.of(part, blocks)
-        links = Links(self.targets, library, files)
+        links = Links(self.targets, self.library, files)
         for part, blocks in numbered.items():
             with faults_in(files.get(f"{part}.md", Path(f"the usual text of {part}"))):
                 blocks = changed(blocks, links.resolved)
@@ -80,7 +79,7 @@ class Manuscript:
                 setattr(self, part, blocks)
             else:
                 self.blocks += blocks
-        self.references |= library.cited(links.cited)
+        self.references |= self.library.cited(links.cited)
         self.images |= links.images
 
 

@@ -16,15 +16,7 @@ from heatwave_econ.report import pandoc
 from heatwave_econ.report.exhibits.registry import CHARTS, MAPS, paper_parts
 from heatwave_econ.report.manuscript import Links, Target, label_of, labels_in
 from heatwave_econ.report.markup import check_formulas, parse
-from heatwave_econ.report.prose import (
-    LINKS,
-    MARK,
-    Writer,
-    faults_in,
-    read_own,
-    refuse_name,
-    require_key,
-)
+from heatwave_econ.report.prose import LINKS, MARK, Writer, faults_in, read_own, refuse_name
 from heatwave_econ.report.references import Library
 
 CONTENTS, BIBLIOGRAPHY = "contents.txt", "references.bib"
@@ -67,21 +59,14 @@ def check_own_text(
     parts = [*dict.fromkeys([*paper_parts(known), *contents(files, known, known)])]
     for name, path in found.items():
         part, dot, suffix = name.lower().partition(".")
-        if name in files:
-            if path.suffix == ".md" and path.stem not in parts:
-                with faults_in(path):
-                    refuse_name(
-                        path.stem,
-                        parts,
-                        "section",
-                        f"List a new one in {CONTENTS}. There are: {', '.join(parts)}.",
-                    )
-        elif part in parts and f"{part}.md" not in files and dot + suffix in _OTHER_SUFFIXES:
-            raise InputError(f"{path} would not be read. Rename it {part}.md.")
-        elif name.lower().removesuffix(".txt") == CONTENTS or (
-            path.suffix == ".bib" and BIBLIOGRAPHY not in files
-        ):
-            right = BIBLIOGRAPHY if path.suffix == ".bib" else CONTENTS
+        if path.suffix == ".md" and path.stem not in parts:
+            with faults_in(path):
+                remedy = f"There are: {', '.join(parts)}. List a new one in {CONTENTS}."
+                refuse_name(path.stem, parts, "section", remedy)
+        is_part = part in parts and dot + suffix in _OTHER_SUFFIXES
+        right = f"{part}.md" if is_part else name.lower().removesuffix(".txt")
+        right = CONTENTS if right == "contents" else right
+        if (is_part or right in (CONTENTS, BIBLIOGRAPHY)) and right not in files:
             raise InputError(f"{path} would not be read. Rename it {right}.")
     unread = {f"{part}.md" for part in {*parts} - {*contents(files, known, present)}}
     files = {name: path for name, path in files.items() if name not in unread}
@@ -104,7 +89,8 @@ def contents(
                     refuse_name(part, [*possible, *own], "section")
                 if part in listed or part == "headline":
                     raise InputError(f"there is a section {part} already.")
-                require_key(part)
+                if not re.fullmatch(r"[\w-]+", part, re.ASCII):
+                    raise InputError(f"rename {part}. Keep to a-z, digits, _ and -.")
             listed.append(part)
     listed += ["references"] * ("references" not in listed)
     return [part for part in listed if part in usual or part not in possible]
@@ -123,36 +109,40 @@ def _check_texts(
     """Read each text with all of its branches and a digit for each result, and find its images."""
     writer, library = Writer({}, {}, sections), Library(files.get(BIBLIOGRAPHY))
     paths = {name: path for name, path in files.items() if name.endswith(".md")}
-    names, drafts, typed = _known_names(writer.jinja, sections), {}, {}
+    names, drafts, branching = _known_names(writer.jinja, sections), {}, {}
     for name, path in paths.items():
         with faults_in(path):
-            tree = writer.jinja.parse(read_own(path))
+            tree = writer.jinja.parse(source := read_own(path))
             _check_names(tree, writer.jinja, names)
             drafts[name] = _draft(tree, writer)
-        is_straight = all(isinstance(one, nodes.Output) for one in tree.body)
-        typed[name] = None if is_straight else " ".join(read_own(path).split())
+        if not all(isinstance(one, nodes.Output) for one in tree.body):
+            branching[name] = " ".join(source.split())
     texts = parse(drafts, writer, paths)
-    formulas = {  # A formula that a condition runs through can be checked only once it is filled.
-        paths[name]: [
-            f for f in pandoc.nodes(text, "Math") if f["c"][1] in (typed[name] or f["c"][1])
-        ]
-        for name, text in texts.items()
-    }
-    check_formulas(formulas)
 
-    images = {}
-    for name, text in texts.items():
-        for image in pandoc.nodes(text, "Image"):
-            with faults_in(paths[name]):
-                images[image["c"][2][0]] = _image(folder, image["c"][2][0])
+    def whole_formulas(name: str) -> list[pandoc.Node]:
+        """One that a condition runs through can be checked only once it is filled."""
+        found = pandoc.nodes(texts[name], "Math")
+        return [one for one in found if name not in branching or one["c"][1] in branching[name]]
+
+    check_formulas({path: whole_formulas(name) for name, path in paths.items()})
     exhibits = [*MAPS, *CHARTS, *(one for section in sections for one in section.exhibits)]
+    taken = [*map(label_of, exhibits)]
     parts = [*paper_parts(sections), *(path.stem for path in paths.values())]
-    labels = [*map(label_of, exhibits), *(f"sec:{part}" for part in parts), *labels_in(texts)]
+    labels = [*taken, *(f"sec:{part}" for part in parts), *labels_in(texts)]
     for part in paper_parts(sections):
         labels += re.findall(r"\{#(\w[\w:.-]*)", _usual_source(writer.jinja, part))
+    images: dict[str, Path] = {}
     links = Links({label: Target(label, "", "1") for label in labels}, library, images)
     for name, text in texts.items():
         with faults_in(paths[name]):
+            if name == "abstract.md" and {block["t"] for block in text} - {"Header", "Para"}:
+                raise InputError("an abstract can hold only paragraphs.")
+            for label in dict.fromkeys(labels_in(text)) if name in branching else labels_in(text):
+                if label in taken:
+                    raise InputError(f"the label {label} is taken. Choose another.")
+                taken.append(label)
+            for image in (one["c"][2][0] for one in pandoc.nodes(text, "Image")):
+                images[image] = _image(folder, image)
             pandoc.changed(text, links.resolved)
     library.cited(links.cited)
     return images
@@ -172,13 +162,18 @@ def _image(folder: Path, name: str) -> Path:
 
 
 def _draft(tree: nodes.Template, writer: Writer) -> str:
+    # What is set aside for later may be a piece of a formula, which means nothing alone.
+    for aside in tree.find_all((nodes.AssignBlock, nodes.Macro)):
+        for piece in aside.find_all(nodes.TemplateData):
+            piece.data = re.sub(r"[\\$]", " ", piece.data)
+
     def shown(piece: nodes.Node) -> str:
-        if isinstance(piece, nodes.TemplateData):
-            return piece.data
         match piece:
+            case nodes.TemplateData(data=typed):
+                return typed
             case nodes.Call(node=nodes.Name(name=name), args=given) if name in LINKS:
-                keys = [key.value for key in given if isinstance(key, nodes.Const)]
-                return LINKS[name](*keys) if keys else writer.marked(1)
+                if keys := [key.value for key in given if isinstance(key, nodes.Const)]:
+                    return LINKS[name](*keys)
         return writer.marked(1)
 
     for include in tree.find_all(nodes.Include):

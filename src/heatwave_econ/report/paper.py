@@ -1,13 +1,14 @@
 """Put the manuscript together from its parts and exhibits, and write it in every format."""
 
+import math
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.errors import some
 from heatwave_econ.io.files import atomically
-from heatwave_econ.report import formats, latex, typeset, words
+from heatwave_econ.report import fonts, formats, latex, typeset, words
 from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.drawn import read_drawn
 from heatwave_econ.report.exhibits.registry import paper_parts
@@ -34,9 +35,7 @@ def write_paper(
     """
     doc = manuscript(results, folder, own_text)
     for stem, image in doc.images.items():  # New content has a new name, so this replaces nothing.
-        for kind, content in zip(
-            ("pdf", "png"), typeset.converted(image, "pdf", "png"), strict=True
-        ):
+        for kind, content in typeset.converted(image, "pdf", "png").items():
             with atomically(folder / f"{stem}.{kind}") as scratch:
                 scratch.write_bytes(content)
     shown = (f"{image['c'][2][0]}.png" for image in nodes([doc.abstract, doc.blocks], "Image"))
@@ -45,22 +44,23 @@ def write_paper(
     with ThreadPoolExecutor(threads) as pool:
         bibtex = pool.submit(as_bibtex, [*doc.references.values()])
         cited = formats.with_citations(doc)
-        lacking = formats.unprintable(cited)
         source = formats.as_typst(cited)
         pdf = pool.submit(typeset.as_pdf, source, folder)
         docx, tex = pool.submit(formats.as_docx, cited, pngs), pool.submit(formats.as_latex, doc)
         outlines = svg_outlines(atlas_of(results)) if results.has_maps else None
         page = formats.as_html_paper(cited, pngs)
         answer = [*closing_lines(results), *_terminal_lines(results)]
-        if lacking:
-            answer.append(f"Letters    No installed font has {some(lacking, 20)}. Install Noto's.")
+        if lacking := fonts.unprintable(source):
+            answer.append(
+                f"Letters    No installed font has {some(lacking, 20)}. Install a Noto font that does."
+            )
         made = {
             "report.html": as_html(page, results, outlines, folder, threads=threads).encode(),
             "paper.pdf": pdf.result(),
             "paper.docx": docx.result(),
             "paper.typ": source.encode(),
             "paper.tex": tex.result().encode(),
-            "paper.bib": formats.with_fonts(bibtex.result()).encode(),
+            "paper.bib": fonts.with_fonts(bibtex.result()).encode(),
             "numbers.tex": latex.as_macros(doc.numbers).encode(),
             "answer.txt": "".join(f"{line}\n" for line in answer).encode(),
         }
@@ -89,6 +89,7 @@ def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> 
         authors=results.report.authors,
         banner=words.SYNTHETIC if results.synthetic else "",
         tables={label_of(one): made for one, made in drawn.items() if not isinstance(made, str)},
+        library=Library(own_text.get(BIBLIOGRAPHY)),
         numbers=numbers,
     )
 
@@ -104,7 +105,7 @@ def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> 
     for part in (part for part in parts if part != "abstract"):
         own = by_part.get(part, {})
         texts[part] = [*placed([*placed(texts[part], own)], homeless), *own.values()]
-    doc.compose(texts, own_text, Library(own_text.get(BIBLIOGRAPHY)))
+    doc.compose(texts, own_text)
     return doc
 
 
@@ -123,19 +124,17 @@ def _texts(
     texts = parse(sources | {name: writer.own(path) for name, path in files.items()}, writer, files)
     check_formulas({path: texts[name] for name, path in files.items()})
 
-    for name in files:
-        own, heading = texts.pop(name), texts[name.removesuffix(".md")][:1]
+    for name, path in files.items():
         # An author's text keeps the usual heading, unless it starts with one that can stand for it.
-        level = [
-            blocks[0]["c"][0] if blocks and blocks[0]["t"] == "Header" else 9
-            for blocks in (heading, own)
-        ]
-        texts[name.removesuffix(".md")] = own if level[1] <= level[0] else heading + own
+        own, heading = texts.pop(name), texts[path.stem][:1]
+        texts[path.stem] = own if _level(own) <= _level(heading) else heading + own
     if "abstract" in texts:
         texts["abstract"] = [block for block in texts["abstract"] if block["t"] != "Header"]
-        if any(block["t"] != "Para" for block in texts["abstract"]):
-            raise InputError(f"{own_text['abstract.md']}: an abstract can hold only paragraphs.")
     return texts
+
+
+def _level(blocks: list[Node]) -> float:
+    return blocks[0]["c"][0] if blocks and blocks[0]["t"] == "Header" else math.inf
 
 
 def _terminal_lines(results: Results) -> list[str]:

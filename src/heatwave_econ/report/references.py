@@ -1,7 +1,8 @@
 """Read the package's BibTeX and the author's, and write the entries that a paper cites."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 
 from heatwave_econ.core.errors import InputError
@@ -18,10 +19,12 @@ _PUBLISHERS = {"techreport": "institution", "phdthesis": "school", "misc": "howp
 class Library:
     """An author's entry replaces one of the package's that has its key."""
 
-    def __init__(self, own: Path | None) -> None:
+    def __init__(self, own: Path | None = None) -> None:
         self._own = own
-        files = [TEMPLATES / "references.bib", *filter(None, [own])]
-        self.entries: dict[str, Node] = {}
+
+    @cached_property
+    def entries(self) -> dict[str, Node]:
+        files, entries = [TEMPLATES / "references.bib", *filter(None, [self._own])], {}
         libraries = pandoc.read(("biblatex", read_own(file)) for file in files)
         for file, library in zip(files, libraries, strict=True):
             if "error" in library:
@@ -29,13 +32,15 @@ class Library:
                 place = f"{file}, {line[0]}" if line else file
                 raise InputError(f"{place}: this is not BibTeX. Check the commas and the braces.")
             for entry in library["meta"].get("references", node("MetaList", []))["c"]:
-                self.entries[entry["c"]["id"]["c"]] = entry
+                entries[entry["c"]["id"]["c"]] = entry
+        return entries
 
-    def cited(self, keys: Iterable[str]) -> dict[str, Node]:
+    def cited(self, keys: Collection[str]) -> dict[str, Node]:
         """Give these entries, once they prove as safe as any text of the author's."""
         entries, writer = {}, Writer({}, {})
+        known = self.entries if keys or self._own else {}
         for key in keys:
-            fields = {k: v for k, v in self.entries[key]["c"].items() if k not in _UNPRINTED}
+            fields = {k: v for k, v in known[key]["c"].items() if k not in _UNPRINTED}
             for name in {"url", "doi"} & set(fields):
                 address = web_address(re.sub(r"\\(?=[_%&#])", "", fields[name]["c"]))
                 is_safe = name == "doi" or re.match("(https?|ftp)://", address)

@@ -1,17 +1,14 @@
-"""Make PDFs with Typst, which needs neither TeX nor a network, and find fonts for any alphabet."""
+"""Make PDFs with Typst, which needs neither TeX nor a network."""
 
-import re
 import tempfile
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import typst
 
 from heatwave_econ.core.errors import InputError
+from heatwave_econ.report.fonts import installed
 
-RARE = re.compile("[^\x00-\u017fƠơƯư\u1ea0-\u1ef9–—‘’“”†‡•…€]+")
-"""The fonts of TeX lack these letters."""
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg", ".gif", ".webp")
 PIXELS_A_LINE = 1300
 _MAX_IMAGE_BYTES = 30_000_000
@@ -23,8 +20,8 @@ _IMAGE_PAGE = """#set page(width: auto, height: auto, margin: 0pt)
 
 
 def as_pdf(source: str, root: Path) -> bytes:
-    """Compile a source, which can see no file outside `root`."""
-    fonts = _fonts() if "\n#let more-fonts = ()" not in source else typst.Fonts(False)
+    """Compile a source, which can see no file outside `root`. Most need only Typst's own fonts."""
+    fonts = typst.Fonts(False) if "\n#let more-fonts = ()\n" in source else installed()
     try:
         pdf = typst.Compiler(source.encode(), root=root, font_paths=fonts).compile()
     except typst.TypstError as error:
@@ -33,7 +30,7 @@ def as_pdf(source: str, root: Path) -> bytes:
     return pdf
 
 
-def converted(image: Path, *formats: Any) -> list[bytes]:
+def converted(image: Path, *formats: Any) -> dict[str, Any]:
     """Draw an image afresh as `pdf` or `png`, away from any file that it may link to."""
     suffix = image.suffix.lower()
     if suffix not in IMAGE_SUFFIXES or image.stat().st_size > _MAX_IMAGE_BYTES:
@@ -48,42 +45,6 @@ def converted(image: Path, *formats: Any) -> list[bytes]:
             sys_inputs={"file": f"image{suffix}"},
         )
         try:
-            drawn = [compiler.compile(format=kind, ppi=PIXELS_A_LINE / 6.5) for kind in formats]
+            return {f: compiler.compile(format=f, ppi=PIXELS_A_LINE / 6.5) for f in formats}
         except typst.TypstError as error:
             raise InputError(f"{image} cannot be read: {error.message[:200]}.") from None
-    return [page for page in drawn if isinstance(page, bytes)]
-
-
-@cache
-def family_for(letters: str) -> str | None:
-    """Name an installed font that has all of these letters, with serifs if there is one."""
-    having = (name for name, font in _families().items() if all(map(font, map(ord, letters))))
-    return next(having, None)
-
-
-@cache
-def _families() -> dict[str, Any]:
-    """Give each family's lookup of a letter, with the better families first."""
-    from matplotlib.ft2font import FT2Font
-
-    def rank(name: str) -> tuple[bool, ...]:
-        is_other_cjk = "CJK" in name and not name.endswith(" SC")
-        return "Serif" not in name, "Noto" not in name, is_other_cjk, name != "Noto Serif"
-
-    paths = {font.family: font.path for font in _fonts().fonts() if font.path}
-    families = {}
-    for name in sorted(sorted(paths), key=rank):
-        if re.fullmatch(r"[\w -]+", name, re.ASCII) and "LastResort" not in name.replace(" ", ""):
-            try:
-                families[name] = FT2Font(paths[name]).get_char_index
-            except OSError, RuntimeError:
-                continue  # A font that FreeType cannot open prints nothing.
-    return families
-
-
-@cache
-def _fonts() -> typst.Fonts:
-    """List the system's fonts, and those of Matplotlib, which have many signs and alphabets."""
-    from matplotlib import get_data_path
-
-    return typst.Fonts(font_paths=[Path(get_data_path(), "fonts", "ttf")])

@@ -16,7 +16,6 @@ from heatwave_econ.report.manuscript import Manuscript, label_of
 from heatwave_econ.report.markup import check_formulas, parse
 from heatwave_econ.report.pandoc import attributes, node, plain_text, text
 from heatwave_econ.report.prose import Writer
-from heatwave_econ.report.references import Library
 from heatwave_econ.report.results import Results
 
 _MAIN_PACKAGES = "heatwave-econ snakemake numpy pandas numba asgl statsmodels pypandoc-binary typst"
@@ -61,8 +60,8 @@ def readme(
         texts[name] = [node("Para", [node("Strong", text(table.caption))]), *as_table(table)]
     blocks = [b for one in texts["usual"] for b in texts.get(plain_text(one).strip("[]"), [one])]
     title, cited = f"Replication package: {paper.title}", dict(paper.references)
-    doc = Manuscript(title, paper.authors, paper.banner, references=cited)
-    doc.compose({"README": [*blocks, node("Div", attributes("refs"), [])]}, {}, Library(None))
+    doc = Manuscript(title, paper.authors, paper.banner, paper.library, references=cited)
+    doc.compose({"README": [*blocks, node("Div", attributes("refs"), [])]}, {})
     return with_citations(doc)
 
 

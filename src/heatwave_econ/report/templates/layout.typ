@@ -1,10 +1,11 @@
 // Every run writes this file again: copy it before you edit it. Compile it beside figures/.
-#let more-fonts = $fonts$
+#let more-fonts = ()
 #let sect = sym.inter
 #let horizontalrule = line(length: 100%, stroke: 0.4pt)
 #let unnumbered = body => { set math.equation(numbering: none); body }
 #let note = body => block(above: 0.8em, width: 100%, align(left, text(8.5pt, body)))
-#let ruled(body) = align(center, block(width: auto, stroke: (y: 0.8pt), {
+#let ruled(body) = align(center, block(stroke: (y: 0.8pt), {
+  set align(left)
   set text(9pt, hyphenate: false)
   set par(justify: false, leading: 0.5em)
   body
@@ -23,7 +24,7 @@
   let ends = query(selector(<references-end>).before(here()))
   let is-top-taken = at.page == 1 or ends.any(end => end.location().page() == at.page)
   if height > 8.5in or (is-top-taken and at.y + height < 9.8in) {
-    block(above: 1.8em, below: 1.8em, body)
+    block(width: 100%, above: 1.8em, below: 1.8em, body)
   } else { place(top, float: true, body) }
 }
 
@@ -56,7 +57,7 @@
 #show heading: set text(11pt)
 #show heading.where(level: 1): set text(13pt)
 #show regex("−?\\$$[0-9.,]*[0-9]"): box // No line ends within an amount.
-#show figure: set block(breakable: true, width: 100%)
+#show figure: set block(breakable: true)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.caption: it => block(width: 100%, sticky: it.kind == table, align(left, text(9.5pt)[
   *#it.supplement #context it.counter.display(it.numbering).* #it.body

@@ -1,6 +1,7 @@
 -- Parse a JSON list of [format, text] into a JSON list of documents. No reader can open a file.
 local function read(text, format) return pandoc.read(text, format, nil, {}) end
 
+local TEX = "latex+raw_tex-auto_identifiers"
 local REFERS = { ref = "{}", eqref = "({})", autoref = "", cref = "", Cref = "" }
 local LAYOUT = pandoc.List {
   "centering", "noindent", "newpage", "clearpage", "pagebreak", "smallskip", "medskip", "bigskip",
@@ -16,9 +17,9 @@ local function is_tex(raw) return raw.format == "tex" or raw.format == "latex" e
 
 -- Typed TeX becomes what Markdown would have made. What pandoc does not know stays raw.
 local typed_tex = {
-  RawBlock = function(raw) return is_tex(raw) and read(raw.text, "latex+raw_tex").blocks or nil end,
+  RawBlock = function(raw) return is_tex(raw) and read(raw.text, TEX).blocks or nil end,
   RawInline = function(raw)
-    if is_tex(raw) then return pandoc.utils.blocks_to_inlines(read(raw.text, "latex+raw_tex").blocks) end
+    if is_tex(raw) then return pandoc.utils.blocks_to_inlines(read(raw.text, TEX).blocks) end
   end,
 }
 
