@@ -177,7 +177,7 @@ def test_all_of_markdown_is_in_every_format(paper, tmp_path):
         (
             "data.md",
             "[@del2012]",
-            r"data\.md: there is no reference del2012. Did you mean dell2012",
+            r"data\.md: .* no reference del2012. Did you mean dell2012",
         ),
         ("data.md", "![a](my%20map.png){#fig:verdict}", "the label fig:verdict is taken"),
         ("data.md", r"$\frac{a$ {{ effect }}", "cannot"),

@@ -34,6 +34,7 @@ _RENAMED = {
         strict=True,
     )
 }
+_SHORTHAND = re.compile(r"(-(?=[-?\d])|\.(?=\.))")  # Typst would make another sign of these.
 _FOLDERS = {"Figure": "figures", "Table": "tables", "equation": "equations"}
 
 
@@ -82,6 +83,11 @@ def as_typst(doc: Manuscript) -> str:
             case "Link", [[_, ["mention"], _], _, [address, pattern]] if pattern:
                 mention = pattern.format(f'#ref(label("{address[1:]}"), supplement: none);')
                 return node("RawInline", "typst", mention.replace("\u00a0", "~"))
+            case "Str", words if _SHORTHAND.search(words):
+                return [
+                    node("RawInline", "typst", f"\\{part}") if i % 2 else node("Str", part)
+                    for i, part in enumerate(_SHORTHAND.split(words))
+                ]
             case "Math", [style, tex]:
                 return node("Math", style, _for_typst(tex))
             case "Span", [[label, ["equation", *unnumbered], _], formula]:

@@ -5,6 +5,7 @@ Snakemake calls this before the first job, so it imports neither pandas nor Matp
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import jinja2
@@ -109,11 +110,11 @@ def _check_texts(
     """Read each text with all of its branches and a digit for each result, and find its images."""
     writer, library = Writer({}, {}, sections), Library(files.get(BIBLIOGRAPHY))
     paths = {name: path for name, path in files.items() if name.endswith(".md")}
-    names, drafts, branching = _known_names(writer.jinja, sections), {}, {}
+    drafts, branching = {}, {}
     for name, path in paths.items():
         with faults_in(path):
             tree = writer.jinja.parse(source := read_own(path))
-            _check_names(tree, writer.jinja, names)
+            _check_names(tree, writer.jinja, sections)
             drafts[name] = _draft(tree, writer)
         if not all(isinstance(one, nodes.Output) for one in tree.body):
             branching[name] = " ".join(source.split())
@@ -188,7 +189,9 @@ def _usual_source(jinja: jinja2.Environment, part: str) -> str:
     return jinja.loader.get_source(jinja, f"{part}.md")[0]
 
 
-def _known_names(jinja: jinja2.Environment, sections: list[OptionalSection]) -> set[str]:
+@cache
+def _known_names(*sections: OptionalSection) -> set[str]:
+    jinja = Writer({}, {}, sections).jinja
     names = {*_NUMBERS, *_UNITS, *_LISTS, *jinja.globals}
     for section in sections:
         names |= {*section.result_classes, *section.numbers}
@@ -200,7 +203,9 @@ def _known_names(jinja: jinja2.Environment, sections: list[OptionalSection]) -> 
     return names
 
 
-def _check_names(tree: nodes.Template, jinja: jinja2.Environment, known: set[str]) -> None:
+def _check_names(
+    tree: nodes.Template, jinja: jinja2.Environment, sections: list[OptionalSection]
+) -> None:
     """Refuse unknown filters and names. A name that the text allows to be undefined passes."""
     optional = set()
     for node in tree.find_all((nodes.Filter, nodes.Test)):
@@ -209,12 +214,12 @@ def _check_names(tree: nodes.Template, jinja: jinja2.Environment, known: set[str
         is_guard = node.name in ("defined", "undefined", "default", "d")
         if is_guard and isinstance(node.node, nodes.Name):
             optional.add(node.node.name)
-    unknown = meta.find_undeclared_variables(tree) - known - optional
+    unknown = meta.find_undeclared_variables(tree) - {*_NUMBERS} - optional
     # Jinja also counts as undeclared a name that only one branch of a condition sets.
     unknown -= {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
     for name in tree.find_all(nodes.Name):
         if name.name in unknown:
-            _require(name.name, known, "result", name, listed=_NUMBERS)
+            _require(name.name, _known_names(*sections), "result", name, listed=_NUMBERS)
 
 
 def _require(

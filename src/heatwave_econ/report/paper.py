@@ -51,9 +51,7 @@ def write_paper(
         page = formats.as_html_paper(cited, pngs)
         answer = [*closing_lines(results), *_terminal_lines(results)]
         if lacking := fonts.unprintable(source):
-            answer.append(
-                f"Letters    No installed font has {some(lacking, 20)}. Install a Noto font that does."
-            )
+            answer.append(f"Letters    No installed font has {some(lacking, 20)}. Install one.")
         made = {
             "report.html": as_html(page, results, outlines, folder, threads=threads).encode(),
             "paper.pdf": pdf.result(),
