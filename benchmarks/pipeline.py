@@ -145,9 +145,7 @@ def main(study):
         finer_grid(config["datasets"]["own"]["weather"]["path"][0], Path(folder))
         finer = merged(config, {"datasets": {"own": {"weather": {"path": f"{folder}/*.nc"}}}})
         timing = run(folder, finer, summary)
-        weather = [
-            timing.result[job]["peak_mb"] for job in ("store_weather", "measure_heatwaves_0")
-        ]
+        weather = [timing.result[job]["peak_mb"] for job in ("store_weather", "measure_heatwaves")]
         show(
             "ten times the cells, to summary.json",
             timing,

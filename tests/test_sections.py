@@ -103,7 +103,9 @@ def test_the_prose_follows_a_positive_effect_and_gains_the_sections(full):
 
 def test_sections_share_the_weather_and_hold_every_run(full):
     assert len(list(full.folder.rglob("daily.nc"))) == 1
-    assert len(list(full.folder.rglob("tiles"))) == 2
+    assert len(list(full.folder.rglob("logs/measure_heatwaves.log"))) == 3
+    own, copied = (full.path("heatwaves.parquet", name) for name in (NAME, "inverse"))
+    assert own.read_bytes() == copied.read_bytes()
     variants, datasets, methods = (
         pd.read_csv(full.path(f"tables/{name}.csv"))
         for name in ("robustness", "compare", "methods")
@@ -181,6 +183,18 @@ def test_a_package_is_named_as_outdated_and_never_rebuilt_over_a_signature(full,
     copy.path("replication/README.md").write_text("Signed")
     assert "README.md in it was added or edited" in copy.error("replication", **retitled)
     assert copy.path("replication/README.md").read_text() == "Signed"
+
+
+def test_a_change_to_one_variant_estimates_no_other_again(full, tmp_path):
+    copy = Project(shutil.copytree(full.folder, tmp_path / "copy"), full.config)
+    folder = copy.folder / f"data/{NAME}/estimates/robustness"
+    before = {(path, path.stat().st_mtime) for path in folder.iterdir()}
+    changed = {"robustness": {"type_8": {"model": {"time_effects": "state_year"}}}}
+    copy.run(f"results/{NAME}/robustness.json", **changed)
+    after = {(path, path.stat().st_mtime) for path in folder.iterdir()}
+    assert (len(after), len(after - before)) == (len(before), 1)
+    old, new = (project.json("robustness.json")["runs"] for project in (full, copy))
+    assert [name for name in old if old[name] != new[name]] == ["type_8"]
 
 
 def test_a_variant_that_fails_is_named(full, tmp_path):

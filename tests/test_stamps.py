@@ -1,5 +1,6 @@
 """When a result is current, and whose files a job may touch, with no Snakemake running."""
 
+import ast
 import os
 import shutil
 import sqlite3
@@ -16,7 +17,7 @@ from snakemake.iocontainers import InputFiles
 from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.config.locations import outline_files, weather_files
 from heatwave_econ.core.errors import InputError
-from heatwave_econ.installation import PIPELINE, code_files
+from heatwave_econ.installation import PACKAGE, PIPELINE, code_files
 from heatwave_econ.workflow import code_digest, packaging, raw_files, records
 from heatwave_econ.workflow.code_digest import imported_by
 from heatwave_econ.workflow.params import memory_mb, plain, public_source
@@ -173,6 +174,32 @@ def test_a_scripts_code_includes_what_it_imports_late_and_no_more():
     )
     assert {"asgl", "statsmodels.regression.linear_model", "heatwave_econ.stats.lasso"} < selecting
     assert not {name for name in storing if "study" in name or "analysis" in name}
+
+
+def test_imports_are_found_as_pythons_own_parser_finds_them():
+    odd = put(
+        "odd.py",
+        "import a.b as c, d  # import no\nif d: import e; from f import (g,  # (so)\n  h as I)\n"
+        "from j import k, \\\n  m\nimportant = 1",
+    )
+    for file in [odd, *PACKAGE.rglob("*.py"), *PIPELINE.glob("workflow/scripts/*.py")]:
+        expected = set()
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                expected |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                names = (alias.name for alias in node.names if alias.name.islower())
+                expected |= {node.module, *(f"{node.module}.{name}" for name in names)}
+        assert set(code_digest._imports(file)) == expected, file
+
+
+def test_a_file_that_another_rule_now_makes_has_only_that_rules_record():
+    earlier = Job(FEATURES, tiles=2)
+    earlier.log = earlier.log.with_name("join_tiles.log")
+    earlier.stamps.refuse_losses = lambda log: None
+    earlier.run()
+    Job(FEATURES, tiles=1).run()
+    assert [path.stem for path in Path("results/a/records").iterdir()] == ["heatwaves"]
 
 
 def test_how_a_download_travels_is_no_param():

@@ -1,14 +1,17 @@
 """The sample study at its default settings, through Snakemake and from the wheel."""
 
+import hashlib
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+import time
 import venv
 from pathlib import Path
 
+import psutil
 import pypdf
 import pytest
 from support.project import Project, says, share_compiled_kernels, wait_for
@@ -22,7 +25,7 @@ PAPER = {"write_paper"}
 CHARTS = {"draw_charts", *PAPER}
 EXHIBITS = {"draw_maps", *CHARTS}
 ESTIMATES = {"select_and_regress", "assess_uncertainty", *CHARTS}
-FEATURES = {"measure_heatwaves", "join_tiles", "build_panel", *ESTIMATES, *EXHIBITS}
+FEATURES = {"measure_heatwaves", "build_panel", *ESTIMATES, *EXHIBITS}
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +43,12 @@ def test_the_planted_feature_and_effect_are_recovered(sample):
     assert abs(fit["coefficient"] - planted["effect"]) < 3 * inference["std_errors"]["year"] < 0.1
     assert inference["search_adjusted_p"] < 0.01
     assert inference["selection_frequency"][summary["group_lasso"]["definition"]] > 0.9
+
+
+def test_the_raw_weather_is_listed_with_its_checksum(sample):
+    (listed,) = [file for file in sample.json("sources.json")["files"] if file["role"] == "weather"]
+    raw = (sample.folder / "data/sample/raw/weather.nc").read_bytes()
+    assert (listed["bytes"], listed["sha256"]) == (len(raw), hashlib.sha256(raw).hexdigest())
 
 
 def test_the_sample_has_its_awkward_counties(sample):
@@ -162,6 +171,24 @@ def test_ctrl_c_gives_one_line_and_a_second_run_must_wait(copy):
     assert output.splitlines()[-1].startswith("Stopped.")
 
 
+def test_ctrl_c_while_a_job_starts_gives_no_traceback_and_a_waiting_job_costs_nothing(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        (PIPELINE / "tests/guard/sitecustomize.py").read_text()
+        + "\nimport sys, time\nif '.invent_' in sys.orig_argv[-1]:"
+        "\n    open('starting', 'w').close()\n    time.sleep(100)"
+    )
+    project = Project(tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    with project.start(cores=1) as process:
+        wait_for((tmp_path / "starting").exists, process)
+        before = sum(psutil.Process(process.pid).cpu_times()[:2])
+        time.sleep(1)
+        spent = sum(psutil.Process(process.pid).cpu_times()[:2]) - before
+        os.killpg(process.pid, signal.SIGINT)
+        output = process.communicate(timeout=60)[0]
+    assert "Traceback" not in output and output.splitlines()[-1].startswith("Stopped.")
+    assert spent < 0.05
+
+
 def test_every_rule_is_listed_with_its_purpose_and_drawn_in_the_docs(sample):
     listed = dict(re.findall(r"^(\w+)(?: \((.+)\))?$", sample.run("--list-rules"), re.M))
     assert len(listed) > 40 and all(listed.values())
@@ -242,13 +269,14 @@ def test_runs_share_exactly_the_work_that_is_the_same(tmp_path):
         return set(re.findall(rf"(?:data|results)/(?:a/robustness/)?(\w+)/{file}", outputs))
 
     assert makers("daily.nc") == {"a", "c", "d", "longer"}
-    assert makers("tiles/features") == {"a", "c", "d", "longer", "days_only"}
+    assert makers("heatwaves.parquet") == {*datasets, "longer", "days_only"}
+    (copied,) = re.findall(r"input: (.*)\n +output: results/b/heatwaves", planned)
+    assert "results/a/heatwaves.parquet" in copied
     assert makers("growth.parquet") == {"a", "b", "c", "d", "no_trimming"}
-    assert makers("brief.json") == {*datasets, *variants}
 
 
 def test_the_targets_are_still_where_the_workflow_looks_for_them(sample):
-    assert {"gather_variants", "draw_robustness", *PAPER} < sample.would_run("robustness")
+    assert {"estimate_variants", "draw_robustness", *PAPER} < sample.would_run("robustness")
 
 
 @pytest.mark.parametrize(

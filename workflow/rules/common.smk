@@ -40,6 +40,9 @@ config.update(plain(RUNS.config))
 if re.search(r"[\s'()&;]", sys.executable):
     sys.executable = '"{}"'.format(sys.executable.strip('"'))
 
+# Without this, one thread of a job could lift another's filter on warnings.
+os.environ["PYTHON_CONTEXT_AWARE_WARNINGS"] = "1"
+
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
@@ -154,8 +157,8 @@ CONTENT_KEYS = {}
 
 
 def shared_path(output, run, tile=0):
-    name = output.rule.name
-    path = output.format(run=owner(name, run, output.startswith("data/")).name, tile=tile)
+    name, is_working_file = output.rule.name, output.rule.output[0].startswith("data/")
+    path = output.format(run=owner(name, run, is_working_file).name, tile=tile)
     CONTENT_KEYS[Path(path)] = content_key(name, run), Path(path).name
     return path
 

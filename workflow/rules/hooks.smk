@@ -2,7 +2,7 @@
 
 from filelock import FileLock, Timeout
 
-from heatwave_econ.workflow.ending import Ending
+from heatwave_econ.workflow.ending import Ending, stop_jobs_on_interrupt
 from snakemake_logger_plugin_heatwave import Terminal
 
 
@@ -28,6 +28,12 @@ onstart:
         LOCK.acquire(blocking=False)  # The system frees it however this process ends.
     except Timeout:
         raise InputError("Another run is using this folder. Wait for it to end.") from None
+    # The profile's way to ask for no limit would make Snakemake spin while a job waits for a core.
+    if (limit := workflow.scheduler.job_rate_limiter) and not limit.timespan:
+        workflow.scheduler.job_rate_limiter = None
+    # Python would answer Ctrl-C with a traceback while it starts, so jobs start deaf to it.
+    if stop_jobs_on_interrupt() and Path(shell.get_executable() or "").name == "bash":
+        shell._process_prefix = f"trap '' INT; {shell._get_process_prefix()}"
     if not workflow.touch:
         for job in due_jobs():
             STAMPS.refuse_losses(Path(job.log[0]))

@@ -49,11 +49,18 @@ def drawn(wildcards):
     return [f"results/{wildcards.dataset}/drawn/{group}.json" for group in groups]
 
 
+def weather_sources(wildcards):
+    """Name the lists of the raw weather that the dataset and its variants have stored."""
+    main = run_of(wildcards)
+    runs = (run for run in packaging.restored_runs(main) if run.main is main and has_weather(run))
+    return list(dict.fromkeys(shared_path(rules.store_weather.output.sources, run) for run in runs))
+
+
 rule describe_sources:
-    """Take checksums of the raw files."""
+    """List the raw files, with their checksums."""
     input:
         growth="results/{dataset}/growth.parquet",
-        weather=made_weather,
+        weather=weather_sources,
         made=lambda wildcards: packaging.made_sources(run_of(wildcards)),
         stamp=stamp("describe_sources"),
     output:

@@ -1,92 +1,98 @@
 # The estimates of the optional sections. Each section's code is in its folder under
 # src/heatwave_econ/sections/, and paper.smk draws its exhibits.
 
-from heatwave_econ.workflow.side_by_side import gathered, leader
+from heatwave_econ.workflow.side_by_side import gathered
 
 
-def summaries_for(section):
+def of_each(section, function):
+    """Make a param of `function(run, main)` for each run that a section sets beside `main`."""
+
+    def by_name(wildcards):
+        main = run_of(wildcards)
+        return {name: function(run, main) for name, run in gathered(main, section)[0].items()}
+
+    return by_name
+
+
+def settings_to_estimate(run, main):
+    own = {key: getattr(run.settings, key) for key in ("model", "selection", "inference")}
+    return plain({"name": run.name, "scope": run.scope, **own})
+
+
+def files_to_estimate(run, main):
+    """A variant estimates what its main run does, while a dataset has an estimate of its own."""
+    return {
+        "regions": shared_path(rules.read_outlines.output.regions, run),
+        "growth": shared_path(rules.compute_growth.output.growth, run),
+        "heatwaves": features_of(run),
+        "summary": f"results/{main.name}/summary.json",
+        **model_covariates({"run": run.name}),
+        **({"estimate": f"results/{main.name}/estimate.json"} if run.variant else {}),
+    }
+
+
+def results_beside(section):
     def paths(wildcards):
-        runs = gathered(run_of(wildcards), section)[0].values()
-        return [f"results/{run.name}/brief.json" for run in runs]
+        each = of_each(section, files_to_estimate)(wildcards).values()
+        return list(dict.fromkeys(path for files in each for path in files.values()))
 
     return paths
 
 
-def main_estimate(wildcards):
-    """A variant estimates what its main run does, while a dataset has an estimate of its own."""
-    run = run_of(wildcards)
-    return {"estimate": f"results/{run.main.name}/estimate.json"} if run.variant else {}
+def memory_beside(section):
+    """Declare memory for as many of the largest runs as there are threads."""
+
+    def needed(wildcards, attempt, threads):
+        each = of_each(section, lambda run, main: memory_mb(run, 0, copies=5))(wildcards)
+        return attempt * (1000 + sum(sorted(each.values())[-threads:]))
+
+    return needed
 
 
-rule estimate_variant:
-    """Estimate in brief, for robustness or compare."""
+rule estimate_variants:
+    """Estimate each variant, for robustness."""
     input:
-        unpack(model_covariates),
-        unpack(main_estimate),
-        regions=shared(rules.read_outlines.output.regions),
-        growth=shared(rules.compute_growth.output.growth),
-        heatwaves=features,
-        summary=lambda wildcards: f"results/{leader(run_of(wildcards)).name}/summary.json",
-        stamp=stamp("estimate_variant"),
+        results=results_beside("robustness"),
+        stamp=stamp("estimate_variants", may_write=["data/{dataset}/estimates/robustness"]),
     output:
-        "results/{run}/brief.json",
+        "results/{dataset}/robustness.json",
     params:
-        function="heatwave_econ.sections.side_by_side.estimate:estimate_run",
-        scope=of_run(lambda run: run.scope),
-        model=setting("model"),
-        selection=setting("selection"),
-        inference=setting("inference"),
-        name=of_run(lambda run: run.name),
-    log:
-        "results/{run}/logs/estimate_variant.log",
-    benchmark:
-        "results/{run}/benchmarks/estimate_variant.tsv"
-    resources:
-        mem_mb=memory(1000, copies=5),
-        runtime=10,
-    script:
-        "../scripts/estimate_section.py"
-
-
-rule gather_variants:
-    """Gather the variants for robustness."""
-    input:
-        attempts=summaries_for("robustness"),
-        stamp=stamp("gather_variants"),
-    output:
-        robustness="results/{dataset}/robustness.json",
-    params:
-        names=of_run(lambda run: list(gathered(run, "robustness")[0])),
+        settings=of_each("robustness", settings_to_estimate),
+        files=of_each("robustness", files_to_estimate),
         skipped=of_run(lambda run: gathered(run, "robustness")[1]),
     log:
-        "results/{dataset}/logs/gather_variants.log",
+        "results/{dataset}/logs/estimate_variants.log",
     benchmark:
-        "results/{dataset}/benchmarks/gather_variants.tsv"
+        "results/{dataset}/benchmarks/estimate_variants.tsv"
+    threads: 4
     resources:
-        mem_mb=memory(1000),
-        runtime=10,
+        mem_mb=memory_beside("robustness"),
+        runtime=60,
     script:
-        "../scripts/gather_variants.py"
+        "../scripts/set_side_by_side.py"
 
 
-rule gather_datasets:
-    """Gather the datasets to compare."""
+rule estimate_datasets:
+    """Estimate each dataset, for compare."""
     input:
-        attempts=summaries_for("compare"),
-        stamp=stamp("gather_datasets"),
+        results=results_beside("compare"),
+        stamp=stamp("estimate_datasets", may_write=["data/{dataset}/estimates/compare"]),
     output:
-        compare="results/{dataset}/compare.json",
+        "results/{dataset}/compare.json",
     params:
-        names=of_run(lambda run: list(gathered(run, "compare")[0])),
+        settings=of_each("compare", settings_to_estimate),
+        files=of_each("compare", files_to_estimate),
+        skipped=of_run(lambda run: gathered(run, "compare")[1]),
     log:
-        "results/{dataset}/logs/gather_datasets.log",
+        "results/{dataset}/logs/estimate_datasets.log",
     benchmark:
-        "results/{dataset}/benchmarks/gather_datasets.tsv"
+        "results/{dataset}/benchmarks/estimate_datasets.tsv"
+    threads: 4
     resources:
-        mem_mb=memory(1000),
-        runtime=10,
+        mem_mb=memory_beside("compare"),
+        runtime=60,
     script:
-        "../scripts/gather_datasets.py"
+        "../scripts/set_side_by_side.py"
 
 
 rule try_other_selectors:

@@ -6,6 +6,8 @@ from heatwave_econ.workflow.params import fetched_scope, planted_effect, public_
 
 URLS = raw_files.missing_downloads(RUNS)
 FETCHERS = [source.fetcher for source in FetchedWeather.__subclasses__()]
+IS_TILED = RUNS.settings.tiles > 1
+TILE = "_{tile}" if IS_TILED else ""
 WEATHER_TABLES = {"hot_days", "day_map", *(t for s in SECTIONS.values() for t in s.weather_tables)}
 
 
@@ -48,8 +50,17 @@ def tiles_of(output):
 
 
 def features_of(run):
-    maker = rules.join_tiles if has_weather(run) else rules.read_features
-    return shared_path(maker.output.heatwaves, run)
+    if not has_weather(run):
+        return shared_path(rules.read_features.output.heatwaves, run)
+    return shared_path((rules.join_tiles if IS_TILED else rules.measure_heatwaves).output[0], run)
+
+
+def measured_alike(wildcards):
+    """Name the results of an earlier dataset that has the same features, if there is one."""
+    run = run_of(wildcards)
+    first = run if IS_TILED else owner("measure_heatwaves", run, between_datasets=True)
+    outputs = [] if first.main is run.main else rules.measure_heatwaves.output
+    return [output.format(run=first.name) for output in outputs]
 
 
 def table_of_features(run):
@@ -141,6 +152,7 @@ rule store_weather:
     output:
         daily="data/{run}/daily.nc",
         overlaps="data/{run}/overlaps.parquet",
+        sources="results/{run}/weather_sources.json",
     params:
         files=of_run(raw_files.own_weather),
         options=of_run(lambda run: run.dataset.weather if run.source == "file" else None),
@@ -188,17 +200,26 @@ rule weigh_cells:
 
 
 rule measure_heatwaves:
-    """Measure the features in one tile of regions."""
+    """Measure the features."""
     input:
         regions=shared(rules.read_outlines.output.regions),
         daily=shared(rules.store_weather.output.daily),
         weights=cell_weights,
+        alike=measured_alike,
         stamp=stamp("measure_heatwaves"),
     output:
-        features="data/{run}/tiles/features_{tile}.parquet",
-        rates="data/{run}/tiles/rates_{tile}.parquet",
+        features=(
+            "data/{run}/tiles/features_{tile}.parquet"
+            if IS_TILED
+            else "results/{run}/heatwaves.parquet"
+        ),
+        rates=(
+            "data/{run}/tiles/rates_{tile}.parquet"
+            if IS_TILED
+            else "results/{run}/hot_days.parquet"
+        ),
     params:
-        measures=of_run(lambda run: run.measures),
+        measures=of_run(lambda run: raw_files.checked(run).measures),
         level=of_run(lambda run: run.settings.aggregation.level),
         tiles=setting("tiles"),
         source=of_run(lambda run: run.source),
@@ -206,10 +227,11 @@ rule measure_heatwaves:
     wildcard_constraints:
         run=runs_where(has_weather),
     log:
-        "results/{run}/logs/measure_heatwaves_{tile}.log",
+        "results/{run}/logs/measure_heatwaves" + TILE + ".log",
     benchmark:
-        "results/{run}/benchmarks/measure_heatwaves_{tile}.tsv"
+        "results/{run}/benchmarks/measure_heatwaves" + TILE + ".tsv"
     threads: 8
+    priority: 1
     resources:
         mem_mb=memory(2000, copies=4),
         runtime=60,
@@ -218,7 +240,7 @@ rule measure_heatwaves:
 
 
 rule join_tiles:
-    """Gather the features in one table."""
+    """Gather the features in one table, if they were measured in tiles."""
     input:
         regions=shared(rules.read_outlines.output.regions),
         features=tiles_of(rules.measure_heatwaves.output.features),
@@ -228,9 +250,9 @@ rule join_tiles:
         heatwaves="results/{run}/heatwaves.parquet",
         hot_days="results/{run}/hot_days.parquet",
     params:
-        measures=of_run(lambda run: raw_files.checked(run).measures),
+        measures=of_run(lambda run: run.measures),
     wildcard_constraints:
-        run=runs_where(has_weather),
+        run=runs_where(lambda run: IS_TILED and has_weather(run)),
     log:
         "results/{run}/logs/join_tiles.log",
     benchmark:

@@ -2,11 +2,8 @@
 
 from heatwave_econ.workflow.job import Job, run
 
-import shutil
-
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.origin import AboutHotDays
-from heatwave_econ.io.files import atomically
 from heatwave_econ.io.parquet import read_table, write_table
 from heatwave_econ.io.stored import read_naming
 from heatwave_econ.io.stored_levels import read_levels, write_levels
@@ -14,12 +11,8 @@ from heatwave_econ.measures.shares import join_levels, mean_rates
 
 
 def main(job: Job, measures: Measures) -> None:
-    if len(job.input.features) == 1:
-        with atomically(job.output.heatwaves) as scratch:
-            shutil.copyfile(job.input.features[0], scratch)
-    else:
-        levels = join_levels([read_levels(path) for path in job.input.features])
-        write_levels(levels, job.output.heatwaves, read_naming(job.input.regions).id_column)
+    levels = join_levels([read_levels(path) for path in job.input.features])
+    write_levels(levels, job.output.heatwaves, read_naming(job.input.regions).id_column)
     rates = mean_rates([read_table(path) for path in job.input.rates])
     write_table(rates, job.output.hot_days, AboutHotDays(rules=measures.hot_day_rules))
 

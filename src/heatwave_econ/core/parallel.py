@@ -3,8 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from threading import Thread
 from typing import cast
 
 import numpy as np
@@ -45,6 +46,20 @@ def in_parallel[Item, Result](
             yield result
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_background[Result](work: Callable[[], Result]) -> Future[Result]:
+    """Start work on a thread for which, unlike an executor's, a failing program does not wait."""
+    future = Future[Result]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
 
 
 def usable_cores() -> int:

@@ -26,11 +26,16 @@ def atomically(path: AnyPath) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield scratch
-        with scratch.open("r+b") as written:  # Windows syncs only a file that can be written.
-            os.fsync(written.fileno())
+        save_to_disk(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def save_to_disk(path: AnyPath) -> None:
+    """Wait until what was written to a file would outlast a loss of power."""
+    with Path(path).open("r+b") as written:  # Windows syncs only a file that can be written.
+        os.fsync(written.fileno())
 
 
 def require_version(found: object, path: AnyPath, wanted: int = FORMAT_VERSION) -> None:

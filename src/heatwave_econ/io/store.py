@@ -20,8 +20,9 @@ import numpy as np
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.core.parallel import in_background
 from heatwave_econ.core.variables import VARIABLES
-from heatwave_econ.io.files import AnyPath, atomically, require_version
+from heatwave_econ.io.files import AnyPath, atomically, require_version, save_to_disk
 
 BLOCK = 128
 STORE_VERSION = 2
@@ -99,6 +100,16 @@ class Store:
             free[:, -1, :rest] = part[:, whole * BLOCK :]
             pending.count += len(part)
             start += len(part)
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Send what has been written to the disk while the block runs, to spare a wait later."""
+        path = self._file.filepath()
+        saved = in_background(lambda: save_to_disk(path))
+        try:
+            yield
+        finally:
+            saved.result()
 
     def finish(self, has_data: np.ndarray, origin: WeatherOrigin) -> None:
         for variable in self.variables:

@@ -1,9 +1,9 @@
 """A digest of the code that a script runs. Snakemake follows a script, but not what it imports."""
 
-import ast
 import hashlib
+import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -18,6 +18,10 @@ _DISTRIBUTIONS = {
     "PIL": "pillow",
     "yaml": "pyyaml",
 }
+# Parsing all of the library would take half a second at every start.
+_IMPORT = re.compile(
+    r"(?:^|[:;])[ \t]*(?:from +([\w.]+) +)?import\b *(\((?:#.*|[^)])*\)|(?:\\\n|[^\n#;])+)", re.M
+)
 
 
 def code_digest(sources: Iterable[Path]) -> str:
@@ -26,7 +30,7 @@ def code_digest(sources: Iterable[Path]) -> str:
     files = [file for source in sources for file in code_files(source)]
     modules = imported_by(files)
     files += filter(None, map(module_file, modules))
-    packages = {name.partition(".")[0] for name in modules} - {PACKAGE.name}
+    packages = {name.partition(".")[0] for name in modules} - {PACKAGE.name, ""}
     versions = [f"{name} {_version(name)}" for name in packages - sys.stdlib_module_names]
     parts = sorted({*map(_checksum, files), *versions})
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:20]
@@ -56,18 +60,14 @@ def module_file(module: str) -> Path | None:
 
 @cache
 def _imports(file: Path) -> list[str]:
-    return list(_imports_under(ast.parse(file.read_bytes()))) if file.suffix == ".py" else []
-
-
-def _imports_under(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        yield str(node.module)
-        yield from (f"{node.module}.{a.name}" for a in node.names if a.name.islower())
-    for field in ("body", "orelse", "handlers", "finalbody", "cases"):
-        for statement in getattr(node, field, ()):
-            yield from _imports_under(statement)
+    if file.suffix != ".py":
+        return []
+    modules = []
+    for source, listed in _IMPORT.findall(file.read_text("utf-8", errors="replace")):
+        names = re.findall(r"(?:^|,)\W*(\w[\w.]*)", re.sub("#.*", "", listed))
+        # A name that is imported from a package may be a module too.
+        modules += [source, *(f"{source}.{n}" for n in names if n.islower())] if source else names
+    return modules
 
 
 @cache

@@ -1,7 +1,11 @@
-"""What the terminal says when a run ends: the answer, or the fault."""
+"""How a run ends: with the answer, with a fault, or by Ctrl-C."""
 
+import signal
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
+from types import FrameType
 
 from heatwave_econ.workflow.messages import logged_faults
 from heatwave_econ.workflow.params import shown_with
@@ -45,6 +49,23 @@ class Ending:
         if not _is_current(package):
             return [f"Outdated   {package} is older than this paper; `replication` renews it."]
         return [f"Package    {package}"] if "replication" in self._runs.targets() else []
+
+
+def stop_jobs_on_interrupt() -> bool:
+    """Have Ctrl-C end every job through this process, and tell whether it now will."""
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        import psutil
+
+        for job in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                job.terminate()
+        signal.default_int_handler(number, frame)
+
+    is_heeded = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if can_stop := is_heeded and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, stop)
+    return can_stop
 
 
 def _is_current(result: Path) -> bool:

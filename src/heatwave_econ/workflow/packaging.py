@@ -46,9 +46,8 @@ def _sources(run: Run) -> dict[str, tuple[Run, str]]:
 
 
 def source_files(run: Run) -> dict[str, list[Path]]:
-    weather = [path for paths in raw_files.own_weather(run).values() for path in paths]
-    others = {entry: raw_files.files_read(*named) for entry, named in _sources(run).items()}
-    return {"weather": list(dict.fromkeys(weather)), **others}
+    """List the raw files of each entry, but for daily weather, which is listed as it is stored."""
+    return {entry: raw_files.files_read(*named) for entry, named in _sources(run).items()}
 
 
 def source_origins(run: Run) -> dict[str, str]:

@@ -20,8 +20,9 @@ from heatwave_econ.io.files import FORMAT_VERSION, write_text
 
 PRIVATE = "private"
 """The param of this name cannot change a result, and is never recorded."""
-UNRECORDED_INPUTS = ("stamp", "after")
-"""The inputs of these names only tell Snakemake when to run a job."""
+UNRECORDED_INPUTS = ("stamp", "after", "alike")
+"""The inputs of these names tell Snakemake when to run a job, or spare it work. None can change a
+result."""
 
 _HASHED_BYTES = 50_000_000
 _END_BYTES = 2**16
@@ -76,13 +77,22 @@ def recording(job: Any) -> Iterator[list[Path]]:
     if (stamp := job.input.get("stamp")) is None:
         yield others
         return
-    path, code = record_path(Path(job.log[0])), json.loads(Path(stamp).read_bytes())["code"]
+    path, code, outputs = record_path(Path(job.log[0])), code_in(stamp), [*map(Path, job.output)]
+    _forget_other_makers(path, outputs)
     # Until the job ends, its record only tells any output that Snakemake kept from an edited one.
-    JobRecord(outputs=_fingerprints(map(Path, job.output))).write(path)
+    JobRecord(outputs=_fingerprints(outputs)).write(path)
     made = describe(dict(job.params.items()), recorded_inputs(job.input), code, read_makers())
     yield others
-    made.outputs = _fingerprints([*map(Path, job.output), *others])
+    made.outputs = _fingerprints([*outputs, *others])
     made.write(path)
+
+
+def code_in(stamp: str | Path) -> str:
+    """Read the digest of a job's code from its stamp. It is empty if there is no stamp yet."""
+    try:
+        return str(json.loads(Path(stamp).read_bytes())["code"])
+    except OSError, ValueError, KeyError:
+        return ""
 
 
 def adopt(job: Any) -> None:
@@ -138,7 +148,7 @@ def read_makers(*folders: Path) -> dict[str, JobRecord]:
     """Read the records of these runs' folders, or of every run in the study."""
     folders = folders or (*Path("results").glob("*"), *Path("results").glob("*/robustness/*"))
     paths = (path for folder in folders for path in folder.glob("records/*.json"))
-    records = filter(None, map(read_job_record, sorted(paths, key=os.path.getmtime)))
+    records = filter(None, map(read_job_record, sorted(paths, key=_date)))
     return {name: record for record in records for name in record.outputs}
 
 
@@ -176,6 +186,21 @@ def fingerprint(path: Path) -> str:
         start, size = file.read(_END_BYTES), file.seek(0, os.SEEK_END)
         file.seek(max(size - _END_BYTES, 0))
         return digest(size, hashlib.sha256(start + file.read()).hexdigest())
+
+
+def _forget_other_makers(record: Path, outputs: list[Path]) -> None:
+    """Remove the record of any rule that made these files under other settings, such as `tiles`."""
+    for other in {*record.parent.glob("*.json")} - {record}:
+        made = read_job_record(other)
+        if made and made.outputs and {*map(Path, made.outputs)} <= {*outputs}:
+            other.unlink()
+
+
+def _date(record: Path) -> float:
+    try:
+        return record.stat().st_mtime
+    except FileNotFoundError:
+        return 0  # A job that runs beside this one has just removed it.
 
 
 def _fingerprints(files: Iterable[Path]) -> dict[str, str | None]:

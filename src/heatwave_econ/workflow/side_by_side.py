@@ -24,12 +24,6 @@ def gathered(run: Run, section: str) -> tuple[dict[str, Run], dict[str, str]]:
     )
 
 
-def leader(run: Run) -> Run:
-    """Give the run whose selected feature this one estimates too, beside its own."""
-    is_compared = run.variant is None and run.name in run.settings.compare
-    return run.family.chosen if is_compared else run.main
-
-
 def _why_not(variant: Run) -> str | None:
     def in_effect(run: Run) -> object:
         panel = run.settings.panel

@@ -20,6 +20,7 @@ from heatwave_econ.workflow import author_files, guard, raw_files
 from heatwave_econ.workflow.code_digest import code_digest
 from heatwave_econ.workflow.messages import explained
 from heatwave_econ.workflow.records import (
+    code_in,
     describe,
     read_job_record,
     read_makers,
@@ -61,7 +62,7 @@ class Stamps:
         guard.refuse_foreign_files(outputs, made)
 
         try:
-            if changed or _code_in(stamp) != now.code:
+            if changed or code_in(stamp) != now.code:
                 written = datetime.datetime.now().isoformat()
                 content = {"code": now.code, "changed": changed, "written": written}
                 write_text(json.dumps(content, indent=2) + "\n", stamp)
@@ -94,10 +95,3 @@ class Stamps:
         named += [("the settings", path) for path in self._config_files]
         named += [("the paper", path) for path in author_files.every_file()]
         return guard.NamedFiles(named)
-
-
-def _code_in(stamp: Path) -> str | None:
-    try:
-        return str(json.loads(stamp.read_bytes())["code"])
-    except OSError, ValueError, KeyError:
-        return None

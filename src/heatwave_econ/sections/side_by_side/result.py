@@ -57,7 +57,7 @@ class RunSummary(Record):
 
 
 class Attempt(Record):
-    """brief.json holds a run's result, or why its dataset cannot give one."""
+    """This holds a run's result, or why its dataset cannot give one."""
 
     brief: RunSummary | None = None
     reason: str = ""

@@ -166,7 +166,8 @@ def _store(
     for variable, covered in coverage.items():
         for day in np.flatnonzero(~covered.present).tolist():
             store.write_days(variable, day, blank)
-    has_data, has_values = _convert_and_check(store, coverage, intake)
+    with store.saving():
+        has_data, has_values = _convert_and_check(store, coverage, intake)
     if not has_data.any():
         raise InputError(
             f"{next(iter(coverage.values())).source} has no {' and '.join(coverage)} for any "
