@@ -250,10 +250,11 @@ def test_elimination_and_iteration_both_leave_the_residuals_on_dummies(seed, siz
     columns = [np.eye(90)[g] * (1 if s is None else s[:, None]) * root for g, s in terms]
     columns, weighted = np.hstack(columns), values * root
     expected = weighted - columns @ np.linalg.lstsq(columns, weighted, rcond=1e-10)[0]
-    for room in (0, 10**6):
+    for room, density in [(0, 0), (10**6, 0), (10**6, 10**6)]:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(effects, "_DENSE_ENTRIES", room)
             patch.setattr(effects, "_DENSE_ENTRIES_A_ROW", 0)
+            patch.setattr(effects, "_SPARSE", density)
             found = effects.FixedEffects(terms, root[:, 0] ** 2).project(values)
         np.testing.assert_allclose(found, expected, atol=1e-7)
 
@@ -275,7 +276,8 @@ def test_a_held_out_year_of_quarters_has_the_errors_of_a_refit(own):
     crossed, year = [*own, "region*quarter"], TABLE["year"].to_numpy()
     terms = [effects.Term(effects.crossed(*map(TABLE.get, one.split("*")))) for one in crossed]
     y, x = TABLE[["outcome"]].to_numpy(), TABLE[["hot"]].to_numpy()
-    found = YearFolds(terms, year, None, 0).errors(y, [x]).held_out[3, 0]
+    folds = YearFolds(terms, year, None, 0)
+    found = folds.errors(np.hstack([y, x])[folds.order], [1, 1], [0]).held_out[3, 0]
     columns, is_held = np.hstack([x, *(dummies(TABLE, one) for one in crossed)]), year == 2003
     left = y - columns @ np.linalg.lstsq(columns[~is_held], y[~is_held], rcond=1e-10)[0]
     left = pd.Series(left[:, 0])[is_held]

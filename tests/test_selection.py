@@ -56,11 +56,10 @@ def test_projection_equals_regression_on_dummies(seed, n_units, n_periods, weigh
     np.testing.assert_allclose(projected, residuals(slice(None)), atol=1e-10)
     transposed = effects.project(np.eye(60)).T @ values
     np.testing.assert_allclose(effects.project_transposed(values), transposed, atol=1e-10)
-    is_dropped, leading = period == period[0], np.array([0, 3])
-    products, squares = effects.lost_without(is_dropped, projected, leading)
+    is_dropped = period == period[0]
+    factors = effects.without(np.flatnonzero(is_dropped)).lost(projected[is_dropped])
     lost = projected.T @ projected - residuals(~is_dropped).T @ residuals(~is_dropped)
-    np.testing.assert_allclose(products, lost[leading], atol=1e-7)
-    np.testing.assert_allclose(squares, np.diag(lost), atol=1e-7)
+    np.testing.assert_allclose(sum(left.T @ right for left, right in factors), lost, atol=1e-7)
 
 
 def test_singletons_are_dropped_until_none_is_left():

@@ -5,7 +5,6 @@ elimination, one term after another. Only where that would take memory out of pr
 rows are the later terms solved by conjugate gradients instead.
 """
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from heatwave_econ.core.parallel import in_batches
 
 _COLUMNS_AT_ONCE = 16  # So few columns stay in the cache between the two passes.
 _DENSE_ENTRIES, _DENSE_ENTRIES_A_ROW = 4_000_000, 16  # Elimination may store the larger of these.
+_SPARSE = 4  # A matrix is held as dense unless it is so many times larger than its entries.
 _SOLVED = 1e-13  # Conjugate gradients stop when this share of the right-hand side is left.
 _MOST_STEPS = 10_000
 
@@ -32,11 +32,16 @@ class Term(NamedTuple):
     slope: np.ndarray | None = None
 
 
+Matrix = sparse.csr_array | np.ndarray
+Factors = list[tuple[np.ndarray, np.ndarray]]
+"""These stand for the sum of `left.T @ right`, of which seldom more than a part is needed."""
+
+
 class _Block(NamedTuple):
     """A block holds what is needed to eliminate some of the effects from those after them."""
 
-    inverse: sparse.csr_array
-    multipliers: sparse.csr_array | np.ndarray
+    inverse: Matrix
+    multipliers: Matrix
     rank: int
 
 
@@ -53,6 +58,15 @@ class _Eliminated(NamedTuple):
             return inverse @ own
         rest = _Eliminated(later).solve(others - multipliers.T @ own)
         return np.vstack([inverse @ own - multipliers @ rest, rest])
+
+    def explained(self, sums: np.ndarray) -> Factors:
+        """Factor `sums.T @ solve(sums)`, which needs no substitution back through the blocks."""
+        factors = []
+        for inverse, multipliers, _ in self.blocks:
+            own, others = np.split(sums, [inverse.shape[0]])
+            factors.append((own, inverse @ own))
+            sums = others - multipliers.T @ own
+        return factors
 
     @property
     def rank(self) -> int:
@@ -84,6 +98,9 @@ class _Iterated(NamedTuple):
             direction = scale * left + size / np.where(is_open, before, np.inf) * direction
         raise InputError("model.effects: too few rows link these effects to solve them. Drop one.")
 
+    def explained(self, sums: np.ndarray) -> Factors:
+        return [(sums, self.solve(sums))]
+
 
 class FixedEffects:
     """This projects out any number of terms, under weights that may be zero.
@@ -100,23 +117,15 @@ class FixedEffects:
 
         # Each row has, for each term, an index into the vector of all effects and a multiplier.
         values = [np.ones(len(unit)) if t.slope is None else _standardised(t.slope) for t in terms]
-        n_own = next((k for k, term in enumerate(terms) if term.group is not unit), len(terms))
-        for k in range(n_own):
-            for earlier in values[:k]:
-                sums = (np.bincount(unit, self._weight * earlier * v) for v in (values[k], earlier))
-                values[k] = values[k] - _ratio(*sums)[unit] * earlier
-        starts = np.cumsum([0, *(int(term.group.max()) + 1 for term in terms)])
-        self._index = (np.column_stack([t.group for t in terms]) + starts[:-1]).astype(np.uint32)
-        self._value, self._n_effects = np.column_stack(values), int(starts[-1])
-
-        dummies = sparse.csr_array(
-            (
-                (self._value * self.root_weight[:, None]).ravel(),
-                self._index.ravel(),
-                np.arange(0, self._index.size + 1, len(terms)),
-            )
+        self._n_own = next((k for k, t in enumerate(terms) if t.group is not unit), len(terms))
+        self._starts = np.cumsum([0, *(int(term.group.max()) + 1 for term in terms)])
+        groups = np.column_stack([term.group for term in terms])
+        self._index, self._n_effects = (
+            (groups + self._starts[:-1]).astype(np.uint32),
+            self._starts[-1],
         )
-        self._equations = _factored((dummies.T @ dummies).tocsr(), starts[n_own:], len(unit))
+        self._given = np.column_stack(values)
+        self._value, self._equations = self._factored_under(self._weight)
 
     def project(self, values: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
         """Return the residuals of `values[row, column]`, times the root of each row's weight.
@@ -130,41 +139,13 @@ class FixedEffects:
         """Apply the transpose of the linear map that `project` applies."""
         return self._residuals(values, self.root_weight, self._weight, False)
 
-    def lost_without(
-        self, is_dropped: np.ndarray, projected: np.ndarray, leading: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return what dropping rows and projecting again takes from the products of the `leading`
-        columns with all columns, and from each column's sum of squares.
-
-        Projected columns sum to zero within every effect, so the dropped rows alone tell the rest.
-        """
-        rest = FixedEffects(self._terms, self._weight * ~is_dropped)
-        dropped = np.asfortranarray(projected.T[:, is_dropped].T)
-        terms = rest._index[is_dropped], rest._value[is_dropped]
-        sums = _add_up(dropped, self.root_weight[is_dropped], *terms, self._n_effects)
-        effects = rest._equations.solve(sums) / (self._weight * ~is_dropped).mean()
-        products = dropped.T[leading] @ dropped + sums[:, leading].T @ effects
-        return products, (dropped**2).sum(axis=0) + (sums * effects).sum(axis=0)
-
-    def errors_without(self, rows: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """Make a function that turns these `rows` of projected columns into prediction errors.
-
-        Those are what is left, times the root of the weight, by effects that are fitted to the
-        other rows alone. An effect that has no other rows is arbitrary.
-        """
+    def without(self, rows: np.ndarray | slice) -> WithoutRows:
+        """Prepare to estimate the effects again with the rows at these positions left out."""
         weight = self._weight.copy()
         weight[rows] = 0
-        rest, scale, n_effects = FixedEffects(self._terms, weight), weight.mean(), self._n_effects
-        terms, equations = (rest._index[rows], rest._value[rows]), rest._equations
-        root = self.root_weight[rows]
-
-        def errors(dropped: np.ndarray) -> np.ndarray:
-            effects = equations.solve(_add_up(dropped, root, *terms, n_effects))
-            result = np.empty_like(dropped)
-            _subtract(dropped, np.ones(len(root)), -root / scale, *terms, effects, result)
-            return result
-
-        return errors
+        value, equations = self._factored_under(weight)
+        layout = self._index[rows], value[rows], self._n_effects
+        return WithoutRows(self.root_weight[rows], *layout, equations)
 
     def parameters(self, *clusters: np.ndarray) -> int:
         """Count as `count_parameters` does, but only those slopes that are known to be free."""
@@ -174,6 +155,15 @@ class FixedEffects:
             if isinstance(alone, _Eliminated):
                 return count_parameters(intercepts, *clusters) + self._equations.rank - alone.rank
         return count_parameters(self._terms, *clusters)
+
+    def _factored_under(self, weight: np.ndarray) -> tuple[np.ndarray, _Eliminated | _Iterated]:
+        """Return multipliers that make a unit's terms orthogonal, and the equations with those."""
+        unit, value = self._terms[0].group, self._given.copy() if self._n_own > 1 else self._given
+        for k in range(self._n_own):
+            for earlier in value.T[:k]:
+                sums = (np.bincount(unit, weight * earlier * v) for v in (value[:, k], earlier))
+                value[:, k] -= _ratio(*sums)[unit] * earlier
+        return value, _factored(self._index, value, weight, self._starts, self._n_own)
 
     def _residuals(
         self, values: np.ndarray, in_sums: np.ndarray, on_fit: np.ndarray, overwrite: bool
@@ -189,6 +179,37 @@ class FixedEffects:
             effects = self._equations.solve(sums)
             _subtract(values[part], self.root_weight, on_fit, *terms, effects, result[part])
         return result
+
+
+class WithoutRows(NamedTuple):
+    """This tells how projected columns would change if the effects were fitted without some rows.
+
+    Projected columns sum to zero within every effect, so the dropped rows alone tell the rest.
+    Each method takes those rows of the projected columns.
+    """
+
+    root_weight: np.ndarray
+    effect: np.ndarray
+    value: np.ndarray
+    n_effects: int
+    equations: _Eliminated | _Iterated
+
+    def lost(self, dropped: np.ndarray) -> Factors:
+        """Return what the columns' cross-products would lose."""
+        return [(dropped, dropped), *self.equations.explained(self._sums(dropped))]
+
+    def errors(self, dropped: np.ndarray) -> np.ndarray:
+        """Return the errors with which the other rows' effects predict these rows.
+
+        They are times the root of the weight. An effect that has no other rows is arbitrary.
+        """
+        effects, result = self.equations.solve(self._sums(dropped)), np.empty_like(dropped)
+        ones = np.ones(len(dropped))
+        _subtract(dropped, ones, -self.root_weight, self.effect, self.value, effects, result)
+        return result
+
+    def _sums(self, dropped: np.ndarray) -> np.ndarray:
+        return _add_up(dropped, self.root_weight, self.effect, self.value, self.n_effects)
 
 
 def codes(labels: np.ndarray | pd.Series) -> np.ndarray:
@@ -241,12 +262,24 @@ def _ratio(top: np.ndarray | float, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom > 1e-20, bottom, np.inf)
 
 
-def _factored(system: sparse.csr_array, ends: np.ndarray, n_rows: int) -> _Eliminated | _Iterated:
-    """Prepare to solve normal equations whose blocks stop at `ends`. The first is diagonal."""
-    n, most = ends[0], max(_DENSE_ENTRIES, _DENSE_ENTRIES_A_ROW * n_rows)
-    if (ends[-1] - n) ** 2 <= most or _dense_entries(system, ends) <= most:
-        return _Eliminated(_eliminate(system, ends))
-    return _Iterated(_ratio(1, system.diagonal()[:n]), system[:n, n:], system[n:, n:])
+def _factored(
+    index: np.ndarray, value: np.ndarray, weight: np.ndarray, starts: np.ndarray, n_own: int
+) -> _Eliminated | _Iterated:
+    """Prepare to solve the dummies' normal equations. The first `n_own` terms' are diagonal."""
+    ends = starts[n_own:]
+    n, n_later = int(ends[0]), int(ends[-1] - ends[0])
+    if ends[-1] * n_later <= _SPARSE * index.size:
+        diagonal, later = _normal_equations(index, value, weight, n_own, n, n_later)
+        return _Eliminated(_eliminate(diagonal, later[:n], later[n:], ends))
+    row_starts = np.arange(0, index.size + 1, index.shape[1])
+    entries = (value * np.sqrt(weight)[:, None]).ravel()
+    dummies = sparse.csr_array((entries, index.ravel(), row_starts))
+    system = (dummies.T @ dummies).tocsr()
+    diagonal, cross, later = system.diagonal()[:n], system[:n, n:], system[n:, n:]
+    most = max(_DENSE_ENTRIES, _DENSE_ENTRIES_A_ROW * len(index))
+    if n_later**2 <= most or _dense_entries(system, ends) <= most:
+        return _Eliminated(_eliminate(diagonal, cross, later, ends))
+    return _Iterated(_ratio(1, diagonal), cross, later)
 
 
 def _dense_entries(system: sparse.csr_array, ends: np.ndarray) -> int:
@@ -260,29 +293,35 @@ def _dense_entries(system: sparse.csr_array, ends: np.ndarray) -> int:
     return entries
 
 
-def _eliminate(system: sparse.csr_array, ends: np.ndarray) -> list[_Block]:
-    gross, blocks = system.diagonal(), []
-    for start, end in zip([0, *ends], ends, strict=False):
-        n = end - start
-        if start == 0:
-            diagonal = _ratio(1, gross[:n])
-            inverse = sparse.diags_array(diagonal, format="csr")
-            rank = int(np.count_nonzero(diagonal))
-        else:
-            inverse, rank = _pseudo_inverse(system[:n, :n], gross[start:end])
-        cross = system[:n, n:]
-        if 4 * cross.nnz > np.prod(cross.shape):  # All units share the effects of years.
-            cross = cross.toarray()
+def _eliminate(
+    diagonal: np.ndarray, cross: Matrix, system: Matrix, ends: np.ndarray
+) -> list[_Block]:
+    """Eliminate a diagonal block, and then each block of `system`, which it meets in `cross`."""
+    gross, reciprocal = system.diagonal(), _ratio(1, diagonal)
+    inverse, rank = sparse.diags_array(reciprocal, format="csr"), int(np.count_nonzero(reciprocal))
+    blocks = []
+    for n in np.diff(ends):
         blocks.append(_Block(inverse, inverse @ cross, rank))
-        system = system[n:, n:] - sparse.csr_array(cross.T @ blocks[-1].multipliers)
-    return blocks
+        system = system - cross.T @ blocks[-1].multipliers
+        inverse, rank = _pseudo_inverse(system[:n, :n], gross[:n])
+        cross, system, gross = _dense_if_full(system[:n, n:]), system[n:, n:], gross[n:]
+    return [*blocks, _Block(inverse, np.empty((inverse.shape[0], 0)), rank)]
 
 
-def _pseudo_inverse(system: sparse.csr_array, gross: np.ndarray) -> tuple[sparse.csr_array, int]:
+def _dense_if_full(matrix: Matrix) -> Matrix:
+    is_full = sparse.issparse(matrix) and _SPARSE * matrix.size > np.prod(matrix.shape)
+    return matrix.toarray() if is_full else matrix
+
+
+def _pseudo_inverse(system: Matrix, gross: np.ndarray) -> tuple[Matrix, int]:
     """Invert each connected set of effects apart, such as one parent's years, and give the rank.
 
     `gross` is the diagonal before any elimination, against which rounding is judged.
     """
+    if not sparse.issparse(system) and system.all(axis=1).any():  # One effect links them all.
+        [whole], rank = _pseudo_inverses(system[None], gross[None])
+        return whole, rank
+    system = sparse.csr_array(system)
     component = connected_components(system, directed=False)[1]
     order, sizes = np.argsort(component, kind="stable"), np.bincount(component)
     inverse, rank = sparse.csr_array(system.shape), 0
@@ -291,13 +330,35 @@ def _pseudo_inverse(system: sparse.csr_array, gross: np.ndarray) -> tuple[sparse
         entries, sets = system[members][:, members].tocoo(), members.reshape(-1, size)
         dense = np.zeros((len(members), size))
         dense[entries.row, entries.col % size] = entries.data
-        eigenvalues, vectors = np.linalg.eigh(dense.reshape(-1, size, size))
-        spans = eigenvalues > 1e-11 * gross[sets].max(axis=1, keepdims=True)
-        dense = vectors / np.where(spans, eigenvalues, np.inf)[:, None] @ vectors.swapaxes(1, 2)
+        dense, own_rank = _pseudo_inverses(dense.reshape(-1, size, size), gross[sets])
         cells = members.repeat(size), sets.repeat(size, axis=0).ravel()
         inverse += sparse.csr_array((dense.ravel(), cells), system.shape)
-        rank += int(spans.sum())
-    return inverse, rank
+        rank += own_rank
+    return _dense_if_full(inverse), rank
+
+
+def _pseudo_inverses(systems: np.ndarray, gross: np.ndarray) -> tuple[np.ndarray, int]:
+    """Invert a stack of matrices, and add up their ranks."""
+    eigenvalues, vectors = np.linalg.eigh(systems)
+    spans = eigenvalues > 1e-11 * gross.max(axis=1, keepdims=True)
+    scaled = vectors / np.where(spans, eigenvalues, np.inf)[:, None]
+    return scaled @ vectors.swapaxes(1, 2), int(spans.sum())
+
+
+@njit(nogil=True, cache=True)
+def _normal_equations(
+    index: np.ndarray, value: np.ndarray, weight: np.ndarray, n_own: int, n: int, n_later: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the diagonal for the first `n` effects, and the whole columns of the later ones."""
+    diagonal, later = np.zeros(n), np.zeros((n + n_later, n_later))
+    for row in range(len(index)):
+        for term in range(index.shape[1]):
+            effect, weighted = index[row, term], weight[row] * value[row, term]
+            if term < n_own:
+                diagonal[effect] += weighted * value[row, term]
+            for other in range(n_own, index.shape[1]):
+                later[effect, index[row, other] - n] += weighted * value[row, other]
+    return diagonal, later
 
 
 @njit(nogil=True, cache=True)

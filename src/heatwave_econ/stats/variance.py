@@ -3,12 +3,17 @@
 from itertools import combinations
 
 import numpy as np
+from numba import njit
+from numpy.polynomial import Chebyshev, Polynomial
 
-from heatwave_econ.core.sphere import EARTH_RADIUS_KM, distances_km, unit_vectors
+from heatwave_econ.core.sphere import EARTH_RADIUS_KM, unit_vectors
 from heatwave_econ.stats.effects import crossed
 from heatwave_econ.stats.resampling import sums_by
 
-_PLACES_AT_ONCE = 256
+_PLACES_AT_ONCE = 64
+# On [0, 1], arccos(1 − u) is √u times this polynomial to 1e-13. It vectorises, as arccos does not.
+_ARC = Chebyshev.interpolate(lambda u: 2 * np.arcsin(np.sqrt(u / 2)) / np.sqrt(u), 15, [0, 1])
+_ARC_COEFFICIENTS = tuple(_ARC.convert(kind=Polynomial).coef[::-1].tolist())
 
 
 def small_sample_factor(n_rows: int, n_clusters: int, n_parameters: int) -> float:
@@ -58,11 +63,32 @@ def conley_errors(
         part = slice(start, start + _PLACES_AT_ONCE)
         # Each pair is met once, from its southern end, and only if it can be within reach.
         end = np.searchsorted(latitude, latitude[part][-1] + reach, "right")
-        km = distances_km(points[part], points[start:end])
         products = influence[part] @ influence[start:end].T
         products[:, _PLACES_AT_ONCE:] *= 2
-        variances += [np.vdot(products, (cut - km).clip(0)) / cut for cut in cut_offs_km]
+        cosines = points[part] @ points[start:end].T
+        variances += _bartlett_sums(products, cosines, np.array(cut_offs_km, float))
     return [root_of(variance) for variance in variances]
+
+
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+def _bartlett_sums(
+    products: np.ndarray, cosines: np.ndarray, cut_offs_km: np.ndarray
+) -> np.ndarray:
+    """Add up pairs' products under each cut-off's kernel, given the cosines of their distances."""
+    sums, km = np.zeros(len(cut_offs_km)), np.empty(products.shape[1])
+    for place in range(len(products)):
+        for other in range(len(km)):
+            u, smooth = max(1 - abs(cosines[place, other]), 0.0), 0.0
+            for coefficient in _ARC_COEFFICIENTS:
+                smooth = smooth * u + coefficient
+            angle = np.sqrt(u) * smooth
+            km[other] = EARTH_RADIUS_KM * (angle if cosines[place, other] > 0 else np.pi - angle)
+        for k, cut_off in enumerate(cut_offs_km):
+            total = 0.0
+            for other in range(len(km)):
+                total += products[place, other] * max(cut_off - km[other], 0.0)
+            sums[k] += total / cut_off
+    return sums
 
 
 def root_of(variance: float) -> float:

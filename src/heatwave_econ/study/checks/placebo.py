@@ -16,6 +16,7 @@ from heatwave_econ.study.candidates import Candidates, strongest
 from heatwave_econ.study.changes import absorbs_dates
 from heatwave_econ.study.design import partial_out
 from heatwave_econ.study.results.assessment import BY_REGION, Placebo
+from heatwave_econ.study.verdict.timeline import less_seasonal_means
 
 USUAL_CRITICAL_T = 1.96
 _ORDERS_AT_ONCE = 16
@@ -37,6 +38,7 @@ class Placebos:
         self._regions = measured.ids.get_indexer(panel.regions.ids[np.unique(design.region)])
         n_years, n_periods = len(measured.years), len(measured.periods)
         self.real_order = np.arange(n_years)
+        self._in_season = np.tile(np.eye(time.per_year), (n_years, 1))
         effects = panel.model.fixed_effects(time)
         self._has_date_effects = absorbs_dates(panel)
 
@@ -61,7 +63,7 @@ class Placebos:
         products, between = [], []
         has_map = np.ones(n_years, bool)
         for levels in map(self._levels, candidates.features):
-            is_measured = ~np.isnan(levels).all(axis=0)
+            is_measured = ~np.isnan(levels).all(axis=0).reshape(n_years, -1)
             has_map &= (is_measured == is_measured.any(axis=0)).all(axis=1)
             maps = self._anomalies(levels).T.reshape(n_years, -1)
             products.append((maps @ by_place).reshape(n_years, n_years, -1))
@@ -105,7 +107,10 @@ class Placebos:
                     anomalies(self.candidates.features[feature]),
                     features[batch] == feature,
                 )
-                first, sources = columns.argmax(), periods[columns].T.copy()
+                first, sources = (
+                    columns.argmax(),
+                    np.ascontiguousarray(periods[columns].T, np.uint32),
+                )
                 _move(maps, sources, self._region, self._period, self._differences, moved, first)
             heat = design.effects.project(moved, overwrite=True)
             products, squares = _sums_by_region(heat, basis, basis.T @ heat, outcome, self._region)
@@ -115,17 +120,14 @@ class Placebos:
         return t
 
     def _levels(self, feature: str) -> np.ndarray:
-        """Return `[region, year, season]`."""
-        levels = self._measured.map(feature)[self._regions]
-        return levels.reshape(len(levels), len(self.real_order), -1)
+        return self._measured.map(feature).take(self._regions, axis=0).astype(float, copy=False)
 
     def _anomalies(self, levels: np.ndarray) -> np.ndarray:
-        """Take out the means of regions' seasons and of dates, and give `[region, period]`."""
-        is_known = ~np.isnan(levels)
-        levels = np.where(is_known, levels, 0)
-        usual = levels.sum(axis=1, keepdims=True) / is_known.sum(axis=1, keepdims=True).clip(1)
-        maps = (is_known * (levels - usual)).reshape(len(levels), -1)
-        return maps - maps.mean(axis=0) if self._has_date_effects else maps
+        """Take the means of regions' seasons, and those of dates, out of `[region, period]`."""
+        maps, _ = less_seasonal_means(levels, self._in_season)
+        if self._has_date_effects:
+            maps -= np.ones(len(maps)) @ maps / len(maps)
+        return maps
 
     def _variances(self, orders: ArrayLike) -> np.ndarray:
         moved_to = np.argsort(orders)
@@ -145,10 +147,10 @@ def _move(
 ) -> None:
     """Fill `moved[row, order]`, from column `first`, with the periods `sources[period, order]`."""
     for row in range(len(region)):
-        own, at = maps[region[row]], period[row]
-        for k in range(sources.shape[1]):
-            value = own[sources[at + differences, k]]
-            moved[row, first + k] = value - own[sources[at, k]] if differences else value
+        own, target = maps[region[row]], moved[row, first:]
+        now, before = sources[period[row] + differences], sources[period[row]]
+        for k in range(len(now)):
+            target[k] = own[now[k]] - own[before[k]] if differences else own[now[k]]
 
 
 @njit(nogil=True, cache=True)
@@ -156,16 +158,18 @@ def _sums_by_region(
     heat: np.ndarray, basis: np.ndarray, slopes: np.ndarray, outcome: np.ndarray, region: np.ndarray
 ) -> np.ndarray:
     """Sum each column's products with the outcome, and its squares, net of `basis @ slopes`."""
-    sums, left = np.zeros((2, region.max() + 1, heat.shape[1])), np.empty(heat.shape[1])
+    sums, left = np.zeros((2, region.max() + 1, _ORDERS_AT_ONCE)), np.empty(_ORDERS_AT_ONCE)
     for row in range(len(region)):
-        for k in range(len(left)):
+        for k in range(_ORDERS_AT_ONCE):
             left[k] = heat[row, k]
         for control in range(len(slopes)):
-            for k in range(len(left)):
-                left[k] -= basis[row, control] * slopes[control, k]
-        for k in range(len(left)):
-            sums[0, region[row], k] += left[k] * outcome[row]
-            sums[1, region[row], k] += left[k] ** 2
+            loading = basis[row, control]
+            for k in range(_ORDERS_AT_ONCE):
+                left[k] -= loading * slopes[control, k]
+        own, value = region[row], outcome[row]
+        for k in range(_ORDERS_AT_ONCE):
+            sums[0, own, k] += left[k] * value
+            sums[1, own, k] += left[k] ** 2
     return sums
 
 

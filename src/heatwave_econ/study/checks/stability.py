@@ -53,10 +53,12 @@ def winners_without_each_year(candidates: Candidates) -> dict[int, str]:
     leading = np.concatenate([used[:lead], forced])
     all_products = design.values.T[leading] @ design.values
     all_squares = np.einsum("ij,ij->j", design.values, design.values)
-    winners = {}
-    for year in np.unique(design.year):
-        lost = design.effects.lost_without(design.year == year, design.values, leading)
-        products, squares = all_products - lost[0], all_squares - lost[1]
+    winners, years = {}, design.year
+    for year in np.unique(years):
+        rows = np.flatnonzero(years == year)
+        lost = design.effects.without(rows).lost(design.values.T.take(rows, axis=1).T)
+        products = all_products - sum(left[:, leading].T @ right for left, right in lost)
+        squares = all_squares - sum(np.einsum("ij,ij->j", *pair) for pair in lost)
         on_forced = gram_pseudo_inverse(products[lead:, forced]) @ products[lead:]
         squares -= (products[lead:] * on_forced).sum(axis=0)
         products = products[:lead] - products[:lead, forced] @ on_forced

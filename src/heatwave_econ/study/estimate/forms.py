@@ -1,7 +1,6 @@
 """Rank the forms of the weather by their error on held-out years, under the declared model."""
 
 from collections import Counter
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +9,15 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.core.regions import YEAR
 from heatwave_econ.core.sentences import capital
-from heatwave_econ.stats.held_out import YearFolds
+from heatwave_econ.stats.held_out import Errors, YearFolds
 from heatwave_econ.study.estimate.fitting import fit
 from heatwave_econ.study.estimate.specification import MIN_YEARS, Specification, specify
 from heatwave_econ.study.estimation_sample import untrimmed
 from heatwave_econ.study.results.forms import Form, Forms
 
 _NONE = "none"
-_COLUMNS_AT_ONCE = 32
+_COLUMNS_AT_ONCE = 400  # Each batch solves every fold's effects again, so few batches are best.
+_FEATURES_AT_ONCE = 32
 
 
 class _Entrant(NamedTuple):
@@ -26,6 +26,15 @@ class _Entrant(NamedTuple):
     label: str
     options: list[list[str]]
     """Each option lists features that enter together. A fold takes the one that fits it best."""
+
+
+class _Option(NamedTuple):
+    entrant: int
+    position: int
+    """This is its place among that entrant's options."""
+    features: list[str]
+    width: int
+    """The features make so many columns, with their lags and interactions."""
 
 
 def rank_forms(panel: Panel) -> Forms | None:
@@ -45,25 +54,13 @@ def rank_forms(panel: Panel) -> Forms | None:
         return None
     rows, used = fitted.rows, np.flatnonzero(is_complete)[fitted.used]
     gap = -(-len(panel.roles.lags) // panel.time.per_year)
-    n_slopes = (len(base.by.labels) if base.by else 1) + len(base.exposures)
-    options = [option for entrant in entrants for option in entrant.options]
-    batches = _batches(options, _COLUMNS_AT_ONCE // ((1 + base.weather_lags) * n_slopes))
-    year = rows[YEAR].to_numpy()
-    folds = YearFolds(fitted.effects, year, fitted.weight, gap, is_reused=len(batches) > 1)
+    folds = YearFolds(fitted.effects, rows[YEAR].to_numpy(), fitted.weight, gap)
     weights = folds.weights
     if len(weights) < MIN_YEARS:
         return None
 
     common = np.column_stack([fitted.response, rows[base.controls].to_numpy(float)])
-    parts = [
-        folds.errors(common, [_columns(panel, base, option)[used] for option in batch])
-        for batch in batches
-    ]
-    training, held_out = map(np.hstack, zip(*parts, strict=True))
-    ends = list(pairwise(np.cumsum([0, *(len(entrant.options) for entrant in entrants)])))
-    choices = [training[:, start:end].argmin(axis=1) for start, end in ends]
-    chosen = np.array([start + choice for (start, _), choice in zip(ends, choices, strict=True)])
-    squares = held_out[np.arange(len(weights)), chosen]
+    squares, choices = _held_out(folds, common, entrants, panel, base, used)
     return Forms(
         forms=_ranked(entrants, squares, weights, choices),
         n_obs=folds.n_obs,
@@ -94,11 +91,51 @@ def _entrants(panel: Panel) -> list[_Entrant]:
     return entrants
 
 
-def _batches(options: list[list[str]], most_features: int) -> list[list[list[str]]]:
-    """Gather options in order, up to so many features at once. A larger option goes alone."""
-    batches: list[list[list[str]]] = [[]]
+def _held_out(
+    folds: YearFolds,
+    common: np.ndarray,
+    entrants: list[_Entrant],
+    panel: Panel,
+    base: Specification,
+    used: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the squared errors, and the position of the option chosen, as `[entrant, year]`."""
+    n_slopes = (len(base.by.labels) if base.by else 1) + len(base.exposures)
+    options = [
+        _Option(k, position, features, len(features) * (1 + base.weather_lags) * n_slopes)
+        for k, entrant in enumerate(entrants)
+        for position, features in enumerate(entrant.options)
+    ]
+
+    rows = used[folds.order]
+
+    def errors(batch: list[_Option]) -> Errors:
+        widths = [common.shape[1], *(option.width for option in batch)]
+        values = np.empty((len(common), sum(widths)), order="F")
+        first, *blocks = np.hsplit(values, np.cumsum(widths)[:-1])
+        first[:] = common[folds.order]
+        for block, option in zip(blocks, batch, strict=True):
+            block[:] = _columns(panel, base, option.features).take(rows, axis=0)
+        return folds.errors(values, widths, [option.entrant for option in batch])
+
+    least, squares = np.full((2, len(entrants), len(folds.weights)), np.inf)
+    choices = np.zeros(least.shape, int)
+    for batch in _batches(options):
+        positions = np.array([option.position for option in batch])
+        for chosen, training, held_out in zip(*(part.T for part in errors(batch)), strict=True):
+            k = batch[chosen[0]].entrant
+            wins = training < least[k]
+            least[k, wins], squares[k, wins] = training[wins], held_out[wins]
+            choices[k, wins] = positions[chosen[wins]]
+    return squares, choices
+
+
+def _batches(options: list[_Option]) -> list[list[_Option]]:
+    """Gather options in order, up to `_COLUMNS_AT_ONCE`. A larger option goes alone."""
+    batches: list[list[_Option]] = [[]]
     for option in options:
-        if (held := sum(map(len, batches[-1]))) and held + len(option) > most_features:
+        held = sum(other.width for other in batches[-1])
+        if held and held + option.width > _COLUMNS_AT_ONCE:
             batches.append([])
         batches[-1].append(option)
     return batches
@@ -107,7 +144,7 @@ def _batches(options: list[list[str]], most_features: int) -> list[list[list[str
 def _has_weather(panel: Panel, features: list[str], lags: int) -> np.ndarray:
     """Mark the rows that have every feature in each of the `lags`. All have their own period's."""
     is_complete = np.ones(len(panel), bool)
-    for batch in in_batches(features, _COLUMNS_AT_ONCE):
+    for batch in in_batches(features, _FEATURES_AT_ONCE):
         for back in range(1, lags + 1):
             is_complete &= np.isfinite(panel.level(list(batch), back)).all(axis=1)
     return is_complete
@@ -124,7 +161,7 @@ def _columns(panel: Panel, base: Specification, features: list[str]) -> np.ndarr
 
 
 def _ranked(
-    entrants: list[_Entrant], squares: np.ndarray, weights: np.ndarray, choices: list[np.ndarray]
+    entrants: list[_Entrant], squares: np.ndarray, weights: np.ndarray, choices: np.ndarray
 ) -> list[Form]:
     """Rank by `squares[entrant, year]`. Standard errors are by the delta method, by year."""
     rmse = np.sqrt(squares.sum(axis=1) / weights.sum())

@@ -110,19 +110,15 @@ class Timeline:
 
         Each date's mean goes too, unless the model learns from the weather that all regions share.
         """
-        is_known, in_season = np.isfinite(values), self._in_season(dates).astype(values.dtype)
-        each_region = np.ones(len(values), values.dtype)
-        if is_known.all():
-            left = values - (values @ in_season / in_season.sum(axis=0)) @ in_season.T
-            if self.has_date_effects:
-                left -= each_region @ left / len(each_region)
-        else:
-            values = np.where(is_known, values, 0)
-            means = values @ in_season / (is_known @ in_season).clip(1)
-            left = is_known * (values - means @ in_season.T)
-            if self.has_date_effects:
-                left -= is_known * (each_region @ left / is_known.sum(axis=0).clip(1))
-        return left if np.vdot(left, left) > _ROUNDING * np.vdot(values, values) else 0 * left
+        left, is_known = less_seasonal_means(values, self._in_season(dates))
+        if self.has_date_effects:
+            totals = np.ones(len(left), left.dtype) @ left
+            if is_known is None:
+                left -= totals / len(left)
+            else:
+                left -= is_known * (totals / is_known.sum(axis=0).clip(1))
+        known = values if is_known is None else values[is_known]
+        return left if np.vdot(left, left) > _ROUNDING * np.vdot(known, known) else 0 * left
 
     def change_anomalies(self, changes: np.ndarray) -> np.ndarray:
         """Take anomalies of changes, in which a region's drift grows with the periods elapsed."""
@@ -142,6 +138,21 @@ class Timeline:
         for own, basis in zip(self.seasons, bases, strict=True):
             projection[np.ix_(own, own)] = basis @ np.linalg.pinv(basis)
         return projection
+
+
+def less_seasonal_means(
+    values: np.ndarray, in_season: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Centre `[region, date]` within each season of `in_season[date, season]`, with zero in gaps.
+
+    The mask of the known values comes second, or None if all are known.
+    """
+    is_known, in_season = np.isfinite(values), in_season.astype(values.dtype)
+    if is_known.all():
+        return values - (values @ in_season / in_season.sum(axis=0)) @ in_season.T, None
+    values = np.where(is_known, values, 0)
+    means = values @ in_season / (is_known @ in_season).clip(1)
+    return is_known * (values - means @ in_season.T), is_known
 
 
 def _lagged(by_date: np.ndarray, positions: np.ndarray, lags: range) -> np.ndarray:
