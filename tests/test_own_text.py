@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from html import unescape
+from itertools import batched
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -227,6 +228,7 @@ def test_a_drawing_cannot_show_a_file_that_it_links_to(paper, tmp_path):
 
 _VALUE = st.text("ab1 \\#*_`$<>@[]()~/\"'{}%&=+-.:;!|?^", min_size=1, max_size=12).map(str.strip)
 _ODD = ["- a", "= a", "1. a", "a -- b...", "// a", "/ a: b", "(a)", r"\input{a}", "<b>", "^^5c"]
+_ODD += [".a", "+ a", "1990. a", "-1", "a -? ~"]
 
 
 @settings(max_examples=2, deadline=None, derandomize=True, database=None)
@@ -234,7 +236,9 @@ _ODD = ["- a", "= a", "1. a", "a -- b...", "// a", "/ a: b", "(a)", r"\input{a}"
 def test_any_value_stays_text_in_every_format(tmp_path_factory, drawn):
     values = {f"v{i}": value for i, value in enumerate([*drawn, *_ODD])}
     doc = composed("\n\n".join("{{ V }}*{{ V }}*{{ V }}".replace("V", v) for v in values), **values)
-    doc.tables["tab:a"] = Table("", ["Name"], [[value] for value in values.values()], ["left"])
+    doc.tables["tab:a"] = Table(
+        "", [*"abcde"], [*map(list, batched(values.values(), 5, strict=True))], ["left"] * 5
+    )
     table = pandoc.node("Figure", pandoc.attributes("tab:a", "table"), [None, []], [])
     doc.compose({"more": [table]}, {})
     shown, tex = every_format(doc, tmp_path_factory.mktemp("values"))
@@ -243,7 +247,7 @@ def test_any_value_stays_text_in_every_format(tmp_path_factory, drawn):
     assert not any(pandoc.nodes(read_back, "Math"))
     for name, words_shown in (shown | {"tex": pandoc.plain_text(read_back)}).items():
         assert [value for value in values.values() if not says(words_shown, value * 3)] == [], name
-    assert all(says(words_shown, "".join(values.values())[:150]) for words_shown in shown.values())
+    assert [name for name in shown if not says(shown[name], "".join(values.values()))] == []
 
 
 def test_a_value_stays_text_in_a_formula():

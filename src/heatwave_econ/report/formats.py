@@ -34,7 +34,8 @@ _RENAMED = {
         strict=True,
     )
 }
-_SHORTHAND = re.compile(r"(-(?=[-?\d])|\.(?=\.))")  # Typst would make another sign of these.
+# Typst would read the last sign of these as a list, a heading, a field or another sign.
+_TYPST_MARKUP = re.compile(r"^\s*(?:[-+=/]|\d+\.(?!\d))|^\.(?=\w)|-(?=[-?\d])|\.(?=\.)")
 _FOLDERS = {"Figure": "figures", "Table": "tables", "equation": "equations"}
 
 
@@ -83,10 +84,11 @@ def as_typst(doc: Manuscript) -> str:
             case "Link", [[_, ["mention"], _], _, [address, pattern]] if pattern:
                 mention = pattern.format(f'#ref(label("{address[1:]}"), supplement: none);')
                 return node("RawInline", "typst", mention.replace("\u00a0", "~"))
-            case "Str", words if _SHORTHAND.search(words):
+            case "Str", words if _TYPST_MARKUP.search(words):
+                parts = _TYPST_MARKUP.sub(lambda m: f"{m[0][:-1]}\0{m[0][-1]}\0", words).split("\0")
                 return [
                     node("RawInline", "typst", f"\\{part}") if i % 2 else node("Str", part)
-                    for i, part in enumerate(_SHORTHAND.split(words))
+                    for i, part in enumerate(parts)
                 ]
             case "Math", [style, tex]:
                 return node("Math", style, _for_typst(tex))
