@@ -167,6 +167,7 @@ def test_all_of_markdown_is_in_every_format(paper, tmp_path):
         ("References.bib.txt", "", r"Rename it references\.bib"),
         ("contents.txt", "data\nmetod", "line 2: there is no section metod. Did you mean method"),
         ("contents.txt", "data\ndata.md", "line 2: there is a section data already"),
+        ("contents.txt", "# To do", "lists no section"),
         ("references.bib", "@article{a,\n title={b}\n year=1}", r"references\.bib, line 3"),
         ("abstract.md", "- A list", "only paragraphs"),
         ("data.md", "a\n{% if effect %}", "line 2: Unexpected end of template"),
@@ -243,6 +244,7 @@ def test_any_value_stays_text_in_every_format(tmp_path_factory, drawn):
     doc.compose({"more": [table]}, {})
     shown, tex = every_format(doc, tmp_path_factory.mktemp("values"))
     body = tex.partition(r"\maketitle")[2].replace(r"\/", "{}")
+    body = body.replace(r"\textbar", "|")  # Pandoc writes this command, but does not read it.
     (read_back,) = pandoc.read([("latex-smart", body.partition(r"\references")[0])])
     assert not any(pandoc.nodes(read_back, "Math"))
     for name, words_shown in (shown | {"tex": pandoc.plain_text(read_back)}).items():

@@ -93,6 +93,8 @@ def contents(
                 if not re.fullmatch(r"[\w-]+", part, re.ASCII):
                     raise InputError(f"rename {part}. Keep to a-z, digits, _ and -.")
             listed.append(part)
+    if not listed:
+        raise InputError(f"{files[CONTENTS]} lists no section. Add them, or delete it.")
     listed += ["references"] * ("references" not in listed)
     return [part for part in listed if part in usual or part not in possible]
 
