@@ -198,7 +198,9 @@ def test_unlike_outcomes_are_never_pooled_and_controls_get_a_sentence(tmp_path, 
     assert "Their outcomes differ" in text and "deaths per 100,000 in the death rate" in text
     assert "With total rain forced into the model, heatwaves still add something" in text
     labels = [axes.get_xlabel() for axes in results.record(SideBySide, "compare").plot().axes]
-    assert labels == ["Percent for one more heatwave", "Deaths per 100,000 for one more heatwave"]
+    assert labels == [
+        f"Effect of one more heatwave ({u})" for u in ("percent", "deaths per 100,000")
+    ]
 
 
 @pytest.fixture(scope="module")

@@ -211,7 +211,7 @@ class Results(Study):
     def headline_label(self) -> str:
         """Label the effect that the paper quotes, for an axis."""
         change = self.estimate.headline.words
-        return f"Effect on {self.outcome.name} ({self.effect_unit}) of {change}"
+        return f"Effect of {change} on {self.outcome.name} ({self.effect_unit})"
 
     @property
     def rows(self) -> str:

@@ -2,6 +2,7 @@
 
 from heatwave_econ.core.features import PAPER_FEATURE
 from heatwave_econ.report import labels, published, words
+from heatwave_econ.report.exhibits.data_tables import key_to_definitions
 from heatwave_econ.report.exhibits.table import (
     Cell,
     Column,
@@ -95,6 +96,7 @@ def every_definition(results: Results) -> Table | None:
         f"{results.feature(found.feature).unit}, with clustered standard errors (SE). The adjusted "
         "p-value is that of the sign-flip test, and allows for the whole specification search. "
         "The last column is the share of resamples in which Group LASSO selects the definition."
+        + key_to_definitions(results)
     )
     caption = "The published regression under each definition"
     return Table.of(caption, rows, columns, note, most=_MOST_DEFINITIONS)

@@ -5,12 +5,13 @@ import calendar
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.style import MAX_LABELS, label_rows, new_figure
 from heatwave_econ.report import words
+from heatwave_econ.report.exhibits.data_tables import key_to_definitions
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.results import Results
 
@@ -46,7 +47,7 @@ def hot_days(results: Results) -> Chart | None:
         axes.set(title=capital(QUANTITIES[variable].words))
         axes.set_xticks(rates.index, [calendar.month_abbr[month][0] for month in rates.index])
     row[0].set(ylabel="Share of days beyond the threshold", ylim=(0, None))
-    row[0].yaxis.set_major_formatter(PercentFormatter(1))
+    row[0].yaxis.set_major_formatter(FuncFormatter(lambda share, _: words.level(share)))
     key = [
         Line2D(
             [], [], c=colour, label=f"{'Below' if is_cold else 'Above'} the {words.ordinal(rank)}"
@@ -72,7 +73,7 @@ def correlations(results: Results) -> Chart | None:
     axes = figure.subplots()
     image = axes.imshow(table, "PRGn", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
     groups = [results.feature(name).group.label for name in table]
-    label_rows(axes, [f"{label}  {i:>2}" for i, label in enumerate(groups, start=1)])
+    label_rows(axes, [f"{label} ({i})" for i, label in enumerate(groups, start=1)])
     every = -(-len(table) // (MAX_LABELS // 3))
     axes.set_xticks(range(0, len(table), every), map(str, range(1, len(table) + 1, every)))
     axes.tick_params(labelsize=7 if len(table) <= 36 else 4.5)
@@ -80,6 +81,5 @@ def correlations(results: Results) -> Chart | None:
     figure.colorbar(image, label="Correlation", shrink=0.6)
     measure = results.feature(table.columns[0]).measure_words
     form = results.weather_form
-    return Chart(
-        figure, f"Correlations between definitions of “{measure}”, in {form} net of fixed effects."
-    )
+    caption = f"Correlations between definitions of “{measure}”, in {form} net of fixed effects."
+    return Chart(figure, caption + key_to_definitions(results))

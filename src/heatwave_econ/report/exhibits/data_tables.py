@@ -4,6 +4,7 @@ import pandas as pd
 
 from heatwave_econ.core.features import PAPER_FEATURE, Feature
 from heatwave_econ.core.model import Transform
+from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels, words
@@ -44,9 +45,20 @@ def definitions(results: Results) -> Table | None:
     )
     note = ""
     if (n := len({feature.group.name for feature in spells})) > 1:
-        note = f"The choices above the measures give {n} definitions."
+        note = f"The choices above the measures give {n} definitions.{key_to_definitions(results)}"
     caption = "Definitions of the weather measures"
     return Table.of(caption, data, {"choice": ("Component", str), "values": ("Values", str)}, note)
+
+
+def key_to_definitions(results: Results) -> str:
+    """Say how to read labels like “Day, 95th, 15-day window”, in a sentence after a space."""
+    groups = results.candidates.groups.values()
+    choices = dict.fromkeys(_CHOICES.get(key, key).lower() for g in groups for key in g.choices)
+    if not choices:
+        return ""
+    variables = {g.choices["variable"].label.lower(): g.variable for g in groups if g.choices}
+    meant = [f"“{said}” is the daily {QUANTITIES[name].words}" for said, name in variables.items()]
+    return f" A definition is labelled by its {words.listed(choices)}; {words.listed(meant)}."
 
 
 def heat(results: Results) -> Table:

@@ -18,6 +18,7 @@ from heatwave_econ.plots.intervals import (
 from heatwave_econ.plots.response import Response, dynamic_plot, responses_plot
 from heatwave_econ.plots.style import MAX_LABELS, PUBLISHED, VERDICT, new_figure
 from heatwave_econ.report import labels, words
+from heatwave_econ.report.exhibits.data_tables import key_to_definitions
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.exhibits.estimate_tables import reference_in_words
 from heatwave_econ.report.results import Results
@@ -32,9 +33,9 @@ def response_curves(results: Results) -> Chart | None:
     if (curve := results.curve) is None:
         return None
     if curve.per_day:
-        what = f"one day at each value, in place of one {reference_in_words(curve)}"
+        what = f"one day at each {curve.variable}, in place of one {reference_in_words(curve)}"
     else:
-        what = f"a {time} at each value, against one {reference_in_words(curve)}"
+        what = f"a {time} at each {curve.variable}, against one {reference_in_words(curve)}"
     caption = f"The effect on {results.outcome.name}, in the same {time}, of {what}"
     caption += f", at the mean {words.listed(found.exposures)}." if found.exposures else "."
     if found.by:
@@ -199,6 +200,7 @@ def every_definition(results: Results) -> Chart | None:
     )
     if is_marked:
         caption += " Bold type marks the sign-flip test’s confidence set of definitions."
+    caption += key_to_definitions(results)
     return Chart(figure, caption + (ARROW if is_cut(rows) else ""))
 
 

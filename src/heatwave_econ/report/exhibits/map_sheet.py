@@ -19,7 +19,7 @@ from heatwave_econ.report.atlas import OUTSIDE, Atlas
 from heatwave_econ.report.scales import Legend, fitting_scale
 
 _MAX_SHEET_INCHES = 3.6
-"""Two sheets and their captions then share a page."""
+"""Two sheets with one key each then share a page, with their captions."""
 _MAX_MAP_INCHES, _GAP_INCHES, _LINE_INCHES, _KEY_INCHES = 2.8, 0.06, 0.13, 0.6
 _LETTERS_AN_INCH = 19
 _CELL_PIXELS = 2
@@ -46,9 +46,9 @@ class _Grid(NamedTuple):
         rows, width = -(-len(titles) // columns), WIDTH_INCHES / columns - _GAP_INCHES
         wrapped = [_wrapped(title, width, 3) for title in titles]
         above = _GAP_INCHES + _LINE_INCHES * max(len(title.splitlines()) for title in wrapped)
-        bare = cls(rows, columns, wrapped, above, _KEY_INCHES if own_scales else _GAP_INCHES, 0)
-        room = (_MAX_SHEET_INCHES - bare.height) / rows
-        return bare._replace(map_height=min(width * aspect, room, _MAX_MAP_INCHES))
+        below = _KEY_INCHES if own_scales else _GAP_INCHES
+        room = (_MAX_SHEET_INCHES - _KEY_INCHES) / rows - above
+        return cls(rows, columns, wrapped, above, below, min(width * aspect, room, _MAX_MAP_INCHES))
 
     @property
     def height(self) -> float:

@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.plots.style import DARK, GREY, PUBLISHED, label_rows, new_figure
 from heatwave_econ.report import labels
+from heatwave_econ.report.exhibits.data_tables import key_to_definitions
 from heatwave_econ.report.exhibits.drawing import Chart
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.results.assessment import BY_YEAR
@@ -68,7 +69,8 @@ def stability(results: Results) -> Chart | None:
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(loc="outside lower center", ncols=2)
     within = ", and each choice within a definition," if varied else ""
-    return Chart(figure, f"How often Group LASSO selects each {noun}{within} in resamples.")
+    caption = f"How often Group LASSO selects each {noun}{within} in resamples."
+    return Chart(figure, caption + key_to_definitions(results))
 
 
 def placebo(results: Results) -> Chart | None:

@@ -19,7 +19,7 @@ from heatwave_econ.report.by_year import (
     over_the_year,
 )
 from heatwave_econ.report.exhibits.drawing import Chart
-from heatwave_econ.report.exhibits.map_sheet import MapSheet, colour_scale, lettered, nearest_cells
+from heatwave_econ.report.exhibits.map_sheet import MapSheet, colour_scale, nearest_cells
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.scales import (
     WATER,
@@ -94,19 +94,16 @@ def indices(results: Results) -> Chart | None:
     ]
     features = [feature for _, feature in sorted(ranked, key=lambda pair: pair[0])]
     values = _in_map_year(results, features)
-    varied = [feature for feature in features if values[feature.name].nunique() > 1]
+    # A polynomial and a spline start with the same sum, which is mapped once.
+    distinct = {f.measure_words: f for f in features if values[f.name].nunique() > 1}
+    varied = list(distinct.values())
     shown = sorted(varied[:_MAX_INDEX_MAPS], key=lambda f: catalogue.names.index(f.name))
     if not shown:
         return None
-    titles = lettered([feature.group.label for feature in shown])
-    sheet = MapSheet(atlas_of(results), titles, own_scales=True)
+    sheet = MapSheet(atlas_of(results), ["" for _ in shown], own_scales=True)
     for axes, feature in zip(sheet.axes, shown, strict=True):
         sheet.scaled([axes], [values[feature.name]], feature_legend(feature))
-    subject = (
-        ("Indices of weather" if results.has_days else "The weather")
-        if len(shown) > 1
-        else capital(shown[0].measure_words)
-    )
+    subject = "Measures of the weather" if len(shown) > 1 else capital(shown[0].measure_words)
     when = f"{results.map_year}{_over_the_year(results, shown)}"
     return Chart(sheet.figure, f"{subject} in {when}.{sheet.marks()}")
 
@@ -166,7 +163,7 @@ def _spell_maps(results: Results, min_days: int) -> Chart | None:
     varies["percentile"] = True  # This gives every map a title.
     titles = [
         ", ".join(
-            f"{made.label} percentile" if key == "percentile" else made.label
+            f"{made.label} {key}" if key in ("percentile", "baseline") else made.label
             for key, made in c.items()
             if varies.get(key, True)
         )

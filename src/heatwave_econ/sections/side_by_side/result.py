@@ -9,7 +9,6 @@ from heatwave_econ.core.features import Feature
 from heatwave_econ.core.outcome import Outcome
 from heatwave_econ.core.records import Interval, Number, Record
 from heatwave_econ.core.regions import Naming
-from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.time import Time
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.restated import Restated
@@ -83,9 +82,8 @@ class SideBySide(Record):
         names: dict[tuple[str, str], list[str]] = {}
         for name, run in self.runs.items():
             if run.estimate:
-                unit = f"{run.effect_unit} for {run.estimate.headline.words}"
-                if run.time is not Time.YEAR:
-                    unit += f", in the same {run.time}"
+                when = "" if run.time is Time.YEAR else f" in the same {run.time}"
+                unit = f"Effect{when} of {run.estimate.headline.words} ({run.effect_unit})"
                 names.setdefault((run.outcome.name, unit), []).append(name)
         return names
 
@@ -101,7 +99,7 @@ class SideBySide(Record):
         is_mixed = len({outcome for outcome, _ in self.alike}) > 1
         return interval_plot(
             [
-                Rows([*map(row, names)], capital(unit), outcome if is_mixed else "")
+                Rows([*map(row, names)], unit, outcome if is_mixed else "")
                 for (outcome, unit), names in self.alike.items()
             ]
         )
