@@ -1,11 +1,15 @@
 """The paper's maps fit what is studied, and their captions say what is on them."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib import colormaps
+from matplotlib.colors import to_rgba
 from support.mapped_study import RICE, YEARS, feature, squares, study
 
 from heatwave_econ.core.features import Choice
@@ -14,8 +18,8 @@ from heatwave_econ.core.regions import Regions
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.report.atlas import OUTSIDE, Atlas, atlas_of
 from heatwave_econ.report.exhibits import study_maps
-from heatwave_econ.report.exhibits.map_sheet import nearest_cells
-from heatwave_econ.report.scales import HEAT, fitting_scale
+from heatwave_econ.report.exhibits.map_sheet import MapSheet, nearest_cells
+from heatwave_econ.report.scales import HEAT, RAMPS, feature_legend, fitting_scale
 
 RAIN = feature("wet", "", "total rain", "mm of total rain", variable="rain")
 VALUES = np.random.default_rng(0).uniform(1, 9, (2, 24, len(YEARS)))
@@ -154,3 +158,32 @@ def test_a_heavy_tail_leaves_the_middle_some_colour():
 
 def test_a_rare_event_still_has_a_scale():
     assert fitting_scale([0] * 5000 + [3], HEAT)[1:] == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "span", "is_red"),
+    [
+        ("degree_days", (18, np.inf), True),
+        ("heatwave", None, True),
+        ("degree_days", (-np.inf, 18), False),
+        ("bins", (0, 5), False),
+        ("days_below", None, False),
+        ("cold_spell", None, False),
+        ("own", None, False),
+    ],
+)
+def test_only_heat_is_mapped_in_red(kind, span, is_red):
+    measure = RAIN.changed(span=span, group=RAIN.group.changed(kind=kind, variable="tmean"))
+    colours = feature_legend(measure).colours
+    for darkest in (colormaps[colours](1.0), to_rgba(RAMPS[colours][-1])):
+        assert (darkest[0] > darkest[2]) == is_red
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(2, 12), (5, 5), (12, 2)])
+@pytest.mark.parametrize("n_maps", [1, 2, 8])
+def test_a_sheet_of_any_shape_takes_at_most_half_a_page(columns, rows, n_maps):
+    regions = squares(columns=columns, rows=rows)
+    sheet = MapSheet(Atlas(regions, regions.ids), ["95th percentile, 15-day window"] * n_maps)
+    assert sheet.figure.get_figheight() < 4
+    for first, second in combinations(sheet.places, 2):
+        assert not first.padded(-0.01).overlaps(second)

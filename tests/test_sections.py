@@ -21,6 +21,7 @@ from support.project import (
     share_compiled_kernels,
     write_small_inputs,
 )
+from support.tables import assert_csvs_are_tables
 
 from heatwave_econ.report import words
 from heatwave_econ.sections.methods.selectors import SELECTORS
@@ -120,6 +121,13 @@ def test_sections_share_the_weather_and_hold_every_run(full):
     assert sum(run["main_feature"]["coefficient"] for run in runs) == pytest.approx(0, abs=0.02)
     assert list(full.json("methods.json")["picks"]) == list(SELECTORS)
     assert len(methods) == 2 + len(SELECTORS)
+
+
+def test_every_csv_has_its_tables_numbers_and_words(full):
+    folder = full.path("tables").parent
+    checked = assert_csvs_are_tables(folder)
+    assert checked == {f"tables/{path.stem}" for path in folder.glob("tables/*.csv")}
+    assert {f"tables/{name}" for name in TARGETS} <= checked
 
 
 def test_a_channel_that_moves_twice_as_much_as_income_has_half_the_effect(full):

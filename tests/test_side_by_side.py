@@ -1,5 +1,6 @@
 """Robustness rows estimate the main run's effect, and compared datasets their own."""
 
+import pandas as pd
 import pytest
 from support.adapting import crop
 from support.written_study import written_study
@@ -98,3 +99,6 @@ def test_the_text_counts_only_the_variants_that_move_the_estimate(tmp_path):
         "A high exposure is where farm share is 0.900",
     ):
         assert phrase in text
+    effects = pd.read_csv(tmp_path / "tables/robustness.csv").set_index("Variant")["Effect"]
+    assert "Idle" not in effects and effects.dropna().is_unique
+    assert effects.index[-1] == "Half-panel jackknife" and effects.isna().iloc[-1]

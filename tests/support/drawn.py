@@ -5,6 +5,7 @@ from unittest import mock
 from heatwave_econ.core.declarations import declared_files
 from heatwave_econ.report.exhibits import drawing
 from heatwave_econ.sections.registry import EXHIBIT_GROUPS
+from support.tables import assert_csvs_are_tables
 
 
 def _touch(chart, results, *paths):
@@ -14,10 +15,11 @@ def _touch(chart, results, *paths):
 
 
 def drawn(results, folder, *sections):
-    """Draw the maps, the charts and these sections' exhibits under `folder`."""
+    """Draw the maps, the charts and these sections' exhibits under `folder`, and check each CSV."""
     for group in ("maps", "charts", *sections):
         drawing.draw_exhibits(EXHIBIT_GROUPS[group], results, folder, group)
         assert all((folder / file).exists() for file in declared_files(EXHIBIT_GROUPS[group]))
+    assert_csvs_are_tables(folder)
     return results
 
 

@@ -22,7 +22,7 @@ _MAX_SHEET_INCHES = 3.6
 """Two sheets with one key each then share a page, with their captions."""
 _MAX_MAP_INCHES, _GAP_INCHES, _LINE_INCHES, _KEY_INCHES = 2.8, 0.06, 0.13, 0.6
 _LETTERS_AN_INCH = 19
-_CELL_PIXELS = 2
+_CELL_PIXELS = 4
 """A grid is sampled at every so many of the atlas's pixels."""
 _MAX_OUTLINED = 400
 """More regions than this would be lost under their own outlines."""
@@ -79,13 +79,14 @@ class MapSheet:
         # A grid with an empty place must show its maps much larger to be chosen.
         grid = max(grids, key=lambda g: g.map_height * len(titles) / (g.rows * g.columns))
         self.atlas, self.figure = atlas, new_figure(grid.height, lays_out=False)
-        self._boxes = {}
-        for place, title in enumerate(grid.titles):
-            axes = self._add_axes(grid.box(place))
-            axes.set_title(title, pad=3, size=8, linespacing=LEADING)
-            axes.set_axis_off()
-            self._boxes[axes] = grid.box(place)
-        self.axes = list(self._boxes)
+        # One set of axes, in inches, holds every map, since each further set is slow to make.
+        self._page = self._add_axes(Bbox.from_bounds(0, 0, WIDTH_INCHES, grid.height))
+        self._page.set(xlim=(0, WIDTH_INCHES), ylim=(0, grid.height), autoscale_on=False)
+        self._page.set_axis_off()
+        self.places = [grid.box(place) for place in range(len(titles))]
+        for place, title in zip(self.places, grid.titles, strict=True):
+            above = place.intervalx.mean(), place.y1 + _GAP_INCHES / 2
+            self._page.text(*above, title, ha="center", va="bottom", size=8, linespacing=LEADING)
         height = grid.map_height * PIXELS_AN_INCH
         self._shown_size = max(round(height / aspect), 1), max(round(height), 1)
         # Two of the atlas's pixels to one that is shown are enough to smooth the edges.
@@ -95,20 +96,20 @@ class MapSheet:
             self._borders.insert(0, (atlas.borders(self._every, of_parents=False), _HATCH))
         self._has_gaps = self._is_clipped = False
 
-    def regions(self, axes: Axes, values: pd.Series, colours: ScalarMappable) -> None:
+    def regions(self, place: Bbox, values: pd.Series, colours: ScalarMappable) -> None:
         """`values` go by id."""
         shown = values.reindex(self.atlas.regions.ids).to_numpy(float)
-        self._paint(axes, shown, self.atlas.pixels, colours)
+        self._paint(place, shown, self.atlas.pixels, colours)
 
     def cells(
-        self, axes: Axes, values: np.ndarray, cell_at: np.ndarray, colours: ScalarMappable
+        self, place: Bbox, values: np.ndarray, cell_at: np.ndarray, colours: ScalarMappable
     ) -> None:
         """`cell_at` is from `nearest_cells`."""
-        self._paint(axes, np.append(values, np.nan), cell_at, colours)
+        self._paint(place, np.append(values, np.nan), cell_at, colours)
 
-    def key(self, colours: ScalarMappable, label: str, axes: list[Axes], **options: Any) -> Axes:
+    def key(self, colours: ScalarMappable, label: str, places: list[Bbox], **options: Any) -> Axes:
         """Draw a scale under these maps, and give its axes."""
-        maps = Bbox.union([self._boxes[one] for one in axes])
+        maps = Bbox.union(places)
         width = min(0.75 * maps.width, 3)
         bar = self._add_axes(
             Bbox.from_bounds(maps.x0 + (maps.width - width) / 2, maps.y0 - 0.13, width, 0.08)
@@ -124,17 +125,17 @@ class MapSheet:
         bar.set_xlabel(_wrapped(label, maps.width, 2), size=8, labelpad=2, linespacing=LEADING)
         return bar
 
-    def scaled(self, axes: list[Axes], layers: Sequence[pd.Series], legend: Legend) -> None:
+    def scaled(self, places: list[Bbox], layers: Sequence[pd.Series], legend: Legend) -> None:
         """Draw maps that share a scale, and its key."""
         shown = np.concatenate([values.reindex(self.atlas.regions.ids) for values in layers])
         scale = fitting_scale(shown, legend.colours)
         colours = colour_scale(scale.colours, scale.low, scale.high)
-        for one, values in zip(axes, layers, strict=True):
+        for one, values in zip(places, layers, strict=True):
             self.regions(one, values, colours)
         below, above = (shown < scale.low).any(), (shown > scale.high).any()
         self._is_clipped |= bool(below or above)
         extend = ("neither", "min", "max", "both")[int(below) + 2 * int(above)]
-        self.key(colours, legend.label, axes, extend=extend)
+        self.key(colours, legend.label, places, extend=extend)
 
     def marks(self, gaps: str = "have no value") -> str:
         """Explain the hatching and a clipped scale, for the end of the caption."""
@@ -147,7 +148,7 @@ class MapSheet:
         return self.figure.add_axes(inches.transformed(to_figure).bounds)
 
     def _paint(
-        self, axes: Axes, values: np.ndarray, value_at: np.ndarray, colours: ScalarMappable
+        self, place: Bbox, values: np.ndarray, value_at: np.ndarray, colours: ScalarMappable
     ) -> None:
         palette = colours.to_rgba(values, bytes=True).view(np.uint32).ravel()
         value_at = value_at[:: self._every, :: self._every]
@@ -163,7 +164,10 @@ class MapSheet:
         picture = Image.frombuffer("RGBX", image.shape[::-1], image, "raw", "RGBX", 0, 1)
         # Scale it here to about the size that it is shown at, which costs Matplotlib far more.
         small = picture.resize(self._shown_size, Image.Resampling.BOX).convert("RGB")
-        axes.imshow(np.asarray(small), interpolation="none")
+        half = place.height * self.atlas.width / self.atlas.height / 2
+        middle = place.intervalx.mean()
+        extent = middle - half, middle + half, place.y0, place.y1
+        self._page.imshow(np.asarray(small), interpolation="none", extent=extent, aspect="auto")
 
 
 def _wrapped(text: str, inches: float, lines: int) -> str:

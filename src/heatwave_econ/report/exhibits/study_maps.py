@@ -54,14 +54,14 @@ def weather_day(results: Results) -> Chart | None:
     sheet = MapSheet(atlas, titles, own_scales=True)
     ramp = "RdYlBu_r" if variable.unit == "°C" else WATER
     colours = colour_scale(ramp, low, max(high, low + 1))
-    sheet.cells(sheet.axes[0], values, value_at, colours)
-    sheet.key(colours, variable.unit, sheet.axes[:1])
+    sheet.cells(sheet.places[0], values, value_at, colours)
+    sheet.key(colours, variable.unit, sheet.places[:1])
     caption = f"{quantity} on {about.day.day} {about.day:%B %Y}"
     if is_divided:
         colours = colour_scale(ListedColormap([SHADE, HOT]), -0.5, 1.5)
         is_hot = np.where(np.isnan(values), np.nan, values > hot)
-        sheet.cells(sheet.axes[1], is_hot, value_at, colours)
-        sheet.key(colours, "", sheet.axes[1:]).set_xticks([0, 1], ["Not above", "Above"])
+        sheet.cells(sheet.places[1], is_hot, value_at, colours)
+        sheet.key(colours, "", sheet.places[1:]).set_xticks([0, 1], ["Not above", "Above"])
         caption += f", and where it exceeded {hot:g} °C"
     return Chart(sheet.figure, f"{caption}.{sheet.marks()}")
 
@@ -101,8 +101,8 @@ def indices(results: Results) -> Chart | None:
     if not shown:
         return None
     sheet = MapSheet(atlas_of(results), ["" for _ in shown], own_scales=True)
-    for axes, feature in zip(sheet.axes, shown, strict=True):
-        sheet.scaled([axes], [values[feature.name]], feature_legend(feature))
+    for place, feature in zip(sheet.places, shown, strict=True):
+        sheet.scaled([place], [values[feature.name]], feature_legend(feature))
     subject = "Measures of the weather" if len(shown) > 1 else capital(shown[0].measure_words)
     when = f"{results.map_year}{_over_the_year(results, shown)}"
     return Chart(sheet.figure, f"{subject} in {when}.{sheet.marks()}")
@@ -127,7 +127,7 @@ def growth(results: Results) -> Chart | None:
         layers.append(values[year].mask(trimmed))
         titles = ["(a) Before trimming", "(b) After trimming"]
     sheet = MapSheet(atlas, titles)
-    sheet.scaled(sheet.axes, layers, legend)
+    sheet.scaled(sheet.places, layers, legend)
     subject = results.outcome.name if column == "level" else results.modelled
     caption = f"{capital(subject)} in {year}{over_the_year(time)}"
     if is_trimmed:
@@ -172,7 +172,7 @@ def _spell_maps(results: Results, min_days: int) -> Chart | None:
     shared = ", ".join(c.label for key, c in choices[0].items() if not varies[key])
     sheet = MapSheet(atlas_of(results), [capital(title) for title in titles])
     label = capital(first.measure_words)
-    sheet.scaled(sheet.axes, [values[name] for name in values], feature_legend(first))
+    sheet.scaled(sheet.places, [values[name] for name in values], feature_legend(first))
     under = (
         f"{len(features)} definitions ({shared.lower()})"
         if len(features) > 1

@@ -66,7 +66,7 @@ def channel_map_figure(results: Results) -> Chart | None:
     sheet = MapSheet(atlas_of(results), [LEARNERS[name] for name in variation.learners])
     label = f"Effect of {one_more(found)} on {results.outcome.name}"
     sheet.scaled(
-        sheet.axes,
+        sheet.places,
         [pd.Series(learnt.effects) for learnt in variation.learners.values()],
         Legend(f"{label} ({results.effect_unit})", GAIN_OR_LOSS),
     )

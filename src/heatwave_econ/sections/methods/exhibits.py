@@ -188,13 +188,13 @@ def who_is_hurt_figure(results: Results) -> Chart | None:
     sheet, parts = MapSheet(atlas_of(results), lettered(titles), own_scales=True), []
     if has_effects:
         legend = Legend(results.effect_label(found.feature), GAIN_OR_LOSS)
-        sheet.scaled(sheet.axes[:1], [effects], legend)
+        sheet.scaled(sheet.places[:1], [effects], legend)
         parts.append(f"each {naming.unit}’s effect as the causal forest estimates it")
     if has_climates:
         colours = colour_scale(colormaps["viridis"].resampled(n_climates), 0.5, n_climates + 0.5)
-        sheet.regions(sheet.axes[-1], pd.Series(found.regions.of_county), colours)
+        sheet.regions(sheet.places[-1], pd.Series(found.regions.of_county), colours)
         numbers = range(1, n_climates + 1)
-        sheet.key(colours, "Climate, coolest to warmest", sheet.axes[-1:], ticks=numbers)
+        sheet.key(colours, "Climate, coolest to warmest", sheet.places[-1:], ticks=numbers)
         parts.append(f"{naming.units} grouped by their mean temperature in each month")
     caption = capital(", and ".join(parts)) + "."
     if has_effects and not words.rejects(found.forest.p, results.level):

@@ -132,21 +132,21 @@ def warming_figure(results: Results) -> Chart | None:
     name = results.outcome.name
     if not is_bounded:
         sheet = MapSheet(atlas, labels)
-        sheet.scaled(sheet.axes, shifts, of_feature)
+        sheet.scaled(sheet.places, shifts, of_feature)
         caption = "The change in the weather"
     elif not outlook.significant:
         sheet = MapSheet(atlas, [f"{end} bound: {main.label}" for end in ("Lower", "Upper")])
-        sheet.scaled(sheet.axes, [of[main.name]["low"], of[main.name]["high"]], of_outcome)
+        sheet.scaled(sheet.places, [of[main.name]["low"], of[main.name]["high"]], of_outcome)
         caption = f"The bounds on the change in {name}"
     elif has_weather:
         sheet = MapSheet(atlas, labels * 2, own_scales=True, columns=max(len(labels), 2))
-        sheet.scaled(sheet.axes[: len(labels)], shifts, of_feature)
-        sheet.scaled(sheet.axes[len(labels) :], changes, of_outcome)
+        sheet.scaled(sheet.places[: len(labels)], shifts, of_feature)
+        sheet.scaled(sheet.places[len(labels) :], changes, of_outcome)
         first, second = ("top", "bottom") if len(labels) > 1 else ("left", "right")
         caption = f"The change in the weather ({first}) and in {name} ({second})"
     else:
         sheet = MapSheet(atlas, labels)
-        sheet.scaled(sheet.axes, changes, of_outcome)
+        sheet.scaled(sheet.places, changes, of_outcome)
         caption = f"The change in {name}"
     caption += f" under warming, in an average {results.time}"
     if main.is_ensemble:

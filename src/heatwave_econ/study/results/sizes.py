@@ -1,15 +1,19 @@
 """A size is a combination of the estimate's terms, with its interval."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from types import ModuleType
+from typing import Annotated
 
 from pydantic import BeforeValidator
-from scipy.special import stdtr, stdtrit
 
 from heatwave_econ.core.records import Interval, Number, Record
 
-if TYPE_CHECKING:
-    pass
+
+def _special() -> ModuleType:
+    """Import SciPy's functions on first use, since a job that only reads results needs none."""
+    from scipy import special
+
+    return special
 
 
 class Size(Record):
@@ -53,11 +57,11 @@ class Critical(Record):
         """Return the number of standard errors that an interval reaches to each side."""
         if self.degrees_of_freedom < 1 or not self.tail:
             return math.inf
-        return float(-stdtrit(self.degrees_of_freedom, self.tail / 2))
+        return float(-_special().stdtrit(self.degrees_of_freedom, self.tail / 2))
 
     def reaching(self, value: float) -> Critical:
         """Count the search as so many tests that an interval reaches at least `value` errors."""
-        tail = min(2 * float(stdtr(max(self.degrees_of_freedom, 1), -value)), self.level)
+        tail = min(2 * float(_special().stdtr(max(self.degrees_of_freedom, 1), -value)), self.level)
         return self.changed(tests=math.log1p(-self.level) / math.log1p(-tail) if tail else math.inf)
 
     def adjusted(self, p: float) -> float:
@@ -73,7 +77,7 @@ class Critical(Record):
             estimate=estimate,
             std_error=std_error,
             interval=(estimate - reach, estimate + reach),
-            p=self.adjusted(2 * stdtr(self.degrees_of_freedom, -t)),
+            p=self.adjusted(2 * _special().stdtr(self.degrees_of_freedom, -t)),
         )
 
 
