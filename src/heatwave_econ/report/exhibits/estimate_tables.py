@@ -35,7 +35,7 @@ def coefficients(results: Results) -> Table:
         foot.insert(0, row(f"Effect of {headline.words}{mean}", headline))
     kind = "Poisson regression" if found.model.family == "poisson" else "regression"
     return Table.of(
-        f"Main {kind} of {results.modelled} on the weather",
+        f"Main estimate: a {kind} of {results.modelled} on the weather",
         map(row, names, found.terms.values(), strict=True),
         columns,
         _note_on_coefficients(results),
