@@ -15,7 +15,7 @@ EXPOSED = {"model": {"exposures": ["farm_share"]}, "panel": {"trim_percentiles":
     [
         ((-1, 0), ["raises", "on average over counties", "is low (−0.900)"]),
         ((-1, 0.5), ["raises", "on average over counties", "it is high (0.350) it is −1."]),
-        ((-1, 1), ["holds zero", "low (−0.800) the estimate is 3.", "high (0.800) it is −3."]),
+        ((-1, 1), ["even the sign", "low (−0.800) the estimate is 3.", "high (0.800) it is −3."]),
     ],
 )
 def test_the_answer_states_the_effect_where_it_says(tmp_path, ends, said):

@@ -50,8 +50,9 @@ CURVES = {
     "bins": {"kind": "bins", "variable": "tmean", "edges": [10, 20, 30]},
     "spline": {"kind": "spline", "knots": [0, 10, 20]},
 }
-FOREIGN = r"\b(count(y|ies)|states?|per capita|dollars?|percentage points|Departures)\b"
-SEARCH = r"Sparse Group|\bwinner|search over \d|resamples|Which heatwave"
+FOREIGN = r"\b(count(y|ies)|states?|per capita|dollars?|percentage points(?! of)|Departures)\b"
+SEARCH = r"search over \d|Which heatwave"
+PUBLISHED = r"LASSO|[Pp]ublished"
 
 
 @pytest.fixture
@@ -103,12 +104,13 @@ def prose_of(results, folder, *more):
             },
             {**DEATHS, "effect": 0},
             [
-                "no evidence of an effect of cold on the death rate",
+                "no evidence that cold affects the death rate",
+                "does not show that there is no effect",
                 "only the bounds",
-                "rule out effects below",
-                "we name no persistence",
+                "rule out effects outside that interval",
+                "no conclusion about its persistence",
             ],
-            FOREIGN + r"|\bpercent\b|holds up|hottest|heatwaves",
+            rf"{FOREIGN}|{PUBLISHED}|\bpercent\b|test rejects|hottest|heatwaves",
             id="cold spells, levels and no effect",
         ),
         pytest.param(
@@ -120,11 +122,12 @@ def prose_of(results, folder, *more):
             {**RICE, "planted": 1},
             [
                 "Does heat affect rice yield?",
-                "named in advance: degree days over 29 °C",
-                "degree days from 10 to 29 °C and total rain (with its square)",
+                "One more degree day over 29 °C lowers rice yield",
+                "One more degree day from 10 to 29 °C ",
+                "are total rain (with its square); those of the weather have the same lags",
                 "The regression controls for total rain (with its square).",
             ],
-            f"{FOREIGN}|{SEARCH}|heatwaves|drought",
+            f"{FOREIGN}|{SEARCH}|{PUBLISHED}|heatwaves|drought",
             id="one named index, with controls",
         ),
         pytest.param(
@@ -133,8 +136,8 @@ def prose_of(results, folder, *more):
             [
                 "on average over counties",
                 "Where farm share is low (0.100)",
-                "in proportion to farm share",
-                "The estimate rests on 408 county-years in 24 counties, from 2003 to 2019.",
+                "an exposure: a fixed characteristic of a county",
+                "The main regression uses 408 county-years in 24 counties, from 2003 to 2019.",
                 "6 ways to measure",
                 "−0.126",
             ],
@@ -146,26 +149,26 @@ def prose_of(results, folder, *more):
             {**RICE, "planted": 6},
             [
                 "Does temperature affect rice yield?",
-                "one form named in advance",
+                "modelling the weather by bins of daily mean temperature",
                 "Each bin is against days from 10 to 20 °C",
                 "A statistic tests all the terms together",
                 "Joint test, p",
             ],
-            FOREIGN + "|heatwaves|would find it 80%|leading feature|search over",
+            f"{FOREIGN}|{SEARCH}|{PUBLISHED}|heatwaves|80% power|selected measure",
             id="a response of bins",
         ),
         pytest.param(
             {"heatwaves": None, "indices": CURVES, "model": {"response": "spline"}},
             {**RICE, "planted": 7},
             ["knots are at 0, 10 and 20 °C", "One day with mean temperature of", "in place of"],
-            FOREIGN + "|ne more unit|against none",
+            f"{FOREIGN}|{PUBLISHED}|ne more unit|against none",
             id="a spline",
         ),
         pytest.param(
             {"years": {"first": 2015, "last": 2019}, "panel": {"transform": "change", "lags": 0}},
             DEATHS,
-            ["cannot say whether heat affects", "has no bounds"],
-            FOREIGN + "|How much|holds up|no evidence of an effect of",
+            ["cannot say whether heat affects", "put no bounds"],
+            FOREIGN + "|Magnitudes|test rejects|no evidence that",
             id="too few years",
         ),
     ],
@@ -195,8 +198,8 @@ def test_unlike_outcomes_are_never_pooled_and_controls_get_a_sentence(tmp_path, 
             SideBySide(runs={name: briefs[name] for name in names}, skipped={}), results.paths[stem]
         )
     text = prose_of(results, tmp_path, "compare", "robustness")
-    assert "Their outcomes differ" in text and "deaths per 100,000 in the death rate" in text
-    assert "With total rain forced into the model, heatwaves still add something" in text
+    assert "Their outcomes differ" in text and "changes the death rate by" in text
+    assert "Controlling for total rain, the test still rejects" in text
     labels = [axes.get_xlabel() for axes in results.record(SideBySide, "compare").plot().axes]
     assert labels == [
         f"Effect of one more heatwave ({u})" for u in ("percent", "deaths per 100,000")
@@ -218,12 +221,11 @@ def written(tmp_path_factory):
     return results, panel, folder, write_paper(drawn(results, folder), folder, {own.name: own})
 
 
-def test_the_answer_and_its_figure_come_by_page_three(written):
+def test_the_answer_is_on_the_first_page(written):
     results, _, folder, doc = written
     pages, found = pdf_pages(folder / "paper.pdf"), results.estimate.headline
     size = re.search(r"same year by ([\d.]+) percent", pages[0])[1]
     assert float(size) == pytest.approx(-found.estimate, abs=0.005) == pytest.approx(2, abs=0.1)
-    assert says(" ".join(pages[:3]), "Figure 1. The answer.")
     assert all(says(page, words.SYNTHETIC) for page in pages)
     text = " ".join(pages)
     for name, caption in exhibits_of(doc).values():  # Typst's own numbers are those of the report.
@@ -400,20 +402,20 @@ def restated(results, folder, *, rejects, interval):
         (
             True,
             (-0.75, 0.25),
-            ["holds zero: for one more heatwave, it runs from −0.750 to 0.250", "lies inside"],
-            "effect is persistent:|lowers|holds up|A usual year then changes|What the effect",
+            ["the estimate is −0.250 percent (95% confidence interval −0.750 to 0.250)", "inside"],
+            "is persistent:|lowers|an average year change|What the effect",
         ),
         (
             True,
             (-0.75, -0.25),
-            ["by 0.500 percent (95% interval 0.250 to 0.750)", "is persistent:", "lies outside"],
-            "effect holds zero|only the bounds",
+            ["by 0.500 percent (95% confidence interval 0.250 to 0.750)", "persistent:", "outside"],
+            "even the sign|only the bounds",
         ),
         (
             False,
             (-0.75, -0.25),
-            ["no evidence", "we go by the test"],
-            "effect is persistent:|lowers|rule out effects",
+            ["no evidence", "we do not count it as a finding"],
+            "is persistent:|lowers|rule out effects",
         ),
     ],
 )
@@ -435,14 +437,45 @@ def test_an_effect_that_turns_round_is_not_said_to_vanish(written, tmp_path):
     write_record(results.inference.changed(search=search), results.paths["inference"])
     again = Results(results.paths, results.spec, results.report, None, results.scope)
     text = text_of(manuscript(drawn_unrendered(again, tmp_path), tmp_path, {}))
-    assert "it has the opposite sign" in text and "cannot be told from zero" not in text
+    assert "it has the opposite sign" in text.partition("Introduction")[0]
+    assert "cannot be told from zero" not in text
+    assert says(" ".join(closing_lines(again)), "it has the opposite sign")
+
+
+def test_the_paper_has_the_fields_order_and_terms(written):
+    text = text_of(written[3])
+    headings = ["Introduction", "Data", "Method", "Results", "Robustness", "Conclusion"]
+    assert [line for line in text.splitlines() if line in headings] == headings
+    assert not re.findall(r"(?i)\b(views?|verdict|leader|rivals?|passes|winner)\b", text)
+    assert "LASSO" not in text.partition("The paper belongs")[0]
+
+
+@pytest.mark.parametrize("fails", [True, False])
+def test_a_failed_placebo_is_in_the_main_text(written, tmp_path, fails):
+    results = restated(written[0], tmp_path, rejects=True, interval=(-0.75, -0.25))
+    found, inference = results.estimate, results.inference
+    write_record(
+        found.changed(placebo=found.placebo.changed(fails=fails)), results.paths["estimate"]
+    )
+    shuffles = inference.placebo.changed(share_significant_by_county=0.9 if fails else 0.05)
+    write_record(inference.changed(placebo=shuffles), results.paths["inference"])
+    again = Results(results.paths, results.spec, results.report, None, results.scope)
+    abstract, _, body = text_of(manuscript(again, written[2], {})).partition("\nIntroduction\n")
+    body = body.partition("\nConclusion\n")[0]
+    said = [
+        "A placebo test fails" in abstract,
+        says(" ".join(closing_lines(again)), "A placebo test fails"),
+        "The placebo test fails" in body,
+        "The published procedure fails this placebo test" in body,
+    ]
+    assert [bool(is_said) for is_said in said] == [fails for _ in said]
 
 
 def test_evidence_that_needs_an_exposure_says_so_in_the_abstract(tmp_path, unrendered):
     config = {"model": {"exposures": ["farm_share"]}}
     results, _ = written_study(tmp_path, config, shares=(-1, 1))
     abstract = prose_of(results, tmp_path).partition("Introduction")[0]
-    assert "finds it only as an effect in proportion to farm share" in abstract
+    assert "detects only an effect that varies with farm share" in abstract
 
 
 def test_the_table_of_coefficients_agrees_with_a_regression_on_dummies(written):

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.manuscript import equations_of, one_pixel
 from support.monthly import world
+from support.project import says
 from support.written_study import ZONES, written_study
 from test_paper import FOREIGN, prose_of, unrendered  # noqa: F401
 
@@ -91,14 +92,15 @@ def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_p
         [
             "water use in the same month",
             "2,304 district-months",
-            "follows the effect for three months",
+            "for three months",
             "district-by-month, province-by-year and zone-by-year-by-month fixed effects",
-            "districts are weighted by acres",
+            "districts weighted by acres",
             "Weights by acres",
             f"Where zone is {ZONES[1]}, it is",
             "These effects differ",
             "The response for each value of “zone”",
             "Summed over that month and the next",
+            "One more degree day from 10 to 29 °C ",
             "Clustered by district and province-by-year, the standard error is "
             f"{found.headline.std_error_clustered:.3g}",
             "We show no district’s own outcome",
@@ -108,7 +110,10 @@ def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_p
     assert not re.findall(r"same year|district-years|[Ee]qual weights|population|usual year", text)
     assert f"zone is {ZONES[0]}" in " ".join(" ".join(closing_lines(monthly)).split())
     equations = equations_of(manuscript(monthly, tmp_path, {}))
-    assert r"\kappa_{im}+\tau_{sa}+\mu_{gt} + \sum" in equations[-1]
+    assert "".join(equations[0].split()) == (
+        r"y_{it}=\sum_{k=0}^{1}\beta_{kv}^{\top}x_{i,t-k}"
+        r"+\kappa_{im}+\tau_{sa}+\mu_{gt}+\varepsilon_{it}."
+    )
     by_value = pd.read_csv(tmp_path / "tables/by_value.csv")["Effect"][:2]
     assert by_value.tolist() == pytest.approx([-0.5, -1.5], abs=0.3)
     lags = pd.read_csv(tmp_path / "tables/weather_lags.csv")["Effect"]
@@ -190,16 +195,31 @@ def test_a_ready_panel_has_no_maps_and_no_word_of_daily_weather(tmp_path):
     assert not unsaid(
         [
             "Does temperature affect growth?",
-            "temperature, with its square",
-            "on average over the nation-years",
+            "temperature and its square",
+            "on average over the sample",
             "Each nation has its own quadratic trend",
-            "an effect of 0.01 is one percentage point",
+            "0.01 is one percentage point",
         ],
         text,
     )
-    assert re.search(r"in the same year by [\d.]+ \(95%", text)
-    absent = r"|[Hh]eatwave|\bcells?\b|LASSO|[Pp]ublished|daily|\bdays\b|neighbours"
-    assert not re.findall(FOREIGN + absent, text)
+    points = re.search(r"in the same year by ([\d.]+) percentage points", text)[1]
+    assert float(points) == pytest.approx(-100 * results.estimate.headline.estimate, rel=0.01)
+    absent = r"[Hh]eatwave|\bcells?\b|LASSO|[Pp]ublished|daily|neighbours"
+    assert not re.findall(f"{FOREIGN}|{absent}", text.replace("percentage points", ""))
+    assert "peak at" not in text
+
+    # With these coefficients the response is highest at 3 °C.
+    found = results.estimate
+    terms = {
+        name: term.changed(estimate=value)
+        for (name, term), value in zip(found.terms.items(), (6.0, -1.0), strict=True)
+    }
+    points = [point.changed(estimate=6 * point.x - point.x**2) for point in found.curve.points]
+    peaked = found.changed(terms=terms, curve=found.curve.changed(points=points))
+    write_record(peaked, tmp_path / "peaked.json")
+    answer = closing_lines(with_paths(results, estimate=tmp_path / "peaked.json"))
+    assert says(" ".join(answer), "rises to a peak at about 3 °C, and falls beyond it")
+
     doc = manuscript(results, tmp_path, {})
     pngs = {f"figures/{png.name}": one_pixel() for png in tmp_path.glob("figures/*.png")}
     page = as_html(as_html_paper(doc, pngs), results, None, tmp_path)
@@ -220,7 +240,7 @@ def test_effects_on_counts_are_in_percent(tmp_path):
     assert re.search(r"lowers fires in the same quarter by [12]\.\d+ percent", text)
     said = ["a Poisson regression of fires", "in proportion to forest area", "Weights by forest"]
     assert not unsaid(said, text)
-    assert not re.findall("least.squares|population|R²", text)
+    assert not re.findall("(?<!generalised )least.squares|population|R²", text)
     assert json.loads((tmp_path / "estimate.json").read_text())["unit"] == "percent"
 
 

@@ -91,12 +91,12 @@ def test_the_prose_follows_a_positive_effect_and_gains_the_sections(full):
         words.p_is(found["p"]),
         words.interval(found["interval"]),
         f"In our own words, it is {words.number(found['effect'])}.",
-        "Robustness",
+        "Alternative specifications",
         "do not allow “people”",
-        "In warmer years",
+        "Implications of warming",
         "Other data",
-        "Second opinions",
-        "Who is affected most?",
+        "Other methods of selection",
+        "An honest causal forest",
     ):
         assert says(text, phrase)
     assert full.would_run() == set()

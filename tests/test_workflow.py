@@ -62,7 +62,7 @@ def test_the_run_is_quiet_and_ends_with_the_answer_even_with_nothing_to_do(sampl
     lines = sample.output.splitlines()
     assert len(lines) < 40 and max(map(len, lines[1:])) <= 100
     answer, effect = sample.path("answer.txt").read_text(), sample.json("inference.json")["search"]
-    for phrase in (words.number(-effect["effect"]), "holds up", "synthetic", "dataset=era5"):
+    for phrase in (words.number(-effect["effect"]), "test rejects", "synthetic", "dataset=era5"):
         assert says(answer, phrase)
     idle = sample.run()
     assert sample.output.endswith(answer) and idle.endswith(answer) and "Nothing to be done" in idle

@@ -23,6 +23,7 @@ from heatwave_econ.sections.registry import SECTIONS, FullSettings
 from heatwave_econ.study.assess import assess
 from heatwave_econ.study.candidates import find_candidates
 from heatwave_econ.study.design import build_design
+from heatwave_econ.study.estimate.checks import lead_placebo
 from heatwave_econ.study.estimate.forms import rank_forms
 from heatwave_econ.study.estimation_sample import build_panel, unmatched
 from heatwave_econ.study.procedure import correlations, follow_procedure
@@ -117,7 +118,8 @@ def written_study(
     write_record(summary, paths["summary"])
     search, found = decide(panel, settings.inference)
     write_record(assess(panel, settings.selection, settings.inference, search), paths["inference"])
-    write_record(found.changed(forms=rank_forms(panel)), paths["estimate"])
+    placebo = lead_placebo(panel, found, settings.inference)
+    write_record(found.changed(forms=rank_forms(panel), placebo=placebo), paths["estimate"])
     write_table(selected.path if selected else pd.DataFrame(), paths["penalty_path"])
     write_table(correlations(design, summary.regression.feature), paths["correlations"])
     rules = settings.hot_day_rules

@@ -21,7 +21,7 @@ def closing_lines(results: Results) -> list[str]:
     entries = [_wrapped(*row.split("**", 2)[1:]) for row in rows]
     files = len(entries) - (2 if results.synthetic else 1)
     answer, ending = entries[:files], entries[files:]
-    # Long names can leave no room for the details. The answer and its feature always stay.
+    # Long names can leave no room for the details. The first two entries always stay.
     while len(answer) > 2 and sum(map(len, [*answer, *ending])) > MAX_LINES:
         answer.pop()
     notes = [_wrapped(label, text) for label, text in _notes_on_data(results).items()]

@@ -18,8 +18,8 @@ _NAMES = {
     "county": "Clustered by {unit}",
     "state": "Clustered by {parent}",
     "year": "Clustered by year",
-    "two_way": "By {unit} and year",
-    "state_and_year": "By {parent} and year",
+    "two_way": "Clustered by {unit} and year",
+    "state_and_year": "Clustered by {parent} and year",
     "main": "Main specification",
     "sparse_group_lasso": "Sparse Group LASSO",
 }
@@ -55,15 +55,22 @@ def of_lead_or_lag(term: str, time: Time) -> str:
 
 
 def of_view(view: View, results: Results) -> str:
-    """Name a view, and the model's weights by what they are."""
+    """Name one of the test's weightings, and the model's weights by what they are."""
+    interaction = f", interacted with {view.exposure}" if view.exposure else ""
+    return capital(weighting(view, results) + interaction)
+
+
+def weighting(view: View, results: Results) -> str:
+    """Name a view's weights, to follow “under”."""
     declared = results.weights_name
     if not declared and results.spec.model.family == "poisson":
         declared = "expected count"
-    is_declared = view.weights == "equal" and declared
-    weights = f"weights by {declared}" if is_declared else f"{view.weights} weights"
-    if view.exposure:
-        return capital(f"{weights}, in proportion to {view.exposure}")
-    return capital(f"{weights}, one effect" if results.spec.model.exposures else weights)
+    if view.weights == "equal":
+        return f"weights by {declared}" if declared else "equal weights"
+    if view.weights == "local":
+        return f"spatial GLS with weights by {declared}" if declared else "spatial GLS"
+    is_spatial = results.verdict.uses_neighbours
+    return "spatial and inverse-variance GLS" if is_spatial else "inverse-variance weights"
 
 
 def of_value(value: str, results: Results) -> str:
@@ -100,4 +107,4 @@ def of_column(column: str, results: Results) -> str:
 def group_noun(candidates: Catalogue) -> str:
     """Name what the search chooses among."""
     groups = candidates.groups.values()
-    return "definition" if all(group.kind in SPELLS for group in groups) else "candidate"
+    return "definition" if all(group.kind in SPELLS for group in groups) else "specification"

@@ -20,6 +20,8 @@ class Symbols(NamedTuple):
     """These are a model's effects and trends as an equation shows them, in TeX."""
 
     terms: str
+    intercepts: list[str]
+    """These are the terms of the fixed effects, in the order of `effect_names`."""
     indices: dict[str, str]
     """Each index other than the region's `i` and the period's `t` has its meaning in words."""
 
@@ -96,7 +98,8 @@ def symbols(effects: list[FixedEffect], naming: Naming, time: Time) -> Symbols:
         terms.append(rf"\delta_{{{subscript(trend.by)}}}t")
     elif trend.power:
         terms.append(rf"\sum_{{d=1}}^{{{trend.power}}}\delta_{{{subscript(trend.by)}d}}t^{{d}}")
-    return Symbols(Markup("+".join(terms)), {Markup(k): v for k, v in meanings.items()})
+    indices = {Markup(letter): meaning for letter, meaning in meanings.items()}
+    return Symbols(Markup("+".join(terms)), [*map(Markup, terms[: len(intercepts)])], indices)
 
 
 def _in_order(labels: Iterable[str]) -> list[str]:

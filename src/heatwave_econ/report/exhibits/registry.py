@@ -27,9 +27,9 @@ MAPS = (
 )
 """These exhibits need outlines, and no estimate."""
 CHARTS = (
+    _exhibit("table", "coefficients", "estimate_tables", "answer", always=True),
     _exhibit("figure", "response_curves", "effect_charts", "answer"),
     _exhibit("figure", "verdict", "effect_charts", "answer", always=True),
-    _exhibit("table", "coefficients", "estimate_tables", "answer", always=True),
     _exhibit("table", "by_value", "estimate_tables", "answer"),
     _exhibit("figure", "curves_by_value", "effect_charts", "answer"),
     _exhibit("table", "weather_lags", "estimate_tables", "answer"),
@@ -39,7 +39,8 @@ CHARTS = (
     _exhibit("table", "definitions", "data_tables", "data"),
     _exhibit("table", "heat", "data_tables", "data", always=True),
     _exhibit("table", "growth", "data_tables", "data", always=True),
-    _exhibit("table", "forms", "estimate_tables", "results"),
+    _exhibit("table", "main_checks", "main_checks", "checks"),
+    _exhibit("table", "forms", "estimate_tables", "checks"),
     _exhibit("table", "regression", "effect_tables", "results"),
     _exhibit("figure", "every_definition", "effect_charts", "results"),
     _exhibit("figure", "hot_days", "data_charts", "weather_appendix"),
@@ -50,7 +51,7 @@ CHARTS = (
     _exhibit("table", "every_definition", "check_tables", "selection_appendix"),
     _exhibit("table", "standard_errors", "check_tables", "checks_appendix"),
     _exhibit("figure", "errors", "effect_charts", "checks_appendix"),
-    _exhibit("figure", "placebo", "selection_charts", "checks_appendix"),
+    _exhibit("figure", "placebo", "selection_charts", "checks"),
     _exhibit("table", "leads_and_lags", "check_tables", "checks_appendix"),
     _exhibit("table", "against_published", "check_tables", "departures"),
 )
@@ -58,13 +59,15 @@ CHARTS = (
 OF_PUBLISHED_PROCEDURE = {
     "tables/regression",
     *(chart.key for chart in CHARTS if chart.part in ("selection_appendix", "checks_appendix")),
+    "tables/against_published",
     "figures/every_definition",
+    "figures/placebo",
     "figures/correlations",
 }
 """A paper that does not report the published procedure leaves these out."""
 
 _PARTS = (
-    *("abstract", "introduction", "answer", "how_much", "data", "method", "results"),
+    *("abstract", "introduction", "data", "method", "answer", "how_much", "results", "checks"),
     *("conclusion", "references"),
     *("selection_appendix", "checks_appendix", "departures", "sample_appendix", "weather_appendix"),
 )

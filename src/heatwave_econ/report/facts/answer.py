@@ -8,10 +8,15 @@ import numpy as np
 from heatwave_econ.config.load import defaults
 from heatwave_econ.core.basis import basis_of
 from heatwave_econ.core.features import Feature
+from heatwave_econ.core.seasons import WHOLE_YEAR
 from heatwave_econ.core.time import Time
 from heatwave_econ.report import labels, model_words, words
 from heatwave_econ.report.amounts import is_heat
+from heatwave_econ.report.facts import response
 from heatwave_econ.report.results import Results
+
+_MOST_NAMED = 3
+_MOST_FALSE_ALARMS = 0.1  # A test at 5% fails if it rejects more of the placebos than this.
 
 Facts = dict[str, object]
 """Facts are plain values and typed results, through which no template can act."""
@@ -46,6 +51,12 @@ def answer_facts(results: Results) -> tuple[Facts, Numbers]:
         "verdict": found,
         "estimate": results.estimate,
         "leading": about(results.feature(size.feature)),
+        "weather_terms": _weather_terms(results),
+        "other_slopes": response.other_slopes(results.estimate),
+        "turning_point": response.turning_point(results.estimate),
+        "marginal_effects": response.marginal_effects(results.estimate),
+        "weighting": labels.weighting(found.view, results),
+        "failed_placebos": _failed_placebos(results),
         "values": {v: labels.of_value(v, results) for v in results.estimate.by_values},
         "clustered_by": model_words.cluster_words(clusters, results.naming) if clusters else "",
         "is_bounded": words.is_bounded(size.interval),
@@ -69,6 +80,29 @@ def answer_facts(results: Results) -> tuple[Facts, Numbers]:
         "t": words.number(found.t),
         "critical_t": words.number(found.critical_t),
     }
+
+
+def _weather_terms(results: Results) -> list[str]:
+    """Name each of a few regressors, where their group's name would not say what they are."""
+    found = results.estimate
+    if found.group.kind not in ("degree_days", "own") or len(found.features) > _MOST_NAMED:
+        return []
+    *others, last = (feature.measure_words for feature in found.features)
+    when = results.time.suffix(found.group.season or WHOLE_YEAR)
+    return [*(other.removesuffix(when) for other in others), last]
+
+
+def _failed_placebos(results: Results) -> list[str]:
+    """List those that fail: the main regression's `lead`, and the published procedure's two."""
+    lead, shuffle, terms = results.estimate.placebo, None, None
+    if results.has_benchmark:
+        shuffle, terms = results.inference.placebo, results.inference.leads_and_lags
+    fails = {
+        "lead": lead and lead.fails,
+        "published_shuffle": shuffle and shuffle.share_significant_by_county > _MOST_FALSE_ALARMS,
+        "published_lead": terms and terms.next_year.p <= results.level,
+    }
+    return [name for name, has_failed in fails.items() if has_failed]
 
 
 def about(feature: Feature) -> dict[str, str]:
@@ -121,9 +155,12 @@ def _vocabulary(results: Results) -> Facts:
         "adjective": adjective,
         "rows": results.rows,
         "outcome": outcome.name,
+        "source": outcome,
         "modelled": results.modelled,
         "effect_unit": words.after_number(results.effect_unit).strip(),
         "in_unit": words.after_number(results.effect_unit),
+        "is_fraction": words.unit_of_change(outcome.unit) == words.FRACTIONS,
+        "in_fractions": results.effect_unit == words.FRACTIONS,
         "period": str(results.time),
         "periods": results.time.plural,
         "is_yearly": results.time is Time.YEAR,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from heatwave_econ.core.model import FixedEffect
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.core.variables import VARIABLES
@@ -38,6 +39,9 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
     kinds = {group.kind for group in results.candidates.groups.values()}
     ranked = results.estimate.forms.forms if results.estimate.forms else []
     kinds |= {form.kind for form in ranked}
+    effects, by = results.effects, spec.model.by
+    if by in results.estimate.effects and FixedEffect((by,)) not in effects:
+        effects = [*effects, FixedEffect((by,))]  # Each value was given an intercept.
     stored = stored_for(spec.quantities, results.weather.variables) if results.has_days else []
     facts = {
         "features": {feature.name: about(feature) for feature in results.catalogue.features},
@@ -50,7 +54,6 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
         "kinds": sorted(kinds | {group.kind for group in forced.groups.values()}),
         "choices": sorted({key for g in results.candidates.groups.values() for key in g.choices}),
         "n_indices": sum(g.kind not in labels.SPELLS for g in results.candidates.groups.values()),
-        "source": results.outcome.model_dump(mode="json"),
         "is_from_bea": results.outcome.publisher == BEA,
         "is_by_cpi": any(_CPI_SERIES in file.file + file.origin for file in files),
         "is_from_census": any(_CENSUS in file.origin and file.role == "counties" for file in files),
@@ -64,9 +67,9 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
         "exposures": list(roles.exposures.values()),
         "unmatched": results.unmatched["lacks"].value_counts().to_dict(),
         "hot_days": _hot_days(results),
-        "fixed_effects": model_words.effect_names(results.effects, results.naming),
+        "fixed_effects": model_words.effect_names(effects, results.naming),
         "trend": model_words.trend_name(results.effects, results.naming),
-        "symbols": model_words.symbols(results.effects, results.naming, results.time)._asdict(),
+        "symbols": model_words.symbols(effects, results.naming, results.time),
         "absorbed": [
             model_words.crossed(effect.by, results.naming)
             for effect in results.effects
@@ -78,7 +81,6 @@ def _data(results: Results) -> tuple[Facts, Numbers]:
         ),
         "counted_per": results.outcome.population_name if roles.population else "",
         "by_region": results.report.by_region,
-        "is_fraction": words.unit_of_change(results.outcome.unit) == words.FRACTIONS,
         "departures": published.departures(spec),
     }
     return facts, {"first_year": str(years.min()), "last_year": str(years.max())}
@@ -138,6 +140,10 @@ def _checks(results: Results) -> tuple[Facts, Numbers]:
     every = results.candidates.groups.values()
     facts = {
         "inference": found,
+        "other_errors": {
+            labels.named(kind, results.naming).removeprefix("Clustered "): size
+            for kind, size in results.estimate.other_errors.items()
+        },
         "errors": list(errors.values()),
         "error_ratio": errors[largest].std_error / errors[BY_REGION].std_error,
         "correlation": {"median": float(np.median(pairs)), "most": float(pairs.max())}

@@ -29,5 +29,5 @@ SECTION = OptionalSection(
         Exhibit("figure", "channel_map"),
     ),
     numbers=("channel_effect", "channel_interval", "channel_least_squares", "channel_f"),
-    in_introduction="asks what passes through {{ channel.name }}.",
+    in_introduction="turns to the role of {{ channel.name }}.",
 )

@@ -17,5 +17,5 @@ SECTION = OptionalSection(
     numbers=tuple(
         f"joint_{end}_{key}" for end in ("near", "far") for key in ("km", "theta", "chance")
     ),
-    in_introduction="asks why heat strikes {{ units }} together.",
+    in_introduction="measures how often extreme heat strikes {{ units }} together.",
 )

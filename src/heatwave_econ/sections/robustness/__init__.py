@@ -9,5 +9,4 @@ SECTION = OptionalSection(
         Exhibit("figure", "robustness", always=True),
         Exhibit("table", "robustness", always=True),
     ),
-    in_introduction="varies our choices.",
 )

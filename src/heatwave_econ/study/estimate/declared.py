@@ -11,6 +11,7 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.study.curve_axis import Axis
 from heatwave_econ.study.design import terms_of, too_few_rows
+from heatwave_econ.study.estimate.checks import other_errors
 from heatwave_econ.study.estimate.coefficients import coefficients, rearranged, recorded
 from heatwave_econ.study.estimate.curve import axis_of, response_curve
 from heatwave_econ.study.estimate.equality import Slopes, equality
@@ -84,6 +85,7 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
             way: len(np.unique(fitted.cluster(columns)))
             for way, columns in specification.clusters.items()
         },
+        other_errors=other_errors(panel, found, contrast, fitted),
         with_forced=_with_forced(panel, found, fitted),
         formula=specification.formula,
         model=model,

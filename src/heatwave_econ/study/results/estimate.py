@@ -154,6 +154,16 @@ class ByValue(Equality):
     """These go by the values, as text."""
 
 
+class LeadPlacebo(Size):
+    """This is the effect of the headline's change in the next period's weather, which has none."""
+
+    joint_p: Number | None
+    """This tests the leads of all the features together. It is None if there is only one."""
+    fails: bool
+    """It is true if the interval excludes zero, or the joint test rejects."""
+    n_obs: int
+
+
 class MainEstimate(Coefficients):
     """The declared regression says how much. The verdict says whether, and which."""
 
@@ -173,6 +183,9 @@ class MainEstimate(Coefficients):
     dynamics: Dynamics | None = None
     """This is the verdict's, which follows the headline through the later years."""
     forms: Forms | None = None
+    other_errors: dict[str, Size] = {}
+    """This is the headline under the usual clusterings, by the keys of inference.json's `tests`."""
+    placebo: LeadPlacebo | None = None
     with_forced: Coefficients | None = None
     """This adds the forced features that warming would move, if any, with the joint covariance."""
     formula: str
