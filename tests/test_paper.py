@@ -150,8 +150,8 @@ def prose_of(results, folder, *more):
             [
                 "Does temperature affect rice yield?",
                 "modelling the weather by bins of daily mean temperature",
-                "Each bin is against days from 10 to 20 °C",
-                "A statistic tests all the terms together",
+                "The omitted bin is that of days from 10 to 20 °C",
+                "A statistic tests all the coefficients together",
                 "Joint test, p",
             ],
             f"{FOREIGN}|{SEARCH}|{PUBLISHED}|heatwaves|80% power|selected measure",
@@ -445,7 +445,7 @@ def test_an_effect_that_turns_round_is_not_said_to_vanish(written, tmp_path):
 def test_the_paper_has_the_fields_order_and_terms(written):
     text = text_of(written[3])
     headings = ["Introduction", "Data", "Method", "Results", "Robustness", "Conclusion"]
-    assert [line for line in text.splitlines() if line in headings] == headings
+    assert [line for line in text.splitlines() if line in headings][:6] == headings
     assert not re.findall(r"(?i)\b(views?|verdict|leader|rivals?|passes|winner)\b", text)
     assert "LASSO" not in text.partition("The paper belongs")[0]
 

@@ -238,7 +238,12 @@ def test_effects_on_counts_are_in_percent(tmp_path):
     results, _ = written_study(tmp_path, config, outcome=outcome, naming=DISTRICTS)
     text = prose_of(results, tmp_path)
     assert re.search(r"lowers fires in the same quarter by [12]\.\d+ percent", text)
-    said = ["a Poisson regression of fires", "in proportion to forest area", "Weights by forest"]
+    said = [
+        "Poisson regression of fires",
+        "Poisson pseudo-maximum likelihood",
+        "in proportion to forest area",
+        "Weights by forest",
+    ]
     assert not unsaid(said, text)
     assert not re.findall("(?<!generalised )least.squares|population|R²", text)
     assert json.loads((tmp_path / "estimate.json").read_text())["unit"] == "percent"
