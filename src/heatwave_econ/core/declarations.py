@@ -156,10 +156,6 @@ class OptionalSection:
             if source
         }
 
-    def settings_in(self, settings: SettingsGroup) -> Any:
-        """Take this section's own settings out of the whole study's."""
-        return getattr(settings, self.name)
-
     def template_names(self, results: object) -> tuple[dict[str, object], dict[str, str]]:
         """Give the names and the live numbers that its `text.py` adds, if it has one."""
         if not self._has_text_module:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-_MONTHS = (
+MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
@@ -50,7 +50,7 @@ class Season(NamedTuple):
         >>> [season.suffix for season in (Season(12, 2), Season(7, 7), WHOLE_YEAR)]
         [' in December–February', ' in July', '']
         """
-        ends = dict.fromkeys(_MONTHS[month - 1] for month in self)
+        ends = dict.fromkeys(MONTHS[month - 1] for month in self)
         return "" if self == WHOLE_YEAR else f" in {'–'.join(ends)}"
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Required, TypedDict, Unpack
 
 import pandas as pd
 
@@ -50,8 +51,21 @@ class Reading:
     """These are the ids of the outcome's rows, by line. That of a total is empty."""
     values: pd.DataFrame
     people: pd.DataFrame | None
-    weights: pd.DataFrame | None = None
+    weights: pd.DataFrame | None
     """This, `values` and `people` are as `layouts.in_long_form` gives them."""
+    time: Time
+    weight_source: str | None
+    """The weights were sought in the column of this name."""
+
+
+class Requirements(TypedDict, total=False):
+    """A study requires these things of its outcome's table."""
+
+    positive: Required[bool]
+    """Every value within `scope` must be positive, since it is to be logged."""
+    scope: Scope | None
+    covering: range | None
+    """The table must reach over these years. By default they are all that are read."""
 
 
 def read_outcome(
@@ -60,17 +74,11 @@ def read_outcome(
     regions: Regions,
     years: range,
     *,
-    positive: bool,
-    scope: Scope | None = None,
     time: Time = Time.YEAR,
     weight: str | None = None,
-    covering: range | None = None,
+    **required: Unpack[Requirements],
 ) -> Observed:
-    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`.
-
-    The table must reach over the years `covering`, by default all. It need not have the column
-    `weight`.
-    """
+    """Read the outcome in `years`, and the column `weight` if the table has it."""
     keys, source = Keys(regions, f"{options.key}.id_column", options.id_column), str(path)
 
     def is_header(names: list[str]) -> bool:
@@ -81,18 +89,7 @@ def read_outcome(
         sheets = tables.selected(sheets, options.where, options.key, source)
         readings = [_read(sheet, keys, options, time, weight) for sheet in sheets]
         keys.require_some(pd.concat([reading.ids for reading in readings]), source)
-        return observe(
-            readings,
-            source,
-            regions,
-            years,
-            options,
-            positive=positive,
-            scope=scope,
-            time=time,
-            weight=weight,
-            covering=covering,
-        )
+        return observe(readings, source, regions, years, options, required)
 
 
 def observe(
@@ -101,16 +98,12 @@ def observe(
     regions: Regions,
     years: range,
     options: OutcomeTable,
-    *,
-    positive: bool,
-    scope: Scope | None,
-    time: Time,
-    weight: str | None,
-    covering: range | None,
+    required: Requirements,
 ) -> Observed:
     """Join the files' rows, check them, and count what is lost."""
     _require_one_measure(readings, source, options)
-    scheme = scheme_of(regions)
+    scheme, time, weight = scheme_of(regions), readings[0].time, readings[0].weight_source
+    scope, covering = required.get("scope"), required.get("covering")
     every = pd.concat([reading.values for reading in readings])
     given = every.dropna(subset="value")
     table = given[given[YEAR].between(years[0], years[-1])]
@@ -123,7 +116,8 @@ def observe(
     # What is wrong with the rows of a place that is not studied should not stop the study.
     regions = regions if scope is None else scope.within(regions)
     keys = time.keys
-    is_repeated, is_low = table.duplicated(keys, keep=False), positive & (table["value"] <= 0)
+    is_repeated = table.duplicated(keys, keep=False)
+    is_low = required["positive"] & (table["value"] <= 0)
     is_known = regions.knows(table[REGION])
     if (is_repeated & is_known).any():
         raise _duplicates(table[is_repeated & is_known], readings, time, options.key)
@@ -192,7 +186,7 @@ def _read(
             outcome = outcome.changed(population_name=_described(sheet, counted)[0])
     weights = layouts.weights_beside(sheet, ids, layout, weight, time, options)
     header = "" if layout.is_unnamed else sheet.headers.get(layout.label, layout.label)
-    return Reading(outcome, [header, *stated], sheet, ids, values, people, weights)
+    return Reading(outcome, [header, *stated], sheet, ids, values, people, weights, time, weight)
 
 
 def _stated_measure(

@@ -16,7 +16,7 @@ Design = Literal["by_period", "by_climate", "long_difference"]
 TITLES = {
     "overall": "Main estimate",
     "by_period": "By period",
-    "by_climate": "By usual climate",
+    "by_climate": "By climate",
     "long_difference": "Long difference",
 }
 

@@ -119,7 +119,7 @@ def _weather_traits(weather: dict[str, pd.DataFrame]) -> dict[str, _Trait]:
     mean = weather["mean"]
     overall = pd.DataFrame(np.tile(mean.mean(), (len(mean), 1)), mean.index, mean.columns)
     traits = {
-        "climate": _Trait("the difference in usual temperature", mean, False),
+        "climate": _Trait("the difference in mean temperature", mean, False),
         "warmth": _Trait("the year’s warmth", overall, True),
     }
     if "rain" in weather:

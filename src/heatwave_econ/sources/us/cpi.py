@@ -9,6 +9,7 @@ import pandas as pd
 
 from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.outcome import Observed
+from heatwave_econ.core.seasons import MONTHS
 from heatwave_econ.core.time import Time
 from heatwave_econ.io import cells
 from heatwave_econ.io.dates import DateReader
@@ -17,7 +18,7 @@ from heatwave_econ.io.sheets import Sheet, first_of, naming_the_encoding, read_s
 NEVER_PUBLISHED = [pd.Period("2025-10", "M")]  # BLS collected no prices during the shutdown.
 _DATE_COLUMNS = ("observation_date", "date", "month", "period", "time")
 _VALUE_COLUMNS = ("cpiaucsl", "cpi", "value", "index")
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTHS = [name[:3].lower() for name in MONTHS]
 _ALL_ITEMS = "CUSR0000SA0"  # BLS has this name for CPIAUCSL.
 _MAX_MONTHLY_CHANGE = 0.25
 
@@ -30,9 +31,7 @@ def deflated(observed: Observed, path: Path, base_year: int) -> Observed:
     prices, filled_later = read_cpi(path, np.unique(periods).tolist(), time)
     real = table["value"] * (base[base_year] / prices[periods].to_numpy())
     filled = sorted({*filled, *filled_later})
-    outcome = observed.outcome.model_copy(
-        update={"base_year": base_year, "cpi_months_filled": filled}
-    )
+    outcome = observed.outcome.changed(base_year=base_year, cpi_months_filled=filled)
     return replace(observed, outcome=outcome, table=table.assign(value=real))
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
@@ -10,12 +11,11 @@ from heatwave_econ.config.inputs import Income
 from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.outcome import PUBLISHED_OUTCOME, Observed, Outcome
 from heatwave_econ.core.regions import YEAR, Regions
-from heatwave_econ.core.scope import Scope
 from heatwave_econ.core.time import Time
 from heatwave_econ.io.sheets import Sheet, naming_the_encoding
 from heatwave_econ.sources import layouts, tables
 from heatwave_econ.sources.keys import Keys
-from heatwave_econ.sources.outcomes import Reading, observe, refuse_real_prices
+from heatwave_econ.sources.outcomes import Reading, Requirements, observe, refuse_real_prices
 from heatwave_econ.sources.us.codes import FipsCodes, are_counties, code_columns
 
 BEA = "U.S. Bureau of Economic Analysis"
@@ -36,7 +36,7 @@ _EXPECTED = (
 
 
 @dataclass(frozen=True)
-class _Table:
+class _BeaTable:
     sheet: Sheet
     layout: layouts.Layout
     ids: pd.Series
@@ -49,20 +49,14 @@ def read_income(
     regions: Regions,
     years: range,
     *,
-    positive: bool,
-    scope: Scope | None = None,
     time: Time = Time.YEAR,
     weight: str | None = None,
-    covering: range | None = None,
+    **required: Unpack[Requirements],
 ) -> Observed:
-    """Read the outcome in `years`. If it is to be logged, it must be `positive` within `scope`.
-
-    The table must have each of the years `covering`, by default all. It need not have the
-    column `weight`.
-    """
+    """Read as `read_outcome` does, but refuse a table that lacks any one of the years required."""
     if time is Time.YEAR and years[0] < FIRST_YEAR < years[-1]:
         years = range(FIRST_YEAR, years.stop)  # Rows with earlier lags are counted as lost.
-    covering = years if covering is None else covering
+    covering = years if (given := required.get("covering")) is None else given
     keys = Keys(regions, own_scheme=FipsCodes(are_counties(regions)))
 
     def is_header(names: list[str]) -> bool:
@@ -74,24 +68,13 @@ def read_income(
         found = [_read_table(sheet, keys, options, time) for sheet in sheets]
         keys.require_some(pd.concat([table.ids for table in found]), str(path))
         readings = [_read_line(table, options, time, weight) for table in found]
-        observed = observe(
-            readings,
-            str(path),
-            regions,
-            years,
-            options,
-            positive=positive,
-            scope=scope,
-            time=time,
-            weight=weight,
-            covering=covering,
-        )
+        observed = observe(readings, str(path), regions, years, options, required)
     if absent := sorted(set(covering) - set(observed.table[YEAR].unique())):
         raise Unavailable(f"{path} has no value for {some(absent)}. Use a table with every year.")
     return observed
 
 
-def _read_table(sheet: Sheet, keys: Keys, options: Income, time: Time) -> _Table:
+def _read_table(sheet: Sheet, keys: Keys, options: Income, time: Time) -> _BeaTable:
     columns = keys.columns(sheet)
     layout = layouts.find_layout(sheet, columns, None, _VALUE_SETTING, time, options)
     sheet, ids, notes = keys.read(sheet, columns, layout.numeric)
@@ -105,10 +88,10 @@ def _read_table(sheet: Sheet, keys: Keys, options: Income, time: Time) -> _Table
             )
         is_metro = sheet.rows["geoname"].str.contains(_NOT_A_COUNTY)
         ids = ids.mask(is_metro & ~keys.regions.knows(ids), "")
-    return _Table(sheet, layout, ids, notes)
+    return _BeaTable(sheet, layout, ids, notes)
 
 
-def _read_line(table: _Table, options: Income, time: Time, weight: str | None) -> Reading:
+def _read_line(table: _BeaTable, options: Income, time: Time, weight: str | None) -> Reading:
     sheet, layout = table.sheet, table.layout
     descriptions = _descriptions(sheet)
     is_outcome, name = _choose_line(sheet, descriptions, layout, options)
@@ -139,7 +122,7 @@ def _read_line(table: _Table, options: Income, time: Time, weight: str | None) -
     values = layouts.in_long_form(sheet, ids, layout, time, options)
     measure = [name, unit, outcome.release or ""]
     weights = layouts.weights_beside(sheet, ids, layout, weight, time, options)
-    return Reading(outcome, measure, sheet, ids, values, people, weights)
+    return Reading(outcome, measure, sheet, ids, values, people, weights, time, weight)
 
 
 def _descriptions(sheet: Sheet) -> pd.Series:

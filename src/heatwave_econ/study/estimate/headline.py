@@ -1,27 +1,38 @@
 """Choose the one change in the weather whose effect stands for a whole group's."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.study.curve_axis import Axis
 from heatwave_econ.study.estimate.fitting import Fit
 from heatwave_econ.study.results.estimate import Coefficients
-from heatwave_econ.study.results.sizes import AtExposure, Contrast, Headline
+from heatwave_econ.study.results.sizes import AtExposure, Contrast, Exposure, Headline
 
 HOT_SHARE = 0.99  # A smooth curve is quoted at the value below which this share of the days lie.
 
 
-def headline(found: Coefficients, contrast: Contrast) -> Headline:
-    """Give a contrast's effect at the mean exposures, and at a low and a high value of each."""
-    by_exposure = {}
-    for name, exposure in found.exposures.items():
-        ends = found.loadings(contrast.change, {name: np.array([exposure.low, exposure.high])})
-        low, high, difference = found.sizes(np.vstack([ends, ends[1] - ends[0]]))
-        by_exposure[name] = AtExposure(low=low, high=high, difference=difference)
+def headline(
+    found: Coefficients, contrast: Contrast, exposures: Mapping[str, Exposure] | None = None
+) -> Headline:
+    """Give a contrast's effect at the mean exposures, and at a low and a high value of each.
+
+    Those values are the fit's own, unless `exposures` gives another estimate's.
+    """
+    exposures = found.exposures if exposures is None else exposures
+    means, by_exposure = {name: one.mean for name, one in exposures.items()}, {}
+    for name, one in exposures.items():
+        low, high = (
+            found.loadings(contrast.change, means | {name: x}) for x in (one.low, one.high)
+        )
+        at_low, at_high, difference = found.sizes(np.vstack([low, high, high - low]))
+        by_exposure[name] = AtExposure(low=at_low, high=at_high, difference=difference)
+    loadings = found.loadings(contrast.change, means)
     return Headline(
-        **found.size(contrast.change),
-        **contrast,
-        std_error_clustered=found.clustered_error(found.loadings(contrast.change)),
+        **found.sizes(loadings)[0],
+        **{key: contrast[key] for key in Contrast.model_fields},
+        std_error_clustered=found.clustered_error(loadings),
         by_exposure=by_exposure,
     )
 

@@ -5,9 +5,9 @@ import math
 from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.estimate.coefficients import coefficients
 from heatwave_econ.study.estimate.fitting import Fit
+from heatwave_econ.study.estimate.headline import headline
 from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.restated import Restated
-from heatwave_econ.study.results.sizes import AtExposure
 
 
 def restated(main: MainEstimate, panel: Panel, fitted: Fit) -> Restated:
@@ -23,20 +23,8 @@ def restated(main: MainEstimate, panel: Panel, fitted: Fit) -> Restated:
         )
         return Restated(**found, headline=unknown, n_obs=fitted.n_obs)
 
-    change = main.headline.change
     shared = {name: one for name, one in main.exposures.items() if name in found.exposures}
-    means = {name: one.mean for name, one in shared.items()}
-    by_exposure = {}
-    for name, one in shared.items():
-        low, high = (found.loadings(change, means | {name: at}) for at in (one.low, one.high))
-        low_size, high_size, gap = (found.sizes(at)[0] for at in (low, high, high - low))
-        by_exposure[name] = AtExposure(low=low_size, high=high_size, difference=gap)
-    headline = main.headline.changed(
-        **found.size(change, means),
-        std_error_clustered=found.clustered_error(found.loadings(change, means)),
-        by_exposure=by_exposure,
-    )
-    return Restated(**found, headline=headline, n_obs=fitted.n_obs)
+    return Restated(**found, headline=headline(found, main.headline, shared), n_obs=fitted.n_obs)
 
 
 def is_comparable(main: MainEstimate, fitted: Fit) -> bool:
