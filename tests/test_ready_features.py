@@ -99,6 +99,22 @@ def test_a_table_is_synthetic_only_if_the_settings_say_so():
     assert read(synthetic=True)[0].weather.synthetic and not read()[0].weather.synthetic
 
 
+def test_a_column_called_region_may_hold_the_parents_and_the_names():
+    table = simulated().rename(columns={"zone": "region"})
+    _, regions = read(table, parent_column="region", name_column="region")
+    assert [*regions.parents[:2]] == [*regions.names[:2]] == ["North", "South"]
+
+
+def test_periods_that_are_not_found_or_may_have_moved_are_named_as_the_cause():
+    table = simulated()
+    with pytest.raises(InputError, match=r"weather\.year_column"):
+        read(table.rename(columns={"year": "ano"}))
+    new_year = pd.to_datetime(table.pop("year").astype(str)).dt.tz_localize("Etc/GMT-1")
+    assert read(table.assign(date=new_year))[0].years[0] == 1961
+    with pytest.raises(InputError, match="next month's first midnight"):
+        read(table.assign(date=new_year.dt.tz_convert("UTC")))
+
+
 def test_several_columns_make_one_group_without_a_curve():
     columns = {"hot": {"column": "T (°C)", "scale": 2}, "wet": "prcp"}
     levels, _ = read(features={"both": {"columns": columns, "scale": 10}, "lat": {}})

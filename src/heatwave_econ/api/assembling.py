@@ -1,5 +1,6 @@
 """Build a panel from an outcome and measured weather."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack
@@ -12,7 +13,7 @@ from heatwave_econ.api.keywords import BuildPanelKeywords, panel_settings
 from heatwave_econ.config.catalogue import catalogue_of
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.histograms import unpacked
-from heatwave_econ.core.levels import Levels, TableNotes
+from heatwave_econ.core.levels import Levels, TableNotes, as_maps
 from heatwave_econ.core.lookup import time_of
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.outcome import WEIGHT, Observed, Outcome
@@ -25,10 +26,12 @@ from heatwave_econ.sources.outcomes import refuse_changed_ids
 from heatwave_econ.sources.region_frames import as_regions
 from heatwave_econ.sources.us.codes import are_counties
 from heatwave_econ.study import estimation_sample
-from heatwave_econ.study.roles import as_labels, column_named
+from heatwave_econ.study.roles import POPULATION, column_named
 from heatwave_econ.study.transforms import outcome_years, pooled_scope, refuse_parts, transformed
 
 MAX_YEARS = 1000
+
+log = logging.getLogger(__name__)
 
 
 def build_panel(
@@ -99,6 +102,8 @@ def build_panel(
         regions = _regions_in(heat) if regions is None else as_regions(regions)
     chosen, model = panel_settings(settings, regions)
     if isinstance(heat, Levels):
+        if indices is not None or seasons is not None:
+            raise InputError("indices, seasons: measured levels know their own. Drop the keywords.")
         levels = heat
     else:
         levels = _as_levels(heat, regions, frames.as_time(time, heat), indices, seasons)
@@ -130,8 +135,17 @@ def _as_covariates(frame: pd.DataFrame, regions: Regions, time: Time, model: Mod
     variables = table.columns.drop(keys.columns)
     used = [name for name in variables if name in numeric or name.lower() in named]
     text = table[variables.drop(used)].select_dtypes(["object", "string", "category"])
-    labels = pd.DataFrame({name: as_labels(column) for name, column in text.items()})
-    return pd.concat([keys, frames.numbers(table, used, "covariates"), labels], axis=1)
+    labels, named_labels = {}, {name.lower() for name in model.label_columns}
+    for name in text:
+        try:
+            labels[name] = frames.labels(table, name, "covariates")
+        except InputError as error:
+            if name.lower() in named_labels:
+                raise
+            log.warning("A covariate is left out. %s", error)
+    return pd.concat(
+        [keys, frames.numbers(table, used, "covariates"), pd.DataFrame(labels)], axis=1
+    )
 
 
 def _as_levels(
@@ -139,17 +153,19 @@ def _as_levels(
 ) -> Levels:
     table = frames.keyed(heat, "heat", regions, time).rename(columns=str)
     notes = TableNotes.read(heat)
+    if notes.differenced and any(n in table for group in notes.groups.values() for n in group):
+        raise InputError(
+            "heat must be in levels, and these features are a panel's first differences. Give "
+            "that panel's `levels`."
+        )
     catalogue = catalogue_of(table.columns.drop(time.keys), indices, seasons, notes.groups, time)
     if not catalogue.features:
         raise InputError(f"heat has no column but the id and {time}.")
     years = np.arange(table[YEAR].min(), table[YEAR].max() + 1)
     if len(years) > MAX_YEARS:
         raise InputError(f"heat runs from {years[0]} to {years[-1]}. Check its years.")
-    region, ids = pd.factorize(table[REGION], sort=True)
-    periods = time.periods(years[0], years[-1])
-    values = np.full((len(catalogue.features), len(ids), len(periods)), np.nan)
-    given = frames.numbers(table, catalogue.names, "heat").to_numpy().T
-    values[:, region, time.periods_of(table) - periods[0]] = given
+    given = frames.numbers(table, catalogue.names, "heat")
+    ids, values = as_maps(table, given, years, time)
     return Levels(catalogue, ids, years, values, histograms=unpacked(notes.histograms), time=time)
 
 
@@ -158,12 +174,14 @@ def _observed(
 ) -> Observed:
     table = table.rename(columns=str)
     weight = column_named(model.weight_column, table) if model.weight_column else None
-    others = [name for name in table if name not in (*time.keys, "population")]
+    others = [name for name in table if name not in time.keys]
+    people = (column_named(POPULATION, others) if len(others) > 1 else None) or POPULATION
+    others = [name for name in others if name != people]
     if len(others) > 1:
         others = [name for name in others if name != weight or name == "value"]
     if "value" not in others and len(others) != 1:
         raise InputError(f"outcome: name the outcome's column `value`. It has {some(others)}.")
-    sources = {"value": "value" if "value" in others else others[0], "population": "population"}
+    sources = {"value": "value" if "value" in others else others[0], "population": people}
     if weight:
         sources[WEIGHT] = weight
     is_studied = scope.within(regions).knows(table[REGION]) & table[YEAR].isin(years)

@@ -6,7 +6,7 @@ from typing import Any, Unpack, cast
 
 import pandas as pd
 
-from heatwave_econ.api.frames import as_time
+from heatwave_econ.api.frames import as_time, names
 from heatwave_econ.api.keywords import (
     FRAME_KEYWORDS,
     EstimateKeywords,
@@ -17,7 +17,7 @@ from heatwave_econ.api.keywords import (
     VerdictKeywords,
     settings_from,
 )
-from heatwave_econ.api.panel_frame import as_panel, with_differencing
+from heatwave_econ.api.panel_frame import as_panel, with_differencing, without_unstudied_regions
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.config.load import parse, with_defaults
@@ -259,7 +259,9 @@ def _in_levels(
     prepared = _prepared(panel, features, keywords, indices)
     if isinstance(panel, Panel):
         return prepared
-    return with_differencing(prepared, panel, keywords.get("differenced"))
+    return with_differencing(
+        without_unstudied_regions(prepared), panel, keywords.get("differenced")
+    )
 
 
 def _prepared(
@@ -271,7 +273,7 @@ def _prepared(
     """Return the panel as if it had been built with these features and `model` keywords."""
     changes = {key: value for key, value in keywords.items() if key in Model.model_fields}
     if features is not None:
-        features = [features] if isinstance(features, str) else [*map(str, features)]
+        features = names(features)
         if not features:
             raise InputError("features: list at least one, or leave the keyword out for all.")
         if changes.setdefault("feature", None) and features != [changes["feature"]]:

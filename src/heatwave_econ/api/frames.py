@@ -15,6 +15,7 @@ from heatwave_econ.core.time import Time
 from heatwave_econ.io import periods
 from heatwave_econ.io.cells import by_spelling
 from heatwave_econ.io.sheets import Sheet
+from heatwave_econ.sources.labels import as_labels, read_labels
 from heatwave_econ.sources.region_frames import ID_COLUMNS, as_ids
 
 _DATE = "date"
@@ -83,6 +84,12 @@ def keyed(
     return table
 
 
+def dating_columns(frame: pd.DataFrame, time: Time) -> list[str]:
+    """List the columns that `keyed` reads the periods from, and then drops."""
+    dating = _dating(frame, time)
+    return dating.columns if dating else []
+
+
 def _dating(frame: pd.DataFrame, time: Time) -> periods.Dating | None:
     return periods.find_dating(_text(frame.filter(TIME_COLUMNS).dropna().head(1), ""), time)
 
@@ -93,7 +100,9 @@ def _periods(
     """Return the frame's own time, and each row's period in it."""
     if dating.period is None and not pd.api.types.is_datetime64_any_dtype(frame[YEAR]):
         years = _floats(frame, [YEAR], what)[YEAR]
-        if len(wrong := years[(years % 1 != 0) | (years.abs() > 9999)]):
+        # Years may also count from any origin, as those of a simulation do.
+        is_mark = (years == suspected_mark(years.unique())) & (years.abs() >= 99)
+        if len(wrong := years[(years % 1 != 0) | (years.abs() > 9999) | is_mark]):
             raise InputError(f"{what}: {frame[YEAR][wrong.index[0]]} is no year. Write it as 2019.")
         return Time.YEAR, years.to_numpy(int)
     return periods.read_periods(_text(frame[dating.columns], what), dating, time)
@@ -111,6 +120,11 @@ def with_marks(frame: Any, **marks: object) -> Any:
         frame = frame.copy(deep=False)
         frame.attrs |= {key: listed for key, listed in marks.items() if listed is not None}
     return frame
+
+
+def names(given: Iterable[object]) -> list[str]:
+    """Read a keyword that lists columns, or names just one."""
+    return [given] if isinstance(given, str) else [*map(str, given)]
 
 
 def require(frame: pd.DataFrame, columns: Iterable[str], what: str) -> None:
@@ -143,13 +157,36 @@ def numbers(
     return values
 
 
+def labels(frame: pd.DataFrame, column: str, what: str) -> pd.Series:
+    """Return a column of labels as text. Marks for a gap are NaN, or refused, as in a file."""
+    missing, accepted = (_listed(frame, key) for key in ("missing", "not_missing"))
+    found, is_doubtful = read_labels(frame[column], missing, accepted or [])
+    if is_doubtful.any():
+        mark = frame[column][is_doubtful].tolist()[0]
+        raise InputError(
+            f"{what}: {column} is {mark!r} in {(frame[column] == mark).sum():,} of its rows, which "
+            "may be a name or a mark for a gap. If it is a gap, make it NaN. If it is a name, set "
+            f"the frame's attrs['not_missing'] to [{mark!r}]."
+        )
+    return as_labels(found)
+
+
+def _listed(frame: pd.DataFrame, key: str) -> list[Any] | None:
+    given = frame.attrs.get(key)
+    return None if given is None else np.ravel(np.array(given, object)).tolist()
+
+
 def _listed_numbers(frame: pd.DataFrame, key: str, what: str) -> list[float] | None:
-    if (given := frame.attrs.get(key)) is None:
+    """List the numbers under `key`. Only `not_missing` may hold text too, which is for labels."""
+    if (given := _listed(frame, key)) is None:
         return None
-    try:
-        return [float(number) for number in np.ravel(given)]
-    except TypeError, ValueError:
-        raise InputError(f"{what}: {key} must list numbers, as [-999], not {given!r}.") from None
+    listed = pd.to_numeric(pd.Series(given, dtype=object), errors="coerce")
+    is_read = listed.notna() | pd.isna(given)
+    if key == "not_missing":
+        is_read |= np.array([isinstance(mark, str) for mark in given], bool)
+    if not is_read.all():
+        raise InputError(f"{what}: {key} must list numbers, as [-999], not {frame.attrs[key]!r}.")
+    return listed.astype(float).tolist()
 
 
 def _floats(frame: pd.DataFrame, columns: list[str], what: str) -> pd.DataFrame:

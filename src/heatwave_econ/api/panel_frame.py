@@ -12,7 +12,8 @@ from itertools import chain
 
 import pandas as pd
 
-from heatwave_econ.api.frames import as_time, flat, keyed, numbers, require
+from heatwave_econ.api import frames
+from heatwave_econ.api.frame_keys import WHAT, keyed_for_model, with_keys_named
 from heatwave_econ.api.keywords import FrameLayout
 from heatwave_econ.config.catalogue import grouped
 from heatwave_econ.core.errors import InputError, some
@@ -20,7 +21,7 @@ from heatwave_econ.core.features import Catalogue, Feature
 from heatwave_econ.core.levels import TableNotes
 from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.core.outcome import WEIGHT, Outcome
-from heatwave_econ.core.panel import Panel, Roles, free_name
+from heatwave_econ.core.panel import Loss, Panel, Roles, add_column
 from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.core.spell_definitions import feature_named
 from heatwave_econ.core.time import Time
@@ -30,7 +31,6 @@ from heatwave_econ.study.roles import (
     EXPOSURE,
     LABEL,
     POPULATION,
-    as_labels,
     check_model,
     column_named,
     exposure,
@@ -38,7 +38,6 @@ from heatwave_econ.study.roles import (
     weight_name,
 )
 
-_WHAT = "The panel"
 _OUTCOMES = [Transform.GROWTH.column, Transform.LEVEL.column]
 _CENTRE = ["latitude", "longitude"]
 
@@ -54,9 +53,10 @@ def as_panel(
 
     `indices` describes the columns that are known to be an index's.
     """
-    table, id_column = flat(frame, _WHAT)
+    table, id_column = frames.flat(frame, WHAT)
     layout, notes = layout or {}, TableNotes.read(frame)
-    time, frame = as_time(layout.get("time"), frame), table.rename(columns=str)
+    time, frame = frames.as_time(layout.get("time"), frame), table.rename(columns=str)
+    model, labels_given = with_keys_named(model, frame, id_column, time), model.labels
     groups = _groups(frame, layout, notes)
     for group in {feature.group.name for feature in indices}:
         groups[group] = [feature.name for feature in indices if feature.group.name == group]
@@ -74,7 +74,9 @@ def as_panel(
     others = [roles.outcome, *roles.lags, *dict.fromkeys([*sizes, *roles.covariates])]
     variables = [*others, *candidates, *controls]
     regions = _regions(frame, id_column, variables, roles.exposures)
-    frame = keyed(frame, _WHAT, regions, time)
+    if "parent" in frame and "parent" in model.labels:
+        _require_labels(frames.labels(frame, "parent", WHAT), "parent", frame[id_column])
+    frame = keyed_for_model(frame, id_column, regions, time, labels_given, model.by)
     if not candidates:
         known = [*chain(*groups.values())]
         taken = [*others, *roles.exposures, *roles.labels.values(), *controls]
@@ -83,28 +85,26 @@ def as_panel(
     used = pd.Index([*time.keys, *others, *names])
     if len(twice := used[used.duplicated()]):
         raise InputError(
-            f"{_WHAT}: {some(twice.unique())} cannot play two parts, such as the outcome and a "
+            f"{WHAT}: {some(twice.unique())} cannot play two parts, such as the outcome and a "
             "candidate. Check outcome=, features= and the model's keywords."
         )
-    require(frame, [*others, *names], _WHAT)
+    frames.require(frame, [*others, *names], WHAT)
     catalogue = _catalogue(names, groups, indices, time)
 
-    data = pd.concat([frame[time.keys], numbers(frame, [*others, *catalogue.names], _WHAT)], axis=1)
+    data = pd.concat(
+        [frame[time.keys], frames.numbers(frame, [*others, *catalogue.names], WHAT)], axis=1
+    )
     for role in ("weight", "population"):
         if roles[role] and roles.columns.count(roles[role]) > 1:
-            data[copy := free_name(role, data)] = data[roles[role]]
-            roles = roles.changed(**{role: copy})
+            roles = roles.changed(**{role: add_column(data, role, data[roles[role]])})
     labels: dict[str, str] = {}
     for name, source in roles.labels.items():
-        labels[name] = free_name(LABEL + name, data)
-        data[labels[name]] = as_labels(frame[source])
+        labels[name] = add_column(data, LABEL + name, frames.labels(frame, source, WHAT))
     keys = pd.MultiIndex.from_frame(data[time.keys]) if roles.exposures else None
     exposures: dict[str, str] = {}
     for source, label in roles.exposures.items():
-        values = numbers(frame, [source], _WHAT)[source]
-        column = free_name(source, data)
-        data[column] = exposure(values.set_axis(keys), data[REGION])
-        exposures[column] = label
+        values = frames.numbers(frame, [source], WHAT)[source].set_axis(keys)
+        exposures[add_column(data, source, exposure(values, data[REGION]))] = label
     controls = forced_features(catalogue, model)
     roles = roles.changed(controls=controls, exposures=exposures, labels=labels)
     _check_values(data, roles, catalogue)
@@ -124,7 +124,7 @@ def with_differencing(panel: Panel, frame: pd.DataFrame, differenced: bool | Non
         added = set(panel.catalogue.names) - set(chain(*notes.groups.values()))
         if differenced and added:
             raise InputError(
-                f"{_WHAT} is in first differences, and {some(sorted(added))} was added later. "
+                f"{WHAT} is in first differences, and {some(sorted(added))} was added later. "
                 "Give differenced=True if that is a first difference too, or else False."
             )
     if not differenced:
@@ -134,16 +134,23 @@ def with_differencing(panel: Panel, frame: pd.DataFrame, differenced: bool | Non
     return panel
 
 
+def without_unstudied_regions(panel: Panel) -> Panel:
+    """Drop and count the regions with no outcome at all, so that they move no mean or axis."""
+    region = panel.data[REGION]
+    is_studied = region.isin(region[panel.has_outcome]).to_numpy()
+    if is_studied.all() or not is_studied.any():
+        return panel
+    start = Loss.of("rows available", 0, region)
+    loss = Loss.of("no outcome in the region", int((~is_studied).sum()), region[is_studied])
+    return replace(panel.where(is_studied), attrition=(start, loss))
+
+
 def _named(model: Model, groups: dict[str, list[str]]) -> list[str]:
     """List the response, or the named feature with the rest of its group unless it is a spell's."""
     if not model.feature:
         return [model.response] if model.response else []
     fellows = [columns for columns in groups.values() if model.feature in columns]
     return [model.feature] if not fellows or feature_named(model.feature) else fellows[0]
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else [*map(str, names)]
 
 
 def _groups(frame: pd.DataFrame, layout: FrameLayout, notes: TableNotes) -> dict[str, list[str]]:
@@ -158,11 +165,11 @@ def _groups(frame: pd.DataFrame, layout: FrameLayout, notes: TableNotes) -> dict
         return groups
     if not isinstance(layout["groups"], Mapping):
         raise InputError('groups: give a mapping, such as {"temperature": ["temp", "temp_sq"]}.')
-    groups = {str(group): _listed(columns) for group, columns in layout["groups"].items()}
+    groups = {str(group): frames.names(columns) for group, columns in layout["groups"].items()}
     columns = [*chain(*groups.values())]
     if len(set(columns)) < len(columns):
         raise InputError("groups: a column is listed twice. List each once.")
-    require(frame, columns, f"groups: {_WHAT.lower()}")
+    frames.require(frame, columns, f"groups: {WHAT.lower()}")
     return groups
 
 
@@ -198,7 +205,7 @@ def _roles(frame: pd.DataFrame, model: Model, layout: FrameLayout, features: set
         outcomes = [name for name in outcomes if name not in claimed]
     if len(outcomes) != 1:
         found = "both growth and outcome" if outcomes else "no column growth or outcome to explain"
-        raise InputError(f"{_WHAT} has {found}. Name the outcome's column with outcome=.")
+        raise InputError(f"{WHAT} has {found}. Name the outcome's column with outcome=.")
     lags = _lag_columns([name for name in frame if name not in claimed], outcomes[0], layout)
     return Roles(
         outcome=outcomes[0],
@@ -221,11 +228,15 @@ def _weight(
         if "weight_column" in layout:
             raise InputError("weights and weight_column both name the weights. Give only one.")
         return _variable(frame, model.weight_column, [f"{WEIGHT}_"], features)
-    usual = POPULATION if WEIGHT not in frame and POPULATION in frame else WEIGHT
-    weight = str(layout.get("weight_column", usual))
+    usual = [name for name in (WEIGHT, POPULATION) if name in frame and name not in features]
+    if len(usual) > 1 and "weight_column" not in layout and not TableNotes.read(frame).groups:
+        raise InputError(
+            f"{WHAT} has both weight and population. Name the weights with weight_column=."
+        )
+    weight = str(layout.get("weight_column", usual[0] if usual else WEIGHT))
     if weight not in frame or weight in features:
         raise InputError(
-            f"{_WHAT} has no column {weight} that is not a feature. Name the weights with "
+            f"{WHAT} has no column {weight} that is not a feature. Name the weights with "
             "weight_column=."
         )
     return weight
@@ -249,22 +260,22 @@ def _variable(frame: pd.DataFrame, name: str, prefixes: list[str], taken: set[st
     stored = next(filter(None, (column_named(prefix + name, free) for prefix in prefixes)), None)
     own = column_named(name, frame)
     if stored and own and own not in taken:
-        raise InputError(f"{_WHAT}: {name} could be {own} or {stored}. Rename or drop one.")
+        raise InputError(f"{WHAT}: {name} could be {own} or {stored}. Rename or drop one.")
     if column := stored or own:
         return column
-    raise InputError(f"{_WHAT} has no column {name} or {prefixes[0]}{name}.")
+    raise InputError(f"{WHAT} has no column {name} or {prefixes[0]}{name}.")
 
 
 def _lag_columns(columns: list[str], outcome: str, layout: FrameLayout) -> list[str]:
     if "lag_columns" in layout:
-        return _listed(layout["lag_columns"])
+        return frames.names(layout["lag_columns"])
     stems = "|".join(map(re.escape, [outcome, *_OUTCOMES]))
     pattern = re.compile(rf"({stems})_lag\d+_*")
     found = [name for name in columns if name != outcome and pattern.fullmatch(name)]
     usual = [f"{outcome}_lag{lag}" for lag in range(1, len(found) + 1)]
     if found and ("outcome" in layout or set(found) != set(usual)):
         raise InputError(
-            f"{_WHAT} has {some(found)}. List the lags of {outcome} in lag_columns=[...], one "
+            f"{WHAT} has {some(found)}. List the lags of {outcome} in lag_columns=[...], one "
             "period back first, or give [] for none."
         )
     return usual
@@ -282,7 +293,7 @@ def _every_feature(
     ]
     if unknown := list(rest.columns[varies[0] & varies[1]]):
         raise InputError(
-            f"{_WHAT} has {some(unknown)}, which names no heatwave feature. List the candidates "
+            f"{WHAT} has {some(unknown)}, which names no heatwave feature. List the candidates "
             "with features=[...], or drop what is none."
         )
     return [name for name in known if name not in others]
@@ -302,18 +313,22 @@ def _check_values(data: pd.DataFrame, roles: Roles, catalogue: Catalogue) -> Non
     for size in filter(None, [roles.weight, roles.population]):
         if len(wrong := data[REGION][~(data[size] > 0)]):
             raise InputError(
-                f"{_WHAT}: {size} is missing, zero or negative for {some(wrong.unique())}. "
+                f"{WHAT}: {size} is missing, zero or negative for {some(wrong.unique())}. "
                 "Drop those rows, or give them a positive one."
             )
     for name, column in roles.labels.items():
-        if len(wrong := data[REGION][data[column].isna()]):
-            raise InputError(
-                f"{_WHAT}: {name} is missing for {some(wrong.unique())} ({len(wrong):,} rows). "
-                "Drop those rows, or give them a label."
-            )
+        _require_labels(data[column], name, data[REGION])
     has_gap = data[catalogue.names].isna()[data[roles.outcome].notna()].any()
     if has_gap.any():
         raise InputError(
-            f"{_WHAT} has missing or infinite values in {some(has_gap.index[has_gap])}. "
+            f"{WHAT} has missing or infinite values in {some(has_gap.index[has_gap])}. "
             "Drop those rows."
+        )
+
+
+def _require_labels(labels: pd.Series, name: str, region: pd.Series) -> None:
+    if len(wrong := region[labels.isna()]):
+        raise InputError(
+            f"{WHAT}: {name} is missing for {some(wrong.unique())} ({len(wrong):,} rows). "
+            "Drop those rows, or give them a label."
         )

@@ -14,6 +14,8 @@ from heatwave_econ.core.quantities import QUANTITIES
 class Basis:
     features: Sequence[Feature]
     """These belong to one group."""
+    reference_bin: Feature | None = None
+    """This bin of the group is left out, since no day falls in the one that the index omits."""
 
     @property
     def names(self) -> list[str]:
@@ -36,7 +38,8 @@ class Basis:
     @property
     def breaks(self) -> np.ndarray:
         """List the edges or thresholds at which the curve jumps or bends, in ascending order."""
-        ends = [end for f in self.features for end in (*(f.span or ()), f.threshold)]
+        features = filter(None, [*self.features, self.reference_bin])
+        ends = [end for f in features for end in (*(f.span or ()), f.threshold)]
         return np.unique([end for end in ends if end is not None and np.isfinite(end)])
 
     @property

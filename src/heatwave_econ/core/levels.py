@@ -111,3 +111,14 @@ class Levels:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.catalogue.names)}
+
+
+def as_maps(
+    keys: pd.DataFrame, values: pd.DataFrame, years: np.ndarray, time: Time
+) -> tuple[pd.Index, np.ndarray]:
+    """Return a long table's ids, and its values as `[column, id, period]` with NaN for no row."""
+    region, ids = pd.factorize(keys[REGION], sort=True)
+    periods = time.periods(years[0], years[-1])
+    maps = np.full((values.shape[1], len(ids), len(periods)), np.nan)
+    maps[:, region, time.periods_of(keys) - periods[0]] = values.to_numpy(float).T
+    return ids, maps

@@ -1,10 +1,10 @@
 """Hold the estimation sample: its rows, the part that each column plays, and its attrition."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -73,6 +73,15 @@ def free_name(name: str, taken: Container[str]) -> str:
     """
     while name in taken:
         name += "_"
+    return name
+
+
+def add_column(
+    columns: dict[str, Any] | pd.DataFrame, name: str, values: Any, reserved: Iterable[str] = ()
+) -> str:
+    """Add a column under a name that is neither taken nor `reserved`, and return that name."""
+    name = free_name(name, {*columns, *reserved})
+    columns[name] = values
     return name
 
 
@@ -154,6 +163,16 @@ class Panel:
     @property
     def year(self) -> np.ndarray:
         return self.data[YEAR].to_numpy(np.int64)
+
+    @property
+    def has_outcome(self) -> np.ndarray:
+        """Mark the rows with an outcome. A DataFrame may have others, for their weather's lags."""
+        return self.data[self.roles.outcome].notna().to_numpy()
+
+    @property
+    def knows_levels(self) -> bool:
+        """Tell whether the weather's level is known. Changes give it only within each of `runs`."""
+        return self.levels is not None or not self.outcome.transform.is_differenced
 
     @property
     def n_regions(self) -> int:
@@ -250,7 +269,7 @@ class Panel:
         """Number each row's unbroken run of one region's periods. A missing outcome breaks one."""
         order = np.lexsort((self.period, self.region))
         is_new = (np.diff(self.region[order]) != 0) | (np.diff(self.period[order]) != 1)
-        is_new |= self.data[self.roles.outcome].isna().to_numpy()[order[1:]]
+        is_new |= ~self.has_outcome[order[1:]]
         runs = np.zeros(len(self), int)
         runs[order[1:]] = np.cumsum(is_new)
         return runs

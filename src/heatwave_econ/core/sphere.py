@@ -6,6 +6,15 @@ EARTH_RADIUS_KM = 6371.0
 KM_PER_DEGREE = 111.195
 
 
+def are_degrees(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    """Mark the points that lie on Earth. Longitudes may run to 180° or to 360°."""
+    return (np.abs(latitude) <= 90) & (np.abs(longitude) <= 360)
+
+
+def within_180(longitude: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(longitude) <= 180, longitude, (longitude + 180) % 360 - 180)
+
+
 def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     north, east = np.radians(latitude), np.radians(longitude)
     return np.column_stack(

@@ -137,3 +137,7 @@ class Time(StrEnum):
         if self is Time.YEAR:
             return str(year)
         return f"{year}Q{within}" if self is Time.QUARTER else f"{year}-{within:02d}"
+
+
+def quarter_of[Months: (int, np.ndarray, pd.Series)](month: Months) -> Months:
+    return (month + 2) // 3

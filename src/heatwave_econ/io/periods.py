@@ -9,6 +9,7 @@ import pandas as pd
 
 from heatwave_econ.config.inputs import DatedTable, TableFile
 from heatwave_econ.core.errors import InputError, Unavailable
+from heatwave_econ.core.seasons import MONTHS
 from heatwave_econ.core.time import Time
 from heatwave_econ.io import cells
 from heatwave_econ.io.dates import DateReader
@@ -22,12 +23,11 @@ _PART_COLUMNS = {
 _DATE_COLUMNS = ("date", "observation_date", "datetime", "period", "time")
 PERIOD_COLUMNS = (*YEAR_COLUMNS, *chain(*_PART_COLUMNS.values()), *_DATE_COLUMNS)
 
-_MONTHS = "january february march april may june july august september october november december"
 PARTS = {
     Time.MONTH: {"sept": 9}
     | {
         spelling: number
-        for number, name in enumerate(_MONTHS.split(), start=1)
+        for number, name in enumerate(map(str.lower, MONTHS), start=1)
         for spelling in (name, name[:3], f"m{number}", f"m{number:02d}")
     },
     Time.QUARTER: {
@@ -44,6 +44,7 @@ _QUARTERS = (
     r"^(?P<part>[1-4])q[\W_]*(?P<year>\d{4})$",
 )
 _NUMBERED_QUARTER = r"^(?P<year>\d{4})[-./:]?(?P<part>[1-4])(?:\.0)?$"
+_LATE_IN_UTC = r"[T ](?:1\d|2[0-3]):(?:00|15|30)(?::00(?:\.0+)?)? ?(?:Z|UTC|\+00(?::?00)?)$"
 _LOOKS_DATED = re.compile(
     r"(1[89]|2[0-2])\d\d|\d\d?[-/.]\w+[-/.]\d\d|^[a-z]{3}\W\d\d$|^\d{5}$", re.I
 )
@@ -284,7 +285,12 @@ def _dates(sheet: Sheet, name: str, unit: Time | None, options: TableFile | None
     if isinstance(options, DatedTable):
         remedy = f'Set {options.key}.date_format to "%d/%m/%Y" or "%m/%d/%Y", as the file has it.'
     tidy = replace(sheet, rows=cells.by_spelling(column, cleaned).to_frame(name))
-    return DateReader(monthly=True, remedy=remedy)(tidy, name)
+    dates = DateReader(monthly=True, remedy=remedy)(tidy, name)
+    is_late = cells.by_spelling(column, lambda s: s.str.contains(_LATE_IN_UTC))
+    if (is_late := is_late & dates.dt.is_month_end).any():
+        problem = "may be the next month's first midnight, in UTC. Write local dates as 2019-06-01."
+        raise sheet.error(column[is_late], problem)
+    return dates
 
 
 def _coarsest(months: np.ndarray) -> Time:

@@ -17,8 +17,7 @@ from heatwave_econ.io import cells, periods
 from heatwave_econ.io.sheets import UNDECODED, Sheet, named_column, naming_the_encoding, plain_name
 from heatwave_econ.sources import layouts, tables
 from heatwave_econ.sources.keys import Keys, is_id_like
-
-_NAME_OR_GAP = ("na", "none")
+from heatwave_econ.sources.labels import read_labels
 
 log = logging.getLogger(__name__)
 
@@ -111,8 +110,13 @@ def _keys(
     if (is_repeated := table.duplicated(keep=False)).any():
         repeated = table[is_repeated]
         lines = repeated.index[(repeated == repeated.iloc[0]).all(axis=1)]
-        finer = periods.finer_remedy(replace(sheet, rows=sheet.rows.loc[lines]), time)
-        cells.refuse_duplicates(repeated, sheet.name, finer)
+        remedy = periods.finer_remedy(replace(sheet, rows=sheet.rows.loc[lines]), time)
+        if not dating:
+            remedy = (
+                f"Keep one of each or, if they are periods, name their column with {options.key}."
+                "year_column, or with date_column and date_format."
+            )
+        cells.refuse_duplicates(repeated, sheet.name, remedy)
     return table, own
 
 
@@ -149,28 +153,16 @@ def _numbers(sheet: Sheet, column: str, ids: pd.Series, options: DatedTable) -> 
 def _labels(sheet: Sheet, column: str, options: DatedTable) -> pd.Series:
     """Read a column of text. A mark that may also be a name, as `NA` is Namibia, is refused."""
     given, key = sheet.rows[column], options.key
-    missing = {mark.strip().lower() for mark in options.missing or []}
-    accepted = {str(mark).lower() for mark in options.not_missing}
-    index, spellings = pd.factorize(given)
-    text = pd.Series(spellings, dtype=str).str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    lower = text.str.lower()
-    if options.missing == []:
-        accepted.update(_NAME_OR_GAP)
-    is_gap = lower.isin((missing | cells.MISSING) - accepted)
-    is_doubtful = lower.isin(set(_NAME_OR_GAP) - missing - accepted)
+    labels, is_doubtful = read_labels(given, options.missing, options.not_missing)
     if is_doubtful.any():
         problem = (
-            f"may be a name or a gap. If it is a gap, list it in {key}.missing; if it is a name, "
-            f"in {key}.not_missing."
+            f"may be a name or a mark for a gap. If it is a gap, list it in {key}.missing; if it "
+            f"is a name, in {key}.not_missing."
         )
-        raise sheet.error(given[is_doubtful.to_numpy()[index]], problem)
-    labels = text.mask(is_gap)
-    if labels.str.contains(UNDECODED).any():
-        raise sheet.error(given[given.str.contains(UNDECODED)], "is not text that can be read.")
-    codes = pd.to_numeric(labels, errors="coerce").astype(float).where(lambda code: code < 0)
-    if suspected := tables.undeclared_mark(codes.take(index).set_axis(given.index), options):
-        raise sheet.error(given[suspected[0]], suspected[1])
-    return labels.take(index).set_axis(given.index)
+        raise sheet.error(given[is_doubtful], problem)
+    if (is_garbled := cells.by_spelling(given, lambda s: s.str.contains(UNDECODED))).any():
+        raise sheet.error(given[is_garbled], "is not text that can be read.")
+    return labels
 
 
 def _other_numbers(

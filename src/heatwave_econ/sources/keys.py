@@ -52,7 +52,7 @@ def as_text(values: Iterable[object]) -> pd.Series:
     """Return ids as text: 7.0 is "7", and one that is missing is empty."""
     values = [float(value) if isinstance(value, np.floating) else value for value in values]
     text = pd.Series(values, dtype=object).astype(str).fillna("").str.strip()
-    is_float = [not isinstance(value, str) for value in values]
+    is_float = np.array([not isinstance(value, str) for value in values], bool)
     return text.mask(is_float, text.str.removesuffix(".0"))
 
 

@@ -7,13 +7,16 @@ import pandas as pd
 
 from heatwave_econ.config.ready_features import ReadyFeatures
 from heatwave_econ.core.errors import InputError, some
-from heatwave_econ.core.levels import Levels
+from heatwave_econ.core.levels import Levels, as_maps
 from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.core.panel import free_name
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.scope import loosely
+from heatwave_econ.core.sphere import are_degrees, within_180
 from heatwave_econ.core.time import Time
 from heatwave_econ.io import cells
 from heatwave_econ.sources.columns import read_columns
+from heatwave_econ.sources.labels import as_labels
 from heatwave_econ.sources.outlines import naming_of
 
 MIN_YEARS, MAX_YEARS = 5, 151
@@ -45,12 +48,8 @@ def read_features(
     strays, table = sorted(table[REGION][~is_known].unique()), table[is_known]
     years = _years(table, columns, first, last, path)
     is_studied = table[YEAR].between(years[0], years[-1])
-    table, periods = table[is_studied], time.periods(years[0], years[-1])
-
-    place, places = pd.factorize(table[REGION], sort=True)
-    maps = np.full((len(columns), len(places), len(periods)), np.nan)
-    maps[:, place, time.periods_of(table) - periods[0]] = table[columns].to_numpy(float).T
-    ids, maps = _in_whole_regions(pd.Index(places), maps, regions)
+    table = table[is_studied]
+    ids, maps = _in_whole_regions(*as_maps(table, table[columns], years, time), regions)
     scaled = {name: one * sources[name][1] for name, one in zip(sources, maps, strict=True)}
 
     catalogue = options.catalogue
@@ -71,18 +70,20 @@ def read_features(
 def read_table_regions(path: Path, options: ReadyFeatures, time: Time) -> Regions:
     """Make a region of each id in the table, with any name, parent and centre that it gives."""
     centre = [name for name in (options.latitude_column, options.longitude_column) if name]
-    texts = [name for name in (options.name_column, options.parent_column) if name]
+    # The table's `region` may hold names or parents. With an underscore, it is found all the same.
+    name, parent = (
+        column and free_name(column, [REGION])
+        for column in (options.name_column, options.parent_column)
+    )
+    texts = list(dict.fromkeys(filter(None, [name, parent])))
     a_feature, _ = next(iter(options.read_from.values()))
     table = read_columns(path, options, None, time, [a_feature, *centre], texts)[0]
     table[REGION] = _in_one_spelling(table)
-    table[texts] = table[texts].mask(table[texts] == "")
     firsts = table.groupby(REGION)[[*dict.fromkeys([*texts, *centre])]].first()
     ids = pd.Index(firsts.index.tolist(), dtype=str)
 
-    names = ids.to_series()
-    if options.name_column:
-        names = firsts[options.name_column].fillna(names)
-    parents = _parents(table, options.parent_column, path) if options.parent_column else None
+    names = firsts[name].fillna(ids.to_series()) if name else ids
+    parents = _parents(table[parent], table[REGION], options, path) if parent else None
     latitude, longitude = _centres(firsts[centre], path) if centre else (None, None)
     return Regions(
         ids, names.to_numpy(object), parents, latitude, longitude, naming=naming_of(options)
@@ -145,10 +146,8 @@ def _in_one_spelling(table: pd.DataFrame) -> pd.Series:
     return ids.where(loose.isin(loose[is_repeated]), loose.map(best))
 
 
-def _parents(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
-    given = table[column]
-    parents = given.groupby(cells.by_spelling(given.fillna(""), lambda s: s.map(loosely)))
-    by_region = parents.transform("first").groupby(table[REGION])
+def _parents(given: pd.Series, region: pd.Series, options: ReadyFeatures, path: Path) -> np.ndarray:
+    by_region, column = as_labels(given).groupby(region), options.parent_column
     counts = by_region.nunique()
     for wrong, problem in ((counts == 0, "no"), (counts > 1, "more than one")):
         if wrong.any():
@@ -160,11 +159,11 @@ def _parents(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
 
 
 def _centres(degrees: pd.DataFrame, path: Path) -> tuple[np.ndarray, np.ndarray]:
-    is_wrong = ~(degrees.abs() <= [90, 360]).all(axis=1)
+    latitude, longitude = degrees.to_numpy(float).T
+    is_wrong = ~are_degrees(latitude, longitude)
     if is_wrong.any():
         raise InputError(
             f"{path} gives {some(degrees.index[is_wrong])} no centre in degrees. Check "
             "weather.latitude_column (-90 to 90) and weather.longitude_column."
         )
-    latitude, east = degrees.to_numpy(float).T
-    return latitude, np.where(np.abs(east) <= 180, east, (east + 180) % 360 - 180)
+    return latitude, within_180(longitude)

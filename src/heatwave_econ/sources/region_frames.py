@@ -8,7 +8,9 @@ import pandas as pd
 
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.regions import REGION, Naming, Regions
+from heatwave_econ.core.sphere import are_degrees, within_180
 from heatwave_econ.sources.keys import as_text
+from heatwave_econ.sources.labels import group_alike
 from heatwave_econ.sources.outlines import Layer, join_outlines
 from heatwave_econ.sources.us import codes
 
@@ -63,8 +65,8 @@ def as_regions(frame: pd.DataFrame | Regions) -> Regions:
         table["parent"] = ids.map(codes.state_of)
     if "parent" in frame:
         given = as_text(frame["parent"])
-        if is_american and not _group_alike(given, table["parent"]):  # They are no states.
-            naming = naming.model_copy(update=Naming().model_dump(include={"parent", "parents"}))
+        if is_american and not group_alike(given, table["parent"]):  # They are no states.
+            naming = naming.changed(parent=Naming().parent, parents=Naming().parents)
         table["parent"] = given
 
     has_shapes = getattr(frame, "active_geometry_name", None) in frame
@@ -78,21 +80,16 @@ def as_regions(frame: pd.DataFrame | Regions) -> Regions:
     return replace(regions, aliases=codes.former_codes(set(ids))) if is_american else regions
 
 
-def _group_alike(one: pd.Series, other: pd.Series) -> bool:
-    return bool(one.groupby(other).nunique().sum() == one.nunique() == other.nunique())
-
-
 def _centres(frame: pd.DataFrame) -> pd.DataFrame:
     given = frame.filter(["latitude", "longitude"])
     if given.columns.empty:
         return given
     degrees = given.apply(pd.to_numeric, errors="coerce").astype(float)
-    if len(given.columns) == 1 or not (degrees.abs() <= [90, 360]).all(axis=None):
+    if len(given.columns) == 1 or not are_degrees(*degrees.to_numpy().T).all():
         raise InputError(
             "regions needs both `latitude` (-90 to 90) and `longitude`, in degrees, in every row."
         )
-    east = degrees["longitude"]
-    return degrees.assign(longitude=east.where(east.abs() <= 180, (east + 180) % 360 - 180))
+    return degrees.assign(longitude=within_180(degrees["longitude"].to_numpy()))
 
 
 def _without_outlines(table: pd.DataFrame, naming: Naming) -> Regions:

@@ -5,12 +5,15 @@ of groups has an intercept. A region's effect and its linear trend leave a drift
 for each period elapsed.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.model import FixedEffect
-from heatwave_econ.core.panel import Panel, free_name
+from heatwave_econ.core.panel import Panel, add_column
 from heatwave_econ.core.regions import REGION
+from heatwave_econ.core.time import quarter_of
 from heatwave_econ.stats.effects import codes
 from heatwave_econ.study.design import Effect, effect_columns, label_rows
 
@@ -37,11 +40,7 @@ def effects_in_changes(
     model, time, is_differenced = panel.model, panel.time, panel.outcome.transform.is_differenced
     effects, columns = effect_columns(model, time, label_rows(panel))
     before = columns if is_differenced else _labels_before(panel, elapsed, columns)
-
-    def add(name: str, values: np.ndarray) -> str:
-        name = free_name(name, columns)
-        columns[name] = values
-        return name
+    add = partial(add_column, columns)
 
     def paired(labels: tuple[str, ...]) -> tuple[str, ...]:
         if is_differenced:
@@ -71,7 +70,7 @@ def _labels_before(
     time, period = panel.time, panel.period - elapsed
     before = labels | time.spelt_out(period)
     if "month" in time.columns:
-        before["quarter"] = (before["month"] + 2) // 3
+        before["quarter"] = quarter_of(before["month"])
     if named := panel.model.label_columns:
         keys = pd.MultiIndex.from_arrays([panel.region, panel.period])
         row = keys.get_indexer(pd.MultiIndex.from_arrays([panel.region, period]))

@@ -15,7 +15,7 @@ from heatwave_econ.core.outcome import History
 from heatwave_econ.core.panel import Loss, Panel, Roles, free_name
 from heatwave_econ.core.regions import REGION, Regions, positions
 from heatwave_econ.core.scope import Scope
-from heatwave_econ.study.roles import LACKS_A_COLUMN, attrition, with_model
+from heatwave_econ.study.roles import LACKS_A_COLUMN, attrition, mean_population, with_model
 from heatwave_econ.study.transforms import is_excluded, trimmed_within, with_cut_offs
 
 _GAPS, _GAPS_IN_TWO = "Gaps in the weather", "Gaps in this or last {}'s weather"
@@ -61,7 +61,7 @@ def build_panel(
         outcome=history.outcome,
         levels=levels,
         covariates=covariates,
-        population=_mean_population(rows),
+        population=mean_population(rows["population"], rows[REGION]),
         attrition=losses,
         regions_without_outcome=len(scope.within(regions).ids.difference(rows[REGION].unique())),
         history=history,
@@ -154,12 +154,6 @@ def _reasons_to_drop(
     else:
         reasons[_GAPS] = has_gap[cell]
     return reasons
-
-
-def _mean_population(rows: pd.DataFrame) -> dict[str, float]:
-    """Average each region's population, so that its weight does not respond to the weather."""
-    people = rows["population"].where(rows["population"] > 0)
-    return people.groupby(rows[REGION]).mean().dropna().to_dict()
 
 
 def _check_scope(scope: Scope, regions: Regions, others: Iterable[str]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -13,11 +14,10 @@ from heatwave_econ.core.features import Catalogue
 from heatwave_econ.core.lookup import time_of, values_at
 from heatwave_econ.core.model import BUILT_IN, Model, Transform
 from heatwave_econ.core.outcome import WEIGHT, Outcome
-from heatwave_econ.core.panel import Loss, Panel, free_name
+from heatwave_econ.core.panel import Loss, Panel, add_column, free_name
 from heatwave_econ.core.regions import REGION, YEAR, Naming
-from heatwave_econ.core.scope import loosely
 from heatwave_econ.core.time import Time
-from heatwave_econ.sources.keys import as_text
+from heatwave_econ.sources.labels import as_labels
 
 MIN_REGIONS = 10
 COVARIATE, EXPOSURE, LABEL, POPULATION = "covariate_", "exposure_", "label_", "population"
@@ -31,17 +31,12 @@ def with_model(panel: Panel, model: Model) -> Panel:
     """Give the panel's rows a model's columns. Rows that lack one are dropped and counted."""
     check_model(panel, model)
     data = panel.data[[*panel.keys, panel.roles.outcome, *panel.roles.lags]]
-
-    def add(name: str, values: np.ndarray | pd.Series) -> str:
-        column = free_name(name, {*data, *panel.catalogue.by_name})
-        data[column] = values
-        return column
-
+    add = partial(add_column, data, reserved=panel.catalogue.names)
     weight = population = None
     if model.weight_column:
         weight = add(f"{WEIGHT}_{model.weights.lower()}", _own_weights(panel, model.weights))
     elif model.weights == "population":
-        weight = add(WEIGHT, _mean_population(panel))
+        weight = add(WEIGHT, _population_weights(panel))
     if model.family == "poisson" and (people := _population(panel)) is not None:
         population = add(POPULATION, people)
     covariates = {
@@ -193,18 +188,6 @@ def numeric_covariates(panel: Panel) -> list[str]:
     return [name for name in _variables(panel) if _is_numeric(panel, name)]
 
 
-def as_labels(values: pd.Series) -> pd.Series:
-    """Write a column's values as text, in one spelling for each group. Empty text is missing.
-
-    >>> as_labels(pd.Series([1.0, "01", "Gulf coast", "gulf  coast", None])).tolist()
-    ['1', '1', 'Gulf coast', 'Gulf coast', nan]
-    """
-    index, distinct = pd.factorize(values, use_na_sentinel=False)
-    text = as_text(distinct).map(lambda label: " ".join(label.split()))
-    text = text.groupby(text.map(loosely)).transform("first")
-    return text.mask(text == "").take(index).set_axis(values.index)
-
-
 def exposure(values: pd.Series, region: pd.Series) -> np.ndarray:
     """Give each row its region's earliest value, which the weather is least likely to have moved.
 
@@ -219,16 +202,21 @@ def exposure(values: pd.Series, region: pd.Series) -> np.ndarray:
     return by_row.to_numpy(float)
 
 
-def _mean_population(panel: Panel) -> np.ndarray:
-    """Give each row its region's mean, so that the weight does not respond to the weather."""
-    if panel.population:
-        return panel.data[REGION].map(panel.population).to_numpy(float)
-    if (people := _population(panel)) is None:
-        raise Unavailable(
-            "model.weights: the outcome's table has no population. Use one with a column, "
-            "or BEA line, of it."
-        )
-    return people.where(people > 0).groupby(panel.region).transform("mean").to_numpy()
+def mean_population(people: pd.Series, region: pd.Series) -> dict[str, float]:
+    """Average each region's population, so that its weight does not respond to the weather."""
+    return people.where(people > 0).groupby(region).mean().dropna().to_dict()
+
+
+def _population_weights(panel: Panel) -> np.ndarray:
+    region, means = panel.data[REGION], panel.population
+    if not means:
+        if (people := _population(panel)) is None:
+            raise Unavailable(
+                "model.weights: the outcome's table has no population. Use one with a column, "
+                "or BEA line, of it."
+            )
+        means = mean_population(people, region)
+    return region.map(means).to_numpy(float)
 
 
 def _population(panel: Panel) -> pd.Series | None:

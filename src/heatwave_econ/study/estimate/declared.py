@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from heatwave_econ.config.analysis import Inference
 from heatwave_econ.core.errors import Unavailable
-from heatwave_econ.core.panel import Panel
+from heatwave_econ.core.panel import Loss, Panel
 from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.stats.effects import FixedEffects
 from heatwave_econ.study.curve_axis import Axis
 from heatwave_econ.study.design import terms_of, too_few_rows
 from heatwave_econ.study.estimate.checks import other_errors
@@ -30,6 +32,7 @@ from heatwave_econ.study.results.sizes import Contrast, Critical
 from heatwave_econ.study.results.verdict import Lead
 
 _JOINT_TEST, _BAND = 5, 6  # These number the streams of the seed.
+_NO_DAYS = 1e-3  # Rounding moves a season's number of days by less than this.
 
 
 def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstimate:
@@ -41,9 +44,8 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     is_searched = len(panel.candidates) > 1 and not model.response
     assert lead or not is_searched
     leading = lead.feature if lead and is_searched else panel.candidates[-1]
-    names = response_features(panel, leading)
-    fitted = fit(specify(panel, names))
-    specification = fitted.specification
+    fitted = _fit_response(panel, response_features(panel, leading))
+    specification, names = fitted.specification, [*fitted.specification.lagged]
     _require_identified(panel, fitted, names)
     critical = Critical(level=settings.level, degrees_of_freedom=fitted.degrees_of_freedom)
     # Flips do not pay for uneven years through their degrees of freedom, as intervals do.
@@ -51,7 +53,7 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     if lead and is_searched:
         critical, of_flips = critical.reaching(lead.critical), of_flips.reaching(lead.critical)
     found = coefficients(panel, names, fitted, critical)
-    axis = axis_of(panel, found)
+    axis = _axis(panel, found)
     for_test, for_band = (np.random.default_rng([settings.seed, k]) for k in (_JOINT_TEST, _BAND))
     contrast = headline_contrast(
         found, leading if leading in names and not model.response else None, fitted, axis
@@ -67,9 +69,8 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     by_lag, cumulative = (
         _by_lag(found, contrast, fitted) if _has_declared_lags(panel) else ([], None)
     )
-    unknown = [
-        n for n in [*specification.terms, *panel.roles.covariates] if n not in fitted.columns
-    ]
+    stated, controls = [*specification.terms, *panel.roles.covariates], specification.controls
+    unknown = compress(stated, np.isnan(fitted.estimates(stated)))
     return MainEstimate(
         **found,
         headline=headline(found, contrast),
@@ -95,11 +96,11 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
         population=specification.population,
         lags=len(panel.roles.lags),
         weather_lags=specification.weather_lags,
-        controls=fitted.coefficients[specification.controls].to_dict(),
+        controls=dict(zip(controls, fitted.estimates(controls), strict=True)),
         n_obs=fitted.n_obs,
         n_regions=fitted.rows[REGION].nunique(),
         years=fitted.years.tolist(),
-        attrition=fitted.attrition,
+        attrition=_attrition(panel, fitted),
         within_r_squared=fitted.within_r_squared,
         searched=is_searched,
         test_rejects=lead.significant if lead else None,
@@ -107,6 +108,36 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
         unit="percent" if specification.is_poisson else panel.outcome.effect_unit,
         synthetic=panel.levels is not None and panel.levels.weather.synthetic,
     )
+
+
+def _fit_response(panel: Panel, names: list[str]) -> Fit:
+    """Fit a group. If no day falls in the bin that it omits, the commonest is the reference."""
+    fitted = fit(specify(panel, names))
+    is_bins = len(names) > 1 and panel.feature(names[0]).group.kind == "bins"
+    if not (is_bins and fitted.n_obs and panel.knows_levels):
+        return fitted
+    # The bins add up to the season less the omitted one, so their sum varies only as that does.
+    days = fitted.rows[names]
+    total = days.sum(axis=1).to_numpy()[:, None]
+    if not total.any() or np.abs(FixedEffects(fitted.effects).project(total)).max() > _NO_DAYS:
+        return fitted
+    return fit(specify(panel, days.columns.drop(days.mean().idxmax()).tolist()))
+
+
+def _axis(panel: Panel, found: Coefficients) -> Axis | None:
+    """Lay out the curve's axis, with the edges of a bin that the terms leave out."""
+    axis = axis_of(panel, found)
+    left_out = [f for f in panel.catalogue.members(found.group.name) if f.name not in found.names]
+    if axis is None or not left_out:
+        return axis
+    return replace(axis, basis=replace(axis.basis, reference_bin=left_out[0]))
+
+
+def _attrition(panel: Panel, fitted: Fit) -> list[Loss]:
+    """A DataFrame has no account of its own, so what it lost before the fit is counted here."""
+    if panel.levels is None and panel.attrition:
+        return [*panel.attrition, *fitted.attrition[1:]]
+    return fitted.attrition
 
 
 def _has_declared_lags(panel: Panel) -> bool:
@@ -186,7 +217,7 @@ def _by_value(
             slopes | {name: name for name in products},
         )
         curve = cumulative = None
-        if axis and (own_axis := axis_of(panel.where(has_value), own)):
+        if axis and (own_axis := _axis(panel.where(has_value), own)):
             curve = response_curve(
                 own, replace(own_axis, reference=axis.reference), panel.time, rng
             )

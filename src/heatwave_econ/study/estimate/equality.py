@@ -67,10 +67,12 @@ def equality(
     p = p_equal(compared, headline[None])
     if len(compared) == 2:  # Flips of a short period's years reject a little too often.
         p = max(p, size.p)
+    has_terms = is_known.any(axis=1)
+    shared = np.eye(len(headline))[is_known[has_terms].all(axis=0)]
     return Equality(
         difference=Term(**size, std_error_by_year=by_year, std_error_clustered=clustered),
         p_equal=p,
-        p_equal_terms=p_equal(parts, np.eye(len(headline))[is_known.all(axis=0)]),
+        p_equal_terms=p_equal(list(compress(parts, has_terms)), shared),
     )
 
 

@@ -32,6 +32,7 @@ from heatwave_econ.study.estimate.specification import Specification
 
 _FEWEST_YEARS = 3  # Two years' residuals mirror each other, and so tell nothing of the error.
 _COLLINEAR = 1e-11  # A column that the others leave this share of adds nothing to them.
+_EXPLAINS = 1e-4  # A smaller standardised slope on a collinear column is rounding.
 ALONE = "Alone in a fixed effect"
 _SEPARATED = "no count, and predicted exactly (separated)"
 
@@ -63,6 +64,8 @@ class Fit:
     """Least squares had these weights."""
     absorbed: list[str]
     """The effects explain these regressors entirely."""
+    aliased: frozenset[str] = frozenset()
+    """These `columns` stand in for a collinear one too, so their slopes are not their own."""
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -132,7 +135,7 @@ class Fit:
 
     def joint_p(self, names: list[str], flips: int, rng: np.random.Generator) -> float:
         """Test that all of these coefficients that are identified are zero."""
-        known = [name for name in names if name in self.columns]
+        known = [name for name in names if self._is_identified(name)]
         if not known or len(self.years) < _FEWEST_YEARS:
             return np.nan
         values, influence = self.coefficients[known].to_numpy(), self.influence(known)
@@ -143,10 +146,15 @@ class Fit:
         column = self.rows[name].to_numpy(float)
         if not len(column) or not np.ptp(column):
             return f"{name} never varies in the rows used."
+        if name in self.aliased:
+            return f"{name} cannot be told from a term that is collinear with it."
         if name not in self.absorbed:
             return f"{name} adds nothing to the controls and the terms before it."
         effects = named_effects(self.specification, self.effects)
         return f"{name} varies only as {absorbing_effects(effects, column)} do."
+
+    def _is_identified(self, name: str) -> bool:
+        return name in self.columns and name not in self.aliased
 
     def _among(self, names: Named, of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Find a covariance from the influence of the identified names. The others get NaN."""
@@ -171,9 +179,9 @@ class Fit:
         """A mean slope weights the values by their rows, among those that identify the slope."""
         by = self.specification.by
         if by is None or name not in by.slopes:
-            return {name: 1.0} if name in self.columns else {}
+            return {name: 1.0} if self._is_identified(name) else {}
         slopes = zip(by.slopes[name], self.rows_by_value, strict=True)
-        rows = {column: n_rows for column, n_rows in slopes if column in self.columns}
+        rows = {column: n_rows for column, n_rows in slopes if self._is_identified(column)}
         return {column: n_rows / sum(rows.values()) for column, n_rows in rows.items()}
 
     @cached_property
@@ -226,13 +234,37 @@ def fit(specification: Specification) -> Fit:
     varies = ~has_vanished(np.einsum("ij,ij->j", values, values), sizes)
     outcome, columns = values[:, 0], pd.DataFrame(values[:, 1:], columns=names, copy=False)
     columns, absorbed = columns.loc[:, varies[1:]], list(columns.columns[~varies[1:]])
-    residual = outcome
+    residual, aliased = outcome, frozenset[str]()
     if not columns.empty:
         slopes, residual = _least_squares(outcome, columns)
-        coefficients[slopes.index], columns = slopes, columns[slopes.index]
+        aliased = _aliased(specification, columns, slopes.index)
+        columns = columns[slopes.index]
+        coefficients[slopes.index] = slopes
     explained = 1 - residual @ residual / (outcome @ outcome) if varies[0] else np.nan
-    found = coefficients, columns, residual, explained, response, weight, absorbed
+    found = coefficients, columns, residual, explained, response, weight, absorbed, aliased
     return Fit(specification, used, attrition, effects, *found)
+
+
+def _aliased(specification: Specification, columns: pd.DataFrame, kept: pd.Index) -> frozenset[str]:
+    """Find the weather's slopes that are measured against another reference than their fellows.
+
+    A feature that is dropped as collinear becomes the reference of those that explain it. That is
+    harmless only if it is dropped at every lag and for every value of `by`.
+    """
+    blocks = specification.blocks
+    dropped = [
+        name
+        for of_feature in zip(*blocks, strict=True)
+        if kept.isin(of_feature).any()
+        for name in of_feature
+        if name in columns and name not in kept
+    ]
+    if not dropped:
+        return frozenset()
+    gram = columns.T @ columns
+    correlations = gram / np.sqrt(np.outer(np.diag(gram), np.diag(gram)))
+    shares = np.linalg.solve(correlations.loc[kept, kept], correlations.loc[kept, dropped])
+    return frozenset(kept[np.abs(shares).max(axis=1) > _EXPLAINS]).intersection(chain(*blocks))
 
 
 def _weight(specification: Specification, rows: pd.DataFrame) -> np.ndarray | None:

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from heatwave_econ.core.errors import Unavailable
 from heatwave_econ.core.model import labels_of
-from heatwave_econ.core.panel import Panel, free_name
+from heatwave_econ.core.panel import Panel, add_column
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import crossed, is_nested
@@ -19,7 +21,7 @@ from heatwave_econ.study.results.sizes import Exposure
 MIN_YEARS = 4
 """The weather's lags never shorten a study to fewer years than this."""
 _LOW_AND_HIGH = (10, 90)
-_NO_DAYS = 1e-3  # Rounding moves a season's number of days by less than this.
+_MOST_VALUES = 200_000_000  # A fit takes about 50 bytes for each value of its regressors.
 
 
 class By(NamedTuple):
@@ -63,6 +65,15 @@ class Specification:
         return [*self.lagged, *self.terms] if self.by else self.terms
 
     @property
+    def blocks(self) -> list[list[str]]:
+        """List the features' columns, in the features' order, for each lag and value of `by`."""
+        by_lag = [list(block) for block in zip(*self.lagged.values(), strict=True)]
+        if (by := self.by) is None:
+            return by_lag
+        values = range(len(by.labels))
+        return [[by.slopes[name][k] for name in block] for block in by_lag for k in values]
+
+    @property
     def formula(self) -> str:
         regressors = " + ".join(map(_quoted, [*self.terms, *self.controls]))
         effects = " + ".join(
@@ -76,21 +87,21 @@ class Specification:
 
 
 def response_features(panel: Panel, feature: str) -> list[str]:
-    """List the features that enter with this one: its whole group, unless it is a spell's.
-
-    If no day falls in the bin that an index omits, the commonest bin is the reference instead.
-    """
+    """List the features that enter with this one: its whole group, unless it is a spell's."""
     group = panel.feature(feature).group
     if group.choices and not panel.model.response:
         return [feature]
-    names = panel.catalogue.named(group.name)
-    is_in_levels = panel.levels is not None or not panel.outcome.transform.is_differenced
-    if group.kind == "bins" and len(names) > 1 and is_in_levels:
-        days = pd.DataFrame(panel.level(names), panel.period, names).dropna()
-        totals = days.sum(axis=1).groupby(level=0)
-        if (totals.max() - totals.min()).max() < _NO_DAYS < totals.min().min():
-            names.remove(days.mean().idxmax())
-    return names
+    return panel.catalogue.named(group.name)
+
+
+def require_room(n_rows: int, n_regressors: int) -> None:
+    """Refuse a regression that would take more than about 10 GB, before it is laid out."""
+    if n_rows * n_regressors > _MOST_VALUES:
+        raise Unavailable(
+            f"model: {n_regressors:,} regressors in {n_rows:,} rows are over the limit of "
+            f"{_MOST_VALUES:,} values. Give `by` fewer values, or take fewer lags, exposures or "
+            "features."
+        )
 
 
 def specify(panel: Panel, features: list[str], weather_lags: int | None = None) -> Specification:
@@ -105,13 +116,12 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
     roles, model = panel.roles, panel.model
     if weather_lags is None:
         weather_lags = automatic_lags(panel) if model.weather_lags == "auto" else model.weather_lags
+    values, position = by_values(panel) if model.by else ([], np.zeros(len(panel), int))
+    n_slopes = max(len(values), 1) + len(roles.exposures)
+    require_room(len(panel), (len(features) * n_slopes + len(roles.controls)) * (weather_lags + 1))
     numbers = [name for name in roles.columns if name not in roles.labels.values()]
     columns: dict[str, Any] = {name: panel.data[name].array for name in [*panel.keys, *numbers]}
-
-    def add(name: str, values: np.ndarray) -> str:
-        name = free_name(name, {*columns, *panel.catalogue.by_name})
-        columns[name] = values
-        return name
+    add = partial(add_column, columns, reserved=panel.catalogue.names)
 
     def with_lags(names: list[str]) -> list[str]:
         columns.update(zip(names, panel.level(names).T, strict=True))
@@ -125,11 +135,9 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
     forced = with_lags([name for name in roles.controls if name not in features])
     effects, labels = effect_columns(model, panel.time, label_rows(panel))
     named = {name: name if name in panel.keys else add(name, labels[name]) for name in labels}
-    if panel.levels is None and panel.outcome.transform.is_differenced:
-        # Weather that is given as changes has a level that is known only within a run of periods.
-        grouping = named | {REGION: add("run", panel.runs)}
-    else:
-        grouping = named
+    # Weather that is given as changes has a level that is known only within a run of periods.
+    is_in_runs = not panel.knows_levels
+    grouping = named | {REGION: add("run", panel.runs)} if is_in_runs else named
     effect_names = {
         Effect(tuple(grouping[label] for label in by), slope and named[slope]): str(declared)
         for (by, slope), declared in zip(effects, model.fixed_effects(panel.time), strict=True)
@@ -150,19 +158,22 @@ def specify(panel: Panel, features: list[str], weather_lags: int | None = None) 
 
     by = None
     if model.by:
-        values, position = by_values(panel)
         by = By(add(f"{model.by}_value", position), values, {name: [] for name in weather})
         for k, value in enumerate(values):
             for name in weather:
                 product = add(f"{name}:{model.by}={value}", columns[name] * (position == k))
                 by.slopes[name].append(product)
                 (terms if name in features else earlier).append(product)
-        # Without an intercept of its own, a value's mean outcome would be put down to its weather.
-        groups = (crossed(*map(labels.get, effect.by)) for effect in effects if not effect.slope)
-        if not any(is_nested(group, position) for group in groups):
-            effect_names[Effect((named[model.by],))] = model.by
     else:
         terms, earlier = weather[:n] + terms, weather[n:] + earlier
+
+    # Without an intercept of its own, a value's or a run's mean would be put down to its weather.
+    if own := [*([model.by] if model.by else []), *([REGION] if is_in_runs else [])]:
+        needed = Effect(tuple(dict.fromkeys(grouping[label] for label in own)))
+        numbered = columns | {named[label]: labels[label] for label in labels}
+        groups = (crossed(*map(numbered.get, e.by)) for e in effect_names if not e.slope)
+        if not any(is_nested(group, crossed(*map(numbered.get, needed.by))) for group in groups):
+            effect_names[needed] = "*".join(dict.fromkeys(own))
     return Specification(
         data=pd.DataFrame(columns, copy=False),
         outcome=roles.outcome,

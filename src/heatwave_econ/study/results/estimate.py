@@ -14,6 +14,7 @@ from heatwave_econ.core.features import Feature, Group
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Loss
 from heatwave_econ.core.records import Number, Record
+from heatwave_econ.core.scope import loosely
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.core.time import Time
 from heatwave_econ.study.results.curve import Curve
@@ -255,27 +256,22 @@ class MainEstimate(Coefficients):
 
         `weather` is values on the curve's axis, which are set against its reference; or changes in
         the features, by name; or a table with a column for every feature. `exposures` gives their
-        values by name, if they are not at their means. `by` takes one value's slopes in place of
-        the mean ones.
+        values by name, if they are not at their means; two tables are matched by their index. `by`
+        takes one value's slopes in place of the mean ones.
         """
-        index = None
-        if isinstance(weather, pd.DataFrame):
-            if absent := [name for name in self.names if name not in weather]:
-                raise InputError(f"predict: the table has no column {some(absent)}.")
-            change, index = weather[self.names], weather.index
-        elif isinstance(weather, Mapping):
-            change = weather
-        else:
-            if self.curve is None or (basis := basis_of(self.features)) is None:
-                raise InputError(
-                    f"predict: {self.group.name} has no curve. Give changes by name, such as "
-                    f"{{{self.names[0]!r}: 1}}."
-                )
-            index = pd.Index(np.atleast_1d(np.asarray(weather, float)), name="x")
-            added = basis.at(index) - basis.at(self.curve.reference)
-            change = pd.DataFrame(added, columns=self.names)
-        found = self._at(by)
-        table = _table(found.sizes(found.loadings(change, exposures)))
+        change, found = self._changes(weather), self._at(by)
+        index = change.index if isinstance(change, pd.DataFrame) else None
+        if isinstance(weather, pd.DataFrame) and isinstance(exposures, pd.DataFrame):
+            exposures = _on_rows(exposures, weather.index)
+        try:
+            loadings = found.loadings(change, exposures)
+        except InputError:
+            raise
+        except TypeError, ValueError:
+            raise InputError(
+                "predict: give numbers, and for each name either one or the same number of them."
+            ) from None
+        table = _table(found.sizes(loadings))
         return table.set_axis(index) if index is not None and len(index) == len(table) else table
 
     def plot(self, unit: str | None = None, by: object = None) -> Figure:
@@ -325,7 +321,8 @@ class MainEstimate(Coefficients):
                 n: f"({number(t.std_error_clustered)})" for n, t in self.terms_with_lags.items()
             }
             table[f"Clustered by {' and '.join(self.clusters)}"] = [errors.get(n, "") for n in rows]
-        style = table.style.format_index(escape="latex").format_index(escape="latex", axis=1)
+        style = table.style.format_index(_latex_text, escape="latex")
+        style = style.format_index(_latex_text, escape="latex", axis=1)
         return style.to_latex(column_format="l" + "r" * table.shape[1], hrules=True)
 
     def __repr__(self) -> str:
@@ -351,14 +348,40 @@ class MainEstimate(Coefficients):
 
     __str__ = __repr__
 
+    def _changes(self, weather: Values | Sequence[float] | float) -> Values:
+        """Read the `weather` of `predict` as changes in the features."""
+        if isinstance(weather, pd.Series) and weather.index.isin(self.names).any():
+            weather = weather.to_frame().T
+        if isinstance(weather, pd.DataFrame):
+            if absent := [name for name in self.names if name not in weather]:
+                raise InputError(f"predict: the table has no column {some(absent)}.")
+            return weather[self.names]
+        if isinstance(weather, Mapping):
+            return weather
+        if self.curve is None or (basis := basis_of(self.features)) is None:
+            raise InputError(
+                f"predict: {self.group.name} has no curve. Give changes by name, such as "
+                f"{{{self.names[0]!r}: 1}}."
+            )
+        x, reference = np.atleast_1d(np.asarray(weather, float)), self.curve.reference
+        added = basis.at(x) - basis.at(reference)
+        if self.group.kind == "bins":  # An omitted bin that had no days is not the reference.
+            steps = np.digitize([reference, *x], self.curve.breaks)
+            added[~added.any(axis=1) & (steps[1:] != steps[0])] = np.nan
+        return pd.DataFrame(added, pd.Index(x, name="x"), self.names)
+
     def _at(self, value: object) -> MainEstimate | AtValue:
         if value is None:
             return self
-        label = f"{value:g}" if isinstance(value, float) else str(value)
-        if self.by is None or label not in self.by.parts:
-            known = f"It has {some(self.by.parts)}" if self.by else "It was fitted without `by`"
-            raise InputError(f"by: the estimate has no slopes for {label}. {known}.")
-        return self.by.parts[label]
+        parts = self.by.parts if self.by else {}
+        parts = {loosely(label): part for label, part in parts.items()} | parts
+        # A covariate of True and False is held as 1 and 0.
+        spellings = [value, int(value)] if isinstance(value, bool | np.bool_) else [value]
+        for label in [str(value), *(loosely(str(spelling)) for spelling in spellings)]:
+            if label in parts:
+                return parts[label]
+        known = f"It has {some(self.by.parts)}" if self.by else "It was fitted without `by`"
+        raise InputError(f"by: the estimate has no slopes for {value}. {known}.")
 
     def _other_headlines(self) -> dict[str, Size]:
         sizes = {
@@ -376,3 +399,21 @@ class MainEstimate(Coefficients):
 def _table(sizes: Sequence[Size]) -> pd.DataFrame:
     rows = [(size.estimate, size.std_error, size.p, *size.interval) for size in sizes]
     return pd.DataFrame(rows, columns=["estimate", "std_error", "p", "low", "high"])
+
+
+def _on_rows(exposures: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+    """Put a table of exposures in the order of the weather's rows, unless one has a single row."""
+    if exposures.index.equals(index) or 1 in (len(exposures), len(index)):
+        return exposures
+    if not (exposures.index.is_unique and index.isin(exposures.index).all()):
+        raise InputError(
+            "predict: the exposures need one row for each of the weather's, under the same index."
+        )
+    return exposures.loc[index]
+
+
+def _latex_text(escaped: str) -> str:
+    """Finish pandas' escaping. A row's leading `[` or `*` would belong to the break before it."""
+    for sign, command in {"<": "textless", ">": "textgreater", "|": "textbar"}.items():
+        escaped = escaped.replace(sign, f"\\{command}{{}}")
+    return f"{{}}{escaped}" if escaped.startswith(("[", "*")) else escaped
