@@ -30,6 +30,7 @@ from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.by_year import feature_by_year, outcome_by_year
 from heatwave_econ.report.exhibits.data_tables import growth
 from heatwave_econ.report.exhibits.study_maps import growth as outcome_map
+from heatwave_econ.report.explorer import explorer_of
 from heatwave_econ.report.formats import as_html_paper
 from heatwave_econ.report.headline import closing_lines
 from heatwave_econ.report.html import as_html
@@ -122,7 +123,7 @@ def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_p
 
 def test_no_regions_own_outcome_is_shown_unless_it_may_be(monthly):
     def shown(results):
-        layers = map_layers(results, atlas_of(results).regions.ids, 10**6, 1)
+        layers = map_layers(results, atlas_of(results).regions.ids, 10**6)
         in_report = any(layer.name.startswith("outcome:") for layer in layers)
         return [in_report, outcome_map(results) is not None, "Maximum" in growth(results).data]
 
@@ -136,9 +137,10 @@ def test_maps_have_yearly_sums_or_means_and_no_year_that_lacks_a_month(monthly):
     for name, how in {"dd_over_29": "sum", "avg": "mean"}.items():
         ours = feature_by_year(monthly.levels, monthly.feature(name))
         np.testing.assert_allclose(ours, by_year[name].agg(how).unstack())
-    layers = map_layers(monthly, atlas_of(monthly).regions.ids, 10**6, 1)
-    assert layers[1].label == "Degree days over 29 °C"
-    assert layers[1].about.endswith("summed over the months")
+    layers = map_layers(monthly, atlas_of(monthly).regions.ids, 10**6)
+    (hot,) = (layer for layer in layers if layer.name == "dd_over_29")
+    assert hot.label == "Degree days over 29 °C"
+    assert hot.about.endswith("summed over the months")
     table = monthly.history.table.copy()
     table.loc[3, "level"] = np.nan
     means = outcome_by_year(replace(monthly.history, table=table), "level").to_numpy()
@@ -222,8 +224,8 @@ def test_a_ready_panel_has_no_maps_and_no_word_of_daily_weather(tmp_path):
 
     doc = manuscript(results, tmp_path, {})
     pngs = {f"figures/{png.name}": one_pixel() for png in tmp_path.glob("figures/*.png")}
-    page = as_html(as_html_paper(doc, pngs), results, None, tmp_path)
-    assert "Does temperature" in page and "Explore the map" not in page and '"layers"' not in page
+    page = as_html(as_html_paper(doc, pngs), explorer_of(results), tmp_path)
+    assert "Does temperature" in page and "Find your nation" in page and 'id="layers"' not in page
 
 
 @pytest.mark.usefixtures("unrendered")

@@ -10,8 +10,8 @@ import pytest
 import shapely
 from playwright.sync_api import expect
 from pypdf import PdfReader
-from support.browser import PHONE, chromium, visit
-from support.mapped_study import YEARS, feature, squares, study
+from support.browser import PHONE, centre, chromium, find, showing, visit
+from support.mapped_study import YEARS, feature, squares
 from support.small_report import (
     FEATURES,
     GAP,
@@ -22,13 +22,14 @@ from support.small_report import (
     SANTA,
     UNRULY,
     made_up_values,
+    png,
+    saved,
+    study,
     write_report,
 )
 
-from heatwave_econ.report.atlas import atlas_of
-from heatwave_econ.report.html import as_html
+from heatwave_econ.report.explorer import explorer_of
 from heatwave_econ.report.html_paper import HtmlPaper
-from heatwave_econ.report.svg_outlines import svg_outlines
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,7 @@ def laptop(browser, report):
 @pytest.fixture
 def page(laptop, report):
     laptop.goto(report.as_uri())
-    laptop.click("nav >> text=Explore the map")
+    laptop.click("nav >> text=Find your district")
     showing(laptop, "hot_days 2011")
     return laptop
 
@@ -65,20 +66,6 @@ def phone(browser, report):
 def shape(page, region):
     position = page.evaluate("id => regions.findIndex(r => r.id === id)", f"{region:05d}")
     return page.locator("#regions path").nth(position)
-
-
-def centre(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-def showing(page, what):
-    expect(page.locator("#map")).to_have_attribute("data-showing", what)
-
-
-def find(page, text):
-    page.fill("#search", text)
-    page.keyboard.press("Enter")
 
 
 def width_in_view(page):
@@ -130,16 +117,19 @@ def test_a_region_is_found_by_name_or_any_id_and_shows_all_its_years(page):
         find(page, typed)
         expect(held).to_contain_text(f"{name}, ")
     page.fill("#search", "nowhere")
-    expect(page.locator("#matches")).to_have_text("Nothing on this map matches")
+    expect(page.locator("#matches")).to_have_text("No place in the study’s files has that name")
     page.fill("#search", "paul")
     expect(page.locator("#matches li")).to_have_count(2)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    shown = [text.split()[-1] for text in page.locator("#years button").all_text_contents()]
+    shown = [text.split()[-1] for text in page.locator("#years b").all_text_contents()]
     assert shown == ["1", "2", "3", "12", "5", "6", "0.2", "123.46"]
     expect(page.locator("#bars rect")).to_have_count(len(YEARS))
-    page.click("#years >> text=2015")
+    page.get_by_role("radio", name="2014").click()
+    page.keyboard.press("ArrowRight")
     showing(page, "hot_days 2015")
+    page.keyboard.press("Shift+Tab")
+    expect(page.locator("#zoom-reset")).to_be_focused()
     page.select_option("#definition", "warm")
     showing(page, "warm_days 2015")
     expect(held).to_contain_text("São Paulo")
@@ -177,18 +167,27 @@ def test_negative_features_and_the_outcome_are_mapped(page):
         assert float(shown) == pytest.approx(value, abs=0.01)
 
 
+def test_a_study_that_finds_no_effect_gives_and_maps_only_bounds(page):
+    find(page, "sao paulo")
+    expect(page.locator("#costs")).to_contain_text("The study finds no effect")
+    expect(page.locator("#costs dd b")).to_have_count(0)
+    page.select_option("#definition", "cost:excess")
+    showing(page, "cost:excess:percent_low")
+    assert all("bound" in label for label in page.locator("#measure option").all_inner_texts())
+
+
 def test_back_and_reload_bring_the_map_back_as_it_was(page):
     page.select_option("#definition", "warm")
     page.select_option("#year", "2009")
     shape(page, SANTA).click()
     showing(page, "warm_days 2009")
-    before = page.inner_text("#panel"), shape(page, SANTA).get_attribute("fill")
+    before = page.inner_text("#history"), shape(page, SANTA).get_attribute("fill")
     page.goto("about:blank")
     for come_back in (page.go_back, page.reload):
         come_back()
         showing(page, "warm_days 2009")
         assert (page.input_value("#definition"), page.input_value("#year")) == ("warm", "2009")
-        assert (page.inner_text("#panel"), shape(page, SANTA).get_attribute("fill")) == before
+        assert (page.inner_text("#history"), shape(page, SANTA).get_attribute("fill")) == before
 
 
 def test_the_mouse_zooms_and_drags_without_holding_a_region(page):
@@ -232,7 +231,7 @@ def test_mentions_are_links_and_the_contents_stay_in_reach(page):
     assert mention.inner_text().startswith("See Figure\u00a01 (Dell et al. 2012), and ")
     mention.get_by_text("Figure 1").click()
     expect(page.locator("[id='figures/plain'] img")).to_be_in_viewport(ratio=0.99)
-    expect(page.locator("nav >> text=Explore the map")).to_be_in_viewport()
+    expect(page.locator("nav >> text=Find your district")).to_be_in_viewport()
     expect(page.locator("nav [aria-current]")).to_contain_text("2 ")
     page.go_back()
     expect(mention).to_be_in_viewport()
@@ -268,20 +267,32 @@ def test_every_printed_page_says_that_it_is_synthetic(page):
     assert all("Synthetic data" in printed.extract_text() for printed in pages)
 
 
-def test_a_phone_has_a_menu_and_a_cue_for_hidden_columns(phone):
-    assert phone.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
-    expect(phone.locator("[id='tables/wide'] .cue")).to_be_visible()
-    expect(phone.locator("[id='tables/narrow'] .cue")).to_be_hidden()
+def test_a_phone_shows_every_cell_whole_enlarges_a_figure_and_has_a_menu(phone):
+    assert phone.evaluate("document.documentElement.scrollWidth") == 360
+    cut_off = (
+        "c => c.filter(td => td.getBoundingClientRect().right > 360 || !td.offsetWidth).length"
+    )
+    assert phone.locator("td").evaluate_all(cut_off) == 0
+    last = phone.locator("[id='tables/wide'] td").last
+    assert last.evaluate("td => getComputedStyle(td, '::before').content") == '"p7"'
+    expect(phone.locator("[id='tables/narrow'] th")).to_be_visible()
+    phone.tap("[id='figures/plain'] img")
+    assert phone.locator("#enlarged img").bounding_box()["width"] > 2 * 360
+    phone.tap("#enlarged >> text=Close")
+    expect(phone.locator("#enlarged")).to_be_hidden()
     phone.locator(".csl-entry").scroll_into_view_if_needed()
     expect(phone.locator("summary")).to_be_in_viewport()
     phone.tap("summary")
-    phone.tap("nav >> text=Explore the map")
+    phone.tap("nav >> text=Find your district")
     expect(phone.locator("nav")).to_be_hidden()
     expect(phone.locator("#explore")).to_be_in_viewport()
 
 
 def test_a_finger_holds_a_region_and_two_zoom(phone):
+    phone.locator("#map").evaluate("map => map.scrollIntoView({ block: 'center' })")
+    before = centre(phone.locator("#map"))
     shape(phone, MIDDLE).tap()
+    assert centre(phone.locator("#map")) == pytest.approx(before, abs=1)
     expect(phone.locator("#readout")).to_contain_text("Place 9")
     expect(phone.locator("#readout")).to_be_in_viewport(ratio=0.99)
     whole, (x, y) = width_in_view(phone), centre(phone.locator("#map"))
@@ -296,12 +307,9 @@ def test_a_finger_holds_a_region_and_two_zoom(phone):
 def test_a_region_on_both_edges_of_the_world_is_found_at_its_larger_part(tmp_path, browser):
     regions = squares(-170, -60, columns=11, rows=3, size=30, parents=False, names=["Fiji"])
     regions.outlines[0] = shapely.box(-180, -20, -179, -19) | shapely.box(176, -20, 180, -16)
-    results = study(tmp_path, regions, FEATURES[:1], np.ones((1, 33, len(YEARS))))
-    page_text = as_html(
-        HtmlPaper("World", [], ""), results, svg_outlines(atlas_of(results)), tmp_path
-    )
-    (tmp_path / "report.html").write_text(page_text, encoding="utf-8")
-    with visit(browser, tmp_path / "report.html") as page:
+    weather = np.random.default_rng(0).uniform(size=(1, 33, len(YEARS)))
+    explorer = explorer_of(study(tmp_path, regions, FEATURES[:1], weather))
+    with visit(browser, saved(HtmlPaper("World", [], ""), explorer, tmp_path)) as page:
         whole = width_in_view(page)
         find(page, "fiji")
         left = page.evaluate("document.getElementById('map').viewBox.baseVal.x")
@@ -314,19 +322,30 @@ def test_a_large_study_is_rounded_and_then_thinned_to_fit(tmp_path, browser):
     features.insert(0, features.pop(1))
     values = np.random.default_rng(0).uniform(0, 30, (60, 100, 30))
     results = study(tmp_path, squares(columns=10, rows=10), features, values)
-    path, doc = tmp_path / "report.html", HtmlPaper("Large", [], "")
+    path, paper = tmp_path / "report.html", HtmlPaper("Large", [], "")
 
     def layers_within(max_bytes):
-        page_text = as_html(doc, results, svg_outlines(atlas_of(results)), tmp_path, max_bytes)
-        (tmp_path / "report.html").write_text(page_text, encoding="utf-8")
+        saved(paper, explorer_of(results, max_bytes - 70_000), tmp_path, max_bytes=max_bytes)
         assert path.stat().st_size <= max_bytes
         packed = re.search('id="layers"[^>]*>(.*?)</script>', path.read_text())[1]
         return {layer["name"]: layer for layer in json.loads(packed) if layer["group"]}
 
-    roomy, tight, tiny = map(layers_within, (2_000_000, 330_000, 180_000))
+    roomy, tight, tiny = map(layers_within, (2_000_000, 400_000, 250_000))
     assert len(roomy) == len(tight) == 60 > len(tiny)
     assert roomy["g5_days"]["step"] < tight["g5_days"]["step"]
     assert tiny["g0_count"]["step"] == roomy["g0_count"]["step"]
     assert {"g0_days", "g0_longest", *(f"g{g}_count" for g in range(20))} <= set(tiny)
     with visit(browser, path) as page:
-        expect(page.locator("#left-out")).to_contain_text(f"{len(tiny)} of the 60 features")
+        expect(page.locator("#left-out")).to_contain_text(f"{len(tiny)} of the 60 weather")
+        page.select_option("#measure", "longest")
+        page.select_option("#definition", "g19")
+        showing(page, "g19_days 2011" if "g19_days" in tiny else "g19_count 2011")
+        expect(page.locator("#swapped")).to_contain_text("“Longest” was left out")
+        page.goto(f"{path.as_uri()}?feature=rain&year=1900&region=atlantis")
+        expect(page.locator("#swapped")).to_contain_text(re.compile("no map of “rain”.*year 1900"))
+        expect(page.locator("#no-such-place")).to_contain_text("atlantis")
+
+    noise = np.random.default_rng(0).integers(0, 255, (500, 900, 3), np.uint8)
+    paper = HtmlPaper("Photos", [], "", body='<img src="a" />' * 5, images={"a": png(noise)})
+    assert {"g0_count"} < set(layers_within(400_000)) < set(tight)
+    assert path.read_text().count("data:image/webp") == 5

@@ -22,7 +22,7 @@ from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
 from heatwave_econ.report import words
 
 PAPER = {"write_paper"}
-CHARTS = {"draw_charts", *PAPER}
+CHARTS = {"draw_charts", "prepare_report", *PAPER}
 EXHIBITS = {"draw_maps", *CHARTS}
 ESTIMATES = {"select_and_regress", "assess_uncertainty", *CHARTS}
 FEATURES = {"measure_heatwaves", "build_panel", *ESTIMATES, *EXHIBITS}

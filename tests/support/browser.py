@@ -5,10 +5,10 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 LAPTOP = {"viewport": {"width": 1366, "height": 680}}
-PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
+PHONE = {"viewport": {"width": 360, "height": 667}, "is_mobile": True, "has_touch": True}
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def visit(browser, path, screen=LAPTOP):
     page.on("console", lambda message: errors.append(message.text))
     page.on("pageerror", errors.append)
     page.goto(path.as_uri())
-    page.wait_for_selector("#map[data-showing]")
+    page.wait_for_selector("#map[data-showing], #explorer:not(.mapped)")
     yield page
     page.close()
     assert not [url for url in requests if not url.startswith(("data:", "blob:", path.as_uri()))]
@@ -51,3 +51,17 @@ def visit(browser, path, screen=LAPTOP):
 def open_report(path):
     with chromium() as browser, visit(browser, path) as page:
         yield page
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def showing(page, what):
+    expect(page.locator("#map")).to_have_attribute("data-showing", what)
+
+
+def find(page, text):
+    page.fill("#search", text)
+    page.keyboard.press("Enter")

@@ -1,21 +1,23 @@
 """A report with one of everything, and markup wherever a user's text can go."""
 
+import io
+
 import numpy as np
 import pandas as pd
 from PIL import Image
 
 from heatwave_econ.io.parquet import write_safe_csv
-from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.table import Table
+from heatwave_econ.report.explorer import explorer_of
 from heatwave_econ.report.formats import as_html_paper, with_citations
 from heatwave_econ.report.html import as_html
 from heatwave_econ.report.manuscript import Manuscript
 from heatwave_econ.report.markup import parse
 from heatwave_econ.report.pandoc import attributes, node, text
 from heatwave_econ.report.prose import Writer
-from heatwave_econ.report.svg_outlines import svg_outlines
 from heatwave_econ.report.words import SYNTHETIC
-from support.mapped_study import YEARS, feature, squares, study
+from support.estimated_study import estimated_study
+from support.mapped_study import YEARS, feature, squares
 
 MARKUP = '</script><img src=x onerror="alert(1)">{{ 7 }}'
 FEATURES = [
@@ -33,18 +35,37 @@ def made_up_values():
     values[0, PAULO] = [1, 2, 3, 12, 5, 6, 0.2, 123.456]
     values[0, OUTLIER, 3], values[0, GAP, 3] = 5000, np.nan
     values[1] = np.arange(24)[:, None] + 100 + np.arange(len(YEARS))
+    values[1, PAULO + 1 :] += random.integers(0, 9, (23, len(YEARS)))
     values[3] -= 30
     values[3, PAULO, 3] = -12.3456
     return values
+
+
+def study(folder, regions, features, values):
+    """Estimate the first feature's effect on the growth of a random outcome. It has none."""
+    level = np.random.default_rng(1).uniform(900, 1100, values.shape[1:])
+    config = {"panel": {"transform": "growth"}}
+    return estimated_study(
+        folder, regions, values, level, config, features=features, significant=False
+    )
+
+
+def png(pixels=None):
+    image = Image.new("RGB", (600, 300), "grey") if pixels is None else Image.fromarray(pixels)
+    image.save(encoded := io.BytesIO(), "PNG", compress_level=0)
+    return encoded.getvalue()
+
+
+def saved(paper, explorer, folder, **limit):
+    (folder / "report.html").write_text(as_html(paper, explorer, folder, **limit), encoding="utf-8")
+    return folder / "report.html"
 
 
 def write_report(folder):
     regions = squares(names=["São Paulo", "Santa Paula", MARKUP])
     regions.aliases["77777"] = "00005"
     results = study(folder, regions, FEATURES, made_up_values())
-    for kind in ("figures", "tables"):
-        (folder / kind).mkdir()
-    Image.new("RGB", (600, 300), "grey").save(folder / "figures/plain.png")
+    (folder / "tables").mkdir()
     wide = pd.DataFrame({"name": ["=1+1", MARKUP], **{f"p{i}": [1 / 3, -2.5] for i in range(8)}})
     tables = {"tables/wide": wide, "tables/narrow": wide[["p0"]]}
     for key, data in tables.items():
@@ -71,8 +92,5 @@ def write_report(folder):
         shown.append(node("Figure", attributes(label, "table"), caption, []))
     texts["results"][1:1] = shown
     doc.compose(texts, {})
-    pngs = {"figures/plain.png": (folder / "figures/plain.png").read_bytes()}
-    doc = as_html_paper(with_citations(doc), pngs)
-    page = as_html(doc, results, svg_outlines(atlas_of(results)), folder)
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    return folder / "report.html"
+    paper = as_html_paper(with_citations(doc), {"figures/plain.png": png()})
+    return saved(paper, explorer_of(results), folder)

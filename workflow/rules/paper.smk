@@ -20,6 +20,7 @@ PAPER_CODE = [
     *(module_file(section.package).with_name("text.md") for section in SECTIONS.values()),
     *(module for section in SECTIONS.values() for module in section.modules),
 ]
+COSTS_CODE = [name for section in SECTIONS.values() if section.by_region for name in section.modules]
 
 
 def results(names):
@@ -42,6 +43,12 @@ def in_paper(wildcards):
     names = [*ESTIMATES, "day_map.parquet", "unmatched.csv", "sources.json"]
     names += [name for section in run_of(wildcards).sections for name in section.result_files]
     return by_stem(names)(wildcards)
+
+
+def explored(wildcards):
+    """Name the estimates, and the results of the run's sections that give each region a cost."""
+    sections = (section for section in run_of(wildcards).sections if section.by_region)
+    return by_stem([*ESTIMATES, *(name for s in sections for name in s.result_files)])(wildcards)
 
 
 def drawn(wildcards):
@@ -120,11 +127,32 @@ rule draw_charts:
         "../scripts/draw_exhibits.py"
 
 
+rule prepare_report:
+    """Prepare the report's map, and each region's costs."""
+    input:
+        unpack(explored),
+        stamp=stamp("prepare_report", COSTS_CODE),
+    output:
+        explorer="results/{dataset}/drawn/explorer.json",
+    params:
+        shown=of_run(shown_with),
+    log:
+        "results/{dataset}/logs/prepare_report.log",
+    benchmark:
+        "results/{dataset}/benchmarks/prepare_report.tsv"
+    resources:
+        mem_mb=memory(1000, copies=2),
+        runtime=10,
+    script:
+        "../scripts/prepare_report.py"
+
+
 rule write_paper:
     """Write the paper and the report."""
     input:
         unpack(in_paper),
         drawn=drawn,
+        explorer="results/{dataset}/drawn/explorer.json",
         stamp=stamp("write_paper", PAPER_CODE),
     output:
         # With `update`, Snakemake keeps the last good paper until there is a new one.

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.features import Feature, Group
-from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.records import Record
 from heatwave_econ.core.sentences import capital
 from heatwave_econ.report import labels
@@ -61,10 +60,12 @@ class MapLayer(Subject):
     """A year and region has 0 if missing, or else `value / step − base`. Each is stored as its
     change from the last, with the sign in the lowest bit; then all first bytes, all second bytes
     and so on are deflated, in base 64."""
+    is_essential: bool = False
+    """The page keeps this layer, however little room it has."""
 
 
-def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> list[MapLayer]:
-    """Pack the outcome, if it may be shown, then as many features as fit, in the catalogue's order.
+def map_layers(results: Results, ids: pd.Index, budget: int) -> list[MapLayer]:
+    """Pack the outcome, if it may be shown, then as many features as fit, the winners first.
 
     The winners keep four digits or more. The rest are rounded as little as lets all fit, and if
     the coarsest rounding does not do that, those least like the verdict's feature are left out.
@@ -74,8 +75,10 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
     rows = levels.ids.get_indexer(ids)
 
     def layers(features: list[Feature], grade: int) -> Iterator[MapLayer]:
-        maps = ((for_whole_years(f, levels.time), feature_by_year(levels, f)) for f in features)
-        return in_parallel(lambda given: layer(*given, grade), maps, threads)
+        for feature in features:
+            yield layer(
+                for_whole_years(feature, levels.time), feature_by_year(levels, feature), grade
+            )
 
     def layer(feature: Feature, by_region: np.ndarray, grade: int) -> MapLayer:
         values = np.where(rows >= 0, by_region[rows].T, np.nan)
@@ -91,8 +94,9 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
 
     winners = dict.fromkeys([results.verdict.feature, results.summary.regression.feature])
     outcome = list(_outcome_layers(results, ids, levels.years)) if results.report.by_region else []
-    kept = list(layers([results.feature(name) for name in winners], _FINEST))
-    budget -= sum(map(_size, outcome + kept))
+    essential = [*outcome, *layers([results.feature(name) for name in winners], _FINEST)]
+    kept = [layer.changed(is_essential=True) for layer in essential]
+    budget -= sum(map(_size, kept))
 
     others = [feature for feature in _by_interest(results) if feature.name not in winners]
     order = np.random.default_rng(0).permutation(len(others))
@@ -106,8 +110,7 @@ def map_layers(results: Results, ids: pd.Index, budget: int, threads: int) -> li
         if budget < 0:
             break
         kept.append(packed)
-    position = {name: i for i, name in enumerate(levels.catalogue.names)}
-    return outcome + sorted(kept, key=lambda layer: position[layer.name])
+    return kept
 
 
 def _defined(group: Group) -> str:
@@ -182,5 +185,4 @@ def _round_up(least: float, digits: tuple[int, ...]) -> float:
 
 
 def _size(layer: MapLayer) -> int:
-    """Count its bytes in the page, where a character outside ASCII is escaped."""
-    return len(layer.codes) + 2 * len(layer.changed(codes="").model_dump_json())
+    return len(layer.codes) + len(layer.changed(codes="").model_dump_json().encode())

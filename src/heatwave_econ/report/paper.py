@@ -9,9 +9,9 @@ from pathlib import Path
 from heatwave_econ.core.errors import some
 from heatwave_econ.io.files import atomically
 from heatwave_econ.report import fonts, formats, latex, typeset, words
-from heatwave_econ.report.atlas import atlas_of
 from heatwave_econ.report.exhibits.drawn import read_drawn
 from heatwave_econ.report.exhibits.registry import paper_parts
+from heatwave_econ.report.explorer import prepared_explorer
 from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.headline import closing_lines
 from heatwave_econ.report.html import as_html
@@ -22,7 +22,6 @@ from heatwave_econ.report.pandoc import Node, attributes, node, nodes, plain_tex
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.references import Library, as_bibtex
 from heatwave_econ.report.results import Results
-from heatwave_econ.report.svg_outlines import svg_outlines
 
 
 def write_paper(
@@ -47,13 +46,13 @@ def write_paper(
         source = formats.as_typst(cited)
         pdf = pool.submit(typeset.as_pdf, source, folder)
         docx, tex = pool.submit(formats.as_docx, cited, pngs), pool.submit(formats.as_latex, doc)
-        outlines = svg_outlines(atlas_of(results)) if results.has_maps else None
+        explorer = prepared_explorer(results)
         page = formats.as_html_paper(cited, pngs)
         answer = [*closing_lines(results), *_terminal_lines(results)]
         if lacking := fonts.unprintable(source):
             answer.append(f"Letters    No installed font has {some(lacking, 20)}. Install one.")
         made = {
-            "report.html": as_html(page, results, outlines, folder, threads=threads).encode(),
+            "report.html": as_html(page, explorer, folder, threads=threads).encode(),
             "paper.pdf": pdf.result(),
             "paper.docx": docx.result(),
             "paper.typ": source.encode(),

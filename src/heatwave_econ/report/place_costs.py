@@ -20,6 +20,7 @@ from heatwave_econ.report.results import Results
 from heatwave_econ.study.estimate.valuation import Valuation
 
 AVERAGE_YEAR = "an average year"
+_BENCHMARK = "A year with no such weather is a benchmark, which a place may never have had."
 
 
 class Case(NamedTuple):
@@ -99,11 +100,12 @@ class _Weather:
     def year_of_most(self, scores: np.ndarray) -> tuple[pd.DataFrame, pd.Series]:
         """Give the anomalies of each region's year of highest `[region, year]` score, and the year.
 
-        Of equal years it takes the latest. A year that lacks some of its weather does not count.
+        Of equal years it takes the latest. A year that lacks some of its weather does not count. If
+        the estimate cannot score one that does, the region has no such year.
         """
         prices = self.prices
-        lacks = prices.season_shares @ self.anomalies.sum(axis=2)
-        scores = np.where(np.isnan(scores + lacks), -np.inf, scores)
+        lacks_weather = np.isnan(prices.season_shares @ self.anomalies.sum(axis=2))
+        scores = np.where(lacks_weather, -np.inf, scores)
         chosen = scores.shape[1] - 1 - scores[:, ::-1].argmax(axis=1)
         has_one = np.isfinite(scores.max(axis=1))
         anomalies = self.anomalies[np.arange(len(prices.ids)), chosen[prices.owners]]
@@ -127,7 +129,9 @@ def _observed_cases(weather: _Weather) -> Iterator[Case]:
     excess, years = weather.year_of_most(scores)
     if found := _without_heat(weather):
         without, against = found
-        yield Case("usual", "An average year", against, prices.by_region({}, without))
+        yield Case(
+            "usual", "An average year", against, prices.by_region({}, without), note=_BENCHMARK
+        )
         yield Case("worst", label, against, prices.by_region(excess, without), years, note=note)
     else:
         mildest, its_years = weather.year_of_most(-weather.leading_by_year())

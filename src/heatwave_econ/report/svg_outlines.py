@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from heatwave_econ.report.atlas import PIXELS, Atlas
@@ -12,24 +13,22 @@ _MAX_VERTICES = 110_000
 
 
 class SvgOutlines(NamedTuple):
-    order: np.ndarray
-    """These are positions among the atlas's regions, with neighbours near each other."""
     shapes: list[str]
-    """The regions' paths come in that order."""
+    """Each region has a path."""
     borders: str
     """This path outlines the parents."""
     size: tuple[int, int]
 
 
-def svg_outlines(atlas: Atlas) -> SvgOutlines:
-    """Keep as much detail as the limit on vertices allows."""
+def svg_outlines(atlas: Atlas) -> tuple[pd.Index, SvgOutlines]:
+    """Give the regions' ids, neighbours near each other, and as much of their detail as fits."""
     for tolerance in (0.25, 0.5, 1, 2, 4):
         rings = atlas.rings(tolerance)
         if sum(len(ring) for region in rings for ring in region) <= _MAX_VERTICES:
             break
     order, borders = _hilbert_order(atlas), _path(atlas.parent_rings(tolerance))
-    size = atlas.width * _UNITS_A_PIXEL, atlas.height * _UNITS_A_PIXEL
-    return SvgOutlines(order, [_path(rings[i]) for i in order], borders, size)
+    size = int(atlas.width) * _UNITS_A_PIXEL, int(atlas.height) * _UNITS_A_PIXEL
+    return atlas.regions.ids[order], SvgOutlines([_path(rings[i]) for i in order], borders, size)
 
 
 def _hilbert_order(atlas: Atlas) -> np.ndarray:

@@ -1,74 +1,82 @@
-// The map. All that it shows is drawn from `state`, which the page's address keeps.
+// The map, its menus and the chosen region's years.
 {
   const map = byId("map");
-  const shapes = [...byId("regions").children];
-  const state = { layer: null, year: 0, region: -1 }; // the last two are positions
-  let shown = null; // the layer on the map, with its values
+  const named = (name) => layers.find((layer) => layer.name === name);
+  const state = { layer: null, year: 0, region: -1 }; // The last two are positions.
+  let shown = null; // This is the layer on the map, with its values.
   let pointer = null;
 
-  const valueAt = (region, year = state.year) => shown.values[year * regions.length + region];
+  const valueAt = (region, year = state.year) => shown.values[shown.layer.cost ? region : year * shapes.length + region];
+  const isUnclear = (region) => Number.isNaN(valueAt(region)) && Boolean(shown.layer.cost?.one.hasRange(region));
+  const isMissing = (region) => Number.isNaN(valueAt(region)) && !isUnclear(region);
   const outline = (id, region) => byId(id).setAttribute("d", shapes[region]?.getAttribute("d") ?? "");
 
-  // The box around a region's largest part, since its islands may lie across the map.
-  const mainlands = [];
-  function mainland(region) {
-    if (!mainlands[region]) {
-      const moves = shapes[region].getAttribute("d").split("z")[0].match(/-?\d+/g).map(Number);
-      const along = (axis, at = 0) => moves.filter((_, i) => i % 2 === axis).map((move) => (at += move));
-      const [xs, ys] = [along(0), along(1)].map((values) => values.sort((a, b) => a - b));
-      mainlands[region] = { x: xs[0], y: ys[0], width: xs.at(-1) - xs[0], height: ys.at(-1) - ys[0] };
-    }
-    return mainlands[region];
-  }
-
   function reading(region) {
-    const [value, { layer }] = [valueAt(region), shown];
-    const text = `${layer.label}, ${study.years[state.year]}: `;
-    return [element("strong", {}, regions[region].label), text, element("b", {}, inWords(value, layer))];
+    const [{ layer }, name] = [shown, element("strong", {}, regions[region].label)];
+    if (!layer.cost) {
+      return [name, `${layer.label}, ${years[state.year]}: `, element("b", {}, inWords(valueAt(region), layer))];
+    }
+    const { one, unit } = layer.cost;
+    if (!one.hasRange(region)) return [name, study.gazetteer.reasons[regions[region].reason] ?? "The estimate cannot tell."];
+    const doubt = one.hasEstimate(region) ? "" : study.costs.finds_effect ? "no clear change, " : "the data allow ";
+    return [name, `${one.title(region)}: ${doubt}`, ...one.inWords(unit, region)];
   }
 
   function drawControls() {
     const { layer } = state;
-    const groups = new Map(layers.map((one) => [one.group, one.group_label]));
-    const kin = layers.filter((one) => one.group === layer.group);
     const fill = (id, options, value) => {
       const select = byId(id);
       const key = JSON.stringify(options);
-      if (select.listed !== key) select.replaceChildren(...options.map(([v, text]) => new Option(text, v)));
+      if (select.listed !== key) {
+        select.replaceChildren(...options.map(([v, text, disabled]) => Object.assign(new Option(text, v), { disabled })));
+      }
       Object.assign(select, { listed: key, value });
     };
-    fill("definition", [...groups], layer.group);
-    fill("measure", kin.map((one) => [one.measure, one.label]), layer.measure);
-    fill("year", study.years.map((year) => [year, year]), study.years[state.year]);
+    const kin = layers.filter((one) => one.group === layer.group).map((one) => [one.measure, one.label]);
+    const absent = study.map.features.filter(([name, group]) => group === layer.group && !named(name));
+    fill("measure", [...kin, ...absent.map(([, , measure, label]) => [measure, `${label} (left out)`, true])], layer.measure);
+    fill("year", layer.cost ? [["", "–"]] : years.map((year) => [year, year]), layer.cost ? "" : years[state.year]);
+    byId("year").disabled = Boolean(layer.cost);
+    byId("definition").value = layer.group;
   }
 
   function drawLegend() {
     const { layer } = shown;
     const [name, low, high] = layer.scale;
     const mark = ({ text, share }) => element("span", { style: `left: ${100 * share}%` }, text);
-    byId("legend-title").textContent = `${layer.label}, ${study.years[state.year]}`;
-    byId("ramp").style.background = `linear-gradient(90deg, ${study.ramps[name]})`;
-    byId("ticks").replaceChildren(...ticks(layer).map(mark));
-    byId("gaps").hidden = !regions.some((_, region) => Number.isNaN(valueAt(region)));
+    byId("ramp").style.background = `linear-gradient(90deg, ${study.map.ramps[name]})`;
+    byId("ticks").replaceChildren(...ticks(low, high).map(mark));
+    byId("bar").hidden = shapes.every((_, region) => Number.isNaN(valueAt(region)));
+    byId("gaps").hidden = !shapes.some((_, region) => isMissing(region));
+    byId("doubts").hidden = !shapes.some((_, region) => isUnclear(region));
+    if (layer.cost) {
+      const { title, finds_effect } = study.costs;
+      say("legend-title", `${title}. ${layer.group_label}. ${layer.label}`);
+      const caveat = finds_effect ? "“No clear change” marks an interval that includes zero." : "The study finds no effect, so only the bounds are mapped.";
+      say("meaning", `This is the study’s estimate applied to each place’s weather. ${caveat} Values off the scale take the colour of its end.`);
+      return say("rounding", "");
+    }
+    say("legend-title", `${layer.label}, ${years[state.year]}`);
     const range = [layer.lowest, layer.highest].map((value) => toStep(value, layer.step)).join(" to ");
     const isClipped = layer.lowest < low || layer.highest > high;
     const clipping = isClipped ? ` Values run from about ${range}; those off the scale take the colour of its end.` : "";
-    byId("meaning").textContent = `${layer.about}. All years share one scale.${clipping}`;
+    say("meaning", `${layer.about}. All years share one scale.${clipping}`);
     const file = layer.group ? "heatwaves.parquet" : "growth.parquet";
-    byId("rounding").textContent = layer.is_exact
-      ? ""
-      : `≈ marks values rounded to the nearest ${toStep(layer.step, layer.step)}; ${file} has them in full.`;
+    const step = toStep(layer.step, layer.step);
+    say("rounding", layer.is_exact ? "" : `≈ marks values rounded to the nearest ${step}; ${file} has them in full.`);
   }
 
   function drawHeld() {
     const { region } = state;
     outline("halo", region);
     outline("held", region);
-    byId("invitation").hidden = region >= 0;
-    byId("history").hidden = region < 0;
-    if (region < 0) return;
+    byId("history").hidden = !shapes[region];
+    byId("by-year").hidden = Boolean(shown.layer.cost);
+    if (!shapes[region]) return;
     byId("held-value").replaceChildren(...reading(region));
-    const values = study.years.map((_, year) => valueAt(region, year));
+    keepSigns(byId("held-value"));
+    if (shown.layer.cost) return;
+    const values = years.map((_, year) => valueAt(region, year));
     const known = values.filter(Number.isFinite);
     const [low, high] = [Math.min(0, ...known), Math.max(0, ...known)];
     const down = (value) => (high > low ? (99 * (high - value)) / (high - low) : 99);
@@ -79,13 +87,15 @@
       return Number.isNaN(value) ? [] : element("rect", { ...box, class: year === state.year ? "now" : "" });
     });
     byId("bars").replaceChildren(...bars, element("line", { x2: 100, y1: down(0), y2: down(0) }));
-    [...byId("years").children].forEach((button, year) => {
-      button.lastChild.textContent = inWords(values[year], shown.layer);
-      button.ariaPressed = year === state.year;
+    const texts = values.map((value) => inWords(value, shown.layer));
+    byId("years").style.setProperty("--letters", Math.max(5, ...texts.map((text) => text.length)));
+    [...byId("years").children].forEach((tile, year) => {
+      tile.lastChild.textContent = texts[year];
+      tile.firstChild.checked = year === state.year;
     });
   }
 
-  // What lies under the pointer now: the map, the page or the values may have moved beneath it.
+  // Show what lies under the pointer now: the map, the page or the values may have moved beneath it.
   function drawReadout() {
     const readout = byId("readout");
     const region = pointer && shown ? shapes.indexOf(document.elementFromPoint(pointer.x, pointer.y)) : -1;
@@ -93,6 +103,7 @@
     readout.hidden = region < 0;
     if (region < 0) return readout.replaceChildren();
     readout.replaceChildren(...reading(region));
+    keepSigns(readout);
     const [width, height] = [readout.offsetWidth, readout.offsetHeight];
     const above = pointer.y - height - 16;
     readout.style.left = `${clamp(pointer.x - width / 2, 4, document.documentElement.clientWidth - width - 4)}px`;
@@ -104,116 +115,107 @@
     drawControls();
     if (shown?.layer !== layer) {
       const values = await unpack(layer);
-      if (layer !== state.layer) return; // the reader has moved on
+      if (layer !== state.layer) return; // The reader has moved on.
       shown = { layer, values, colour: colourScale(layer) };
     }
     if (shown.year !== state.year) {
       shapes.forEach((shape, region) => {
-        const value = valueAt(region);
-        shape.setAttribute("fill", Number.isNaN(value) ? "url(#missing)" : shown.colour(value));
+        const fill = isMissing(region) ? "url(#missing)" : isUnclear(region) ? "#cfc8dd" : shown.colour(valueAt(region));
+        shape.setAttribute("fill", fill);
       });
       shown.year = state.year;
     }
     drawLegend();
     drawHeld();
     drawReadout();
-    map.dataset.showing = `${layer.name} ${study.years[state.year]}`;
+    map.dataset.showing = layer.cost ? layer.name : `${layer.name} ${years[state.year]}`;
   }
 
-  function change(changes) {
-    Object.assign(state, changes);
+  // Whatever the address asks for and the file lacks is named, with what stands in its place.
+  function readAddress(query) {
+    const [asked, year] = [query.get("feature"), years.indexOf(Number(query.get("year")))];
+    const [, group, , label] = study.map.features.find(([name]) => name === asked) ?? [];
+    state.layer = named(asked) ?? layers.find((layer) => layer.group === group) ?? named(study.map.feature);
+    state.year = year < 0 ? Math.max(years.indexOf(study.map.year), 0) : year;
+    state.region = regionIn(query);
+    const lacks = label ? `“${label}” was left out there, to keep this file small.` : `This report has no map of “${asked}”.`;
+    const notices = [
+      asked === null || named(asked) ? "" : `${lacks} The map shows “${state.layer.label}” instead.`,
+      year < 0 && query.has("year") ? `The study has no year ${query.get("year")}.` : "",
+    ];
+    say("swapped", notices.join(" ").trim());
     draw();
-    const query = new URLSearchParams({ feature: state.layer.name, year: study.years[state.year] });
-    if (state.region >= 0) query.set("region", regions[state.region].id);
-    try {
-      history.replaceState(null, "", `?${query}${location.hash}`);
-    } catch {
-      // A preview pane may forbid it. The map works without.
-    }
-  }
-
-  function readAddress() {
-    const query = new URLSearchParams(location.search);
-    const named = (name) => layers.find((layer) => layer.name === name);
-    const year = study.years.indexOf(Number(query.get("year")));
-    state.layer = named(query.get("feature")) ?? named(study.feature);
-    state.year = year < 0 ? Math.max(study.years.indexOf(study.year), 0) : year;
-    state.region = regions.findIndex(({ id }) => id === query.get("region"));
-    draw();
-  }
-
-  function hold(region, closely) {
-    change({ region });
-    viewport.reveal(mainland(region), closely);
   }
 
   // Hold the nearest region that way, or to begin with the one in the middle of the view.
   function step(east, south) {
-    const centre = ({ x, y, width, height }) => [x + width / 2, y + height / 2];
-    const [x, y] = centre(state.region < 0 ? map.viewBox.baseVal : mainland(state.region));
+    const isHeld = Boolean(shapes[state.region]);
+    const from = isHeld ? viewport.mainland(state.region) : viewport.centre();
     const costs = shapes.map((_, region) => {
-      const [toX, toY] = centre(mainland(region));
-      const [ahead, aside] = [(toX - x) * east + (toY - y) * south, (toX - x) * south + (toY - y) * east];
-      if (state.region < 0) return Math.hypot(ahead, aside);
+      const [dx, dy] = ["x", "y"].map((axis) => viewport.mainland(region)[axis] - from[axis]);
+      const [ahead, aside] = [dx * east + dy * south, dx * south + dy * east];
+      if (!isHeld) return Math.hypot(ahead, aside);
       return ahead > Math.abs(aside) / 3 ? Math.hypot(ahead, 2 * aside) : Infinity;
     });
     const best = costs.reduce((least, cost, region) => (cost < costs[least] ? region : least), 0);
-    if (costs[best] < Infinity) hold(best, false);
+    if (costs[best] < Infinity) hold(best, { view: viewport.around(best, false) }, "step");
   }
 
-  const toYear = (year) => change({ year: clamp(year, 0, study.years.length - 1) });
+  // On a narrow screen the place's costs open above the map, which must not move under the finger.
+  function hold(region, also = {}, run = null) {
+    const { top } = map.getBoundingClientRect();
+    address.change({ region: regions[region]?.id ?? null, ...also }, run);
+    scrollBy(0, map.getBoundingClientRect().top - top);
+  }
+
+  const toYear = (year, run) => state.layer.cost || address.change({ year: years[clamp(year, 0, years.length - 1)] }, run);
+  const zoom = (factor) => address.change({ view: viewport.around(state.region, false, viewport.zoomed(factor)) }, "view");
   const KEYS = {
     ArrowLeft: () => step(-1, 0),
     ArrowRight: () => step(1, 0),
     ArrowUp: () => step(0, -1),
     ArrowDown: () => step(0, 1),
-    PageUp: () => toYear(state.year - 1),
-    PageDown: () => toYear(state.year + 1),
-    Escape: () => change({ region: -1 }),
+    PageUp: () => toYear(state.year - 1, "year"),
+    PageDown: () => toYear(state.year + 1, "year"),
+    Escape: () => hold(-1),
     "+": () => zoom(2),
     "=": () => zoom(2),
     "-": () => zoom(0.5),
-    0: viewport.reset,
+    0: () => address.change({ view: null }),
   };
 
-  function zoom(factor) {
-    viewport.zoomBy(factor);
-    if (state.region >= 0) viewport.reveal(mainland(state.region), false);
-  }
-
   function point(at) {
-    pointer = at && { x: at.clientX, y: at.clientY };
+    pointer = at && { x: at.clientX, y: at.clientY, top: map.getBoundingClientRect().top };
     drawReadout();
   }
 
+  // The measure is kept if the new group has it, even one that this file lacks, so that this is said.
   function chooseLayer() {
-    const kin = layers.filter((layer) => layer.group === byId("definition").value);
-    change({ layer: kin.find((layer) => layer.measure === byId("measure").value) ?? kin[0] });
+    const [group, measure] = [byId("definition").value, byId("measure").value];
+    const kin = layers.filter((layer) => layer.group === group);
+    const feature = study.map.features.find((one) => one[1] === group && one[2] === measure)?.[0];
+    address.change({ feature: feature ?? (kin.find((layer) => layer.measure === measure) ?? kin[0]).name });
   }
 
-  const on = (id, type, listener) => byId(id).addEventListener(type, listener);
   on("definition", "change", chooseLayer);
   on("measure", "change", chooseLayer);
   on("year", "change", () => toYear(byId("year").selectedIndex));
+  on("years", "change", (event) => toYear(Number(event.target.value), "year"));
   on("controls", "submit", (event) => event.preventDefault());
   on("zoom-in", "click", KEYS["+"]);
   on("zoom-out", "click", KEYS["-"]);
-  on("zoom-reset", "click", viewport.reset);
-  on("release", "click", () => {
-    KEYS.Escape();
-    map.focus({ preventScroll: true });
-  });
+  on("zoom-reset", "click", KEYS[0]);
   on("bars", "click", (event) => {
     const { left, width } = byId("bars").getBoundingClientRect();
-    toYear(Math.floor(((event.clientX - left) / width) * study.years.length));
+    toYear(Math.floor(((event.clientX - left) / width) * years.length), "year");
   });
   on("map", "pointermove", (event) => point(event.pointerType === "touch" ? null : event));
   on("map", "pointerleave", (event) => event.pointerType === "touch" || point(null));
   on("map", "moved", drawReadout);
   on("map", "click", (event) => {
     if (viewport.wasDragged()) return;
+    hold(shapes.indexOf(event.target));
     point(event);
-    change({ region: shapes.indexOf(event.target) });
   });
   on("map", "keydown", (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(KEYS, event.key)) return;
@@ -221,21 +223,23 @@
     KEYS[event.key]();
   });
   addEventListener("pointerdown", (event) => map.contains(event.target) || point(null));
-  addEventListener("scroll", () => point(null), { passive: true });
-  addEventListener("pageshow", readAddress);
-  addEventListener("popstate", readAddress);
+  addEventListener("scroll", () => pointer?.top === map.getBoundingClientRect().top || point(null), { passive: true });
 
-  study.years.forEach((year, position) => {
-    const button = element("button", {}, element("span", {}, year), element("span", {}));
-    button.addEventListener("click", () => toYear(position));
-    byId("years").append(button);
+  const kinds = Map.groupBy(layers, (layer) => (layer.cost ? study.costs.title : layer.group ? "The weather" : "The outcome"));
+  for (const [label, members] of kinds) {
+    const groups = new Map(members.map((layer) => [layer.group, layer.group_label]));
+    byId("definition").append(element("optgroup", { label }, ...[...groups].map(([group, text]) => new Option(text, group))));
+  }
+  byId("span").append(element("span", {}, years[0]), element("span", {}, years.at(-1)));
+  years.forEach((year, value) => {
+    const radio = element("input", { type: "radio", name: "held-year", value, autocomplete: "off" });
+    byId("years").append(element("label", {}, radio, element("span", {}, year), " ", element("b", {})));
   });
-  const [count, all] = [layers.filter((layer) => layer.group).length, study.features];
+  const [count, all] = [layers.filter((layer) => inCatalogue.has(layer.name)).length, inCatalogue.size];
   if (count < all) {
     byId("left-out").textContent =
-      `To keep this file small, the map has ${toStep(count, 1)} of the ${toStep(all, 1)} features, ` +
-      "those most like the verdict's first. heatwaves.parquet has them all.";
+      `To keep this file small, the map has ${written(count)} of the ${written(all)} weather measures, ` +
+      "those most like the selected one first. heatwaves.parquet has them all.";
   }
-  startFinder((region) => hold(region, true));
-  readAddress();
+  address.follow(readAddress);
 }

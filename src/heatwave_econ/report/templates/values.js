@@ -1,17 +1,33 @@
-// The map's values: unpacked, put in words and coloured. report/map_values.py describes a layer.
-const study = JSON.parse(byId("study").textContent);
-const layers = JSON.parse(byId("layers").textContent);
-const regions = study.regions.map(([id, name, parent, ...otherIds]) => {
-  const place = [name, parent].filter(Boolean).join(", ");
-  return { id, name, otherIds, label: name === id ? place : `${place} (${id})` };
-});
+// The map's layers: unpacked, put in words and coloured. report/map_values.py describes a layer.
+const shapes = [...byId("regions").children];
+const { years } = study.map;
 
-// By year, then region; NaN where missing.
+// A case of the costs gives a layer for its estimate in each unit, and one for each bound.
+const costLayers = cases.flatMap((one) =>
+  Object.entries(study.costs.units).flatMap(([unit, [label]]) =>
+    ENDS.filter((end) => end || study.costs.finds_effect).map((end) => ({
+      name: `cost:${one.name}:${unit}${end}`,
+      group: `cost:${one.name}`,
+      group_label: `${one.label}, against ${one.against}`,
+      measure: unit + end,
+      label: label + { "": "", _low: ": lower bound", _high: ": upper bound" }[end],
+      scale: one.scales[unit][end ? 1 : 0],
+      cost: { one, unit, end },
+    })),
+  ),
+);
+const inCatalogue = new Map(study.map.features.map(([name], position) => [name, position]));
+const layers = [
+  ...costLayers,
+  ...JSON.parse(byId("layers").textContent).sort((a, b) => (inCatalogue.get(a.name) ?? -1) - (inCatalogue.get(b.name) ?? -1)),
+];
+
+// The values go by year, then region, with NaN where missing. Costs have no years.
 async function unpack(layer) {
-  const deflated = Uint8Array.from(atob(layer.codes), (sign) => sign.charCodeAt(0));
-  const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
+  if (layer.cost) return layer.cost.one.column(layer.measure);
+  const stream = new Blob([fromBase64(layer.codes)]).stream().pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
-  const values = new Float64Array(regions.length * study.years.length);
+  const values = new Float64Array(shapes.length * years.length);
   let code = 0;
   for (let i = 0; i < values.length; i++) {
     let folded = 0;
@@ -24,11 +40,8 @@ async function unpack(layer) {
   return values;
 }
 
-function toStep(value, step, notation = "standard") {
-  const places = clamp(Math.ceil(-Math.log10(step) - 1e-9), 0, 20);
-  const digits = notation === "compact" ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: places };
-  return value.toLocaleString("en-US", { notation, signDisplay: "negative", ...digits }).replace("-", "−");
-}
+const toStep = (value, step) =>
+  written(value, { maximumFractionDigits: clamp(Math.ceil(-Math.log10(step) - 1e-9), 0, 20) });
 
 function inWords(value, layer) {
   if (Number.isNaN(value)) return "no value";
@@ -36,22 +49,10 @@ function inWords(value, layer) {
 }
 
 function colourScale({ scale: [name, low, high] }) {
-  const stops = study.ramps[name].map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
+  const stops = study.map.ramps[name].map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
   return (value) => {
     const position = clamp((value - low) / (high - low), 0, 1) * (stops.length - 1);
     const i = Math.min(Math.floor(position), stops.length - 2);
     return `rgb(${stops[i].map((from, c) => Math.round(from + (stops[i + 1][c] - from) * (position - i)))})`;
   };
-}
-
-// Round values on a layer's scale, each with its share of the way along.
-function ticks({ scale: [, low, high] }) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / 6));
-  const step = [1, 2, 5, 10].map((digit) => digit * power).find((size) => (high - low) / size <= 6);
-  const found = [];
-  for (let n = Math.ceil(low / step - 1e-9); n <= high / step + 1e-9; n++) {
-    const text = toStep(n * step, step, step >= 10000 ? "compact" : "standard");
-    found.push({ text, share: (n * step - low) / (high - low) });
-  }
-  return found;
 }

@@ -1,20 +1,29 @@
 // Which part of the map is in view: zoom and pan by button, wheel, mouse and fingers.
+// The address has a view as its zoom and the two coordinates of its centre.
 const viewport = (() => {
   const MAX_ZOOM = 40;
   const DRAG_PIXELS = 6;
+  const WHEEL_PAUSE_MS = 120;
   const map = byId("map");
   const { width, height } = map.viewBox.baseVal;
   const pointers = new Map();
-  let [zoom, x, y] = [1, width / 2, height / 2]; // x and y are of the centre
-  let travelled = 0;
+  let view = { zoom: 1, x: width / 2, y: height / 2 };
+  let [travelled, wheeling] = [0, 0];
 
   const unitsAPixel = () => 1 / map.getScreenCTM().a;
   const onMap = (at) => new DOMPoint(at.x, at.y).matrixTransform(map.getScreenCTM().inverse());
+  const inAddress = ({ zoom, x, y }) => (zoom > 1 ? `${+zoom.toFixed(3)}_${Math.round(x)}_${Math.round(y)}` : null);
+  const settle = (to = view) => address.change({ view: inAddress(to) }, "view");
 
-  function show() {
+  function within({ zoom, x, y }) {
+    zoom = clamp(zoom, 1, MAX_ZOOM);
+    const [across, down] = [width / zoom / 2, height / zoom / 2];
+    return { zoom, x: clamp(x, across, width - across), y: clamp(y, down, height - down) };
+  }
+
+  function show(to = view) {
+    const { zoom, x, y } = (view = within(to));
     const [across, down] = [width / zoom, height / zoom];
-    x = clamp(x, across / 2, width - across / 2);
-    y = clamp(y, down / 2, height - down / 2);
     map.setAttribute("viewBox", `${x - across / 2} ${y - down / 2} ${across} ${down}`);
     map.classList.toggle("zoomed", zoom > 1);
     byId("missing").setAttribute("patternTransform", `rotate(45) scale(${unitsAPixel()})`);
@@ -22,21 +31,32 @@ const viewport = (() => {
   }
 
   // `fixed` stays where it is on the screen.
-  function zoomBy(factor, fixed = { x, y }) {
-    const before = zoom;
-    zoom = clamp(zoom * factor, 1, MAX_ZOOM);
-    x = fixed.x + ((x - fixed.x) * before) / zoom;
-    y = fixed.y + ((y - fixed.y) * before) / zoom;
-    show();
+  function zoomed(factor, fixed = view) {
+    const zoom = clamp(view.zoom * factor, 1, MAX_ZOOM);
+    const moved = (axis) => fixed[axis] + ((view[axis] - fixed[axis]) * view.zoom) / zoom;
+    return within({ zoom, x: moved("x"), y: moved("y") });
   }
 
-  // Bring a box into view. With `closely`, zoom to where it and its neighbours can be made out.
-  function reveal(box, closely) {
-    if (closely) zoom = clamp(Math.min(width / box.width, height / box.height) / 12, 1, MAX_ZOOM);
-    const [toX, toY] = [box.x + box.width / 2, box.y + box.height / 2];
-    const isNear = Math.abs(toX - x) < (0.4 * width) / zoom && Math.abs(toY - y) < (0.4 * height) / zoom;
-    if (closely || !isNear) [x, y] = [toX, toY];
-    show();
+  // Give the box around a region's largest part, since its islands may lie across the map.
+  const mainlands = [];
+  function mainland(region) {
+    if (!mainlands[region]) {
+      const moves = shapes[region].getAttribute("d").split("z")[0].match(/-?\d+/g).map(Number);
+      const along = (axis, at = 0) => moves.filter((_, i) => i % 2 === axis).map((move) => (at += move));
+      const [xs, ys] = [along(0), along(1)].map((values) => values.sort((a, b) => a - b));
+      const [across, down] = [xs.at(-1) - xs[0], ys.at(-1) - ys[0]];
+      mainlands[region] = { x: xs[0] + across / 2, y: ys[0] + down / 2, across, down };
+    }
+    return mainlands[region];
+  }
+
+  // Give the address of a view that shows a region. With `closely`, its neighbours can be made out.
+  function around(region, closely, from = view) {
+    if (!shapes[region]) return closely ? null : inAddress(from);
+    const { x, y, across, down } = mainland(region);
+    const zoom = closely ? Math.min(width / across, height / down) / 16 : from.zoom;
+    const isNear = Math.abs(x - from.x) < (0.4 * width) / zoom && Math.abs(y - from.y) < (0.4 * height) / zoom;
+    return inAddress(isNear && !closely ? from : within({ zoom, x, y }));
   }
 
   function grip() {
@@ -59,23 +79,29 @@ const viewport = (() => {
     travelled += Math.hypot(to.x - from.x, to.y - from.y);
     if (travelled < DRAG_PIXELS) return;
     const held = onMap(from);
-    x -= (to.x - from.x) * unitsAPixel();
-    y -= (to.y - from.y) * unitsAPixel();
-    zoomBy(from.spread && to.spread ? to.spread / from.spread : 1, held);
+    view.x -= (to.x - from.x) * unitsAPixel();
+    view.y -= (to.y - from.y) * unitsAPixel();
+    show(zoomed(from.spread && to.spread ? to.spread / from.spread : 1, held));
   });
   for (const end of ["pointerup", "pointercancel"]) {
-    addEventListener(end, (event) => pointers.delete(event.pointerId));
+    addEventListener(end, (event) => pointers.delete(event.pointerId) && travelled >= DRAG_PIXELS && settle());
   }
-  map.addEventListener("dblclick", (event) => zoomBy(2, onMap(event)));
+  map.addEventListener("dblclick", (event) => settle(zoomed(2, onMap(event))));
   map.addEventListener(
     "wheel",
     (event) => {
-      if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
+      if (!event.ctrlKey && !event.metaKey) return; // A plain wheel scrolls the page.
       event.preventDefault();
-      zoomBy(Math.exp(-clamp(event.deltaY, -40, 40) / 100), onMap(event));
+      show(zoomed(Math.exp(-clamp(event.deltaY, -40, 40) / 100), onMap(event)));
+      clearTimeout(wheeling); // Browsers limit how often the address may change.
+      wheeling = setTimeout(() => settle(), WHEEL_PAUSE_MS);
     },
     { passive: false },
   );
-  new ResizeObserver(show).observe(map);
-  return { zoomBy, reveal, reset: () => zoomBy(0), wasDragged: () => travelled >= DRAG_PIXELS };
+  new ResizeObserver(() => show()).observe(map);
+  address.follow((query) => {
+    const [zoom, x, y] = (query.get("view") ?? "").split("_").map(Number);
+    show([zoom, x, y].every(Number.isFinite) ? { zoom, x, y } : { ...view, zoom: 1 });
+  });
+  return { around, mainland, zoomed, centre: () => view, wasDragged: () => travelled >= DRAG_PIXELS };
 })();

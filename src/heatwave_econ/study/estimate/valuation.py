@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from heatwave_econ.core.regions import REGION, YEAR
 from heatwave_econ.io.parquet import read_table
-from heatwave_econ.study.design import PARENT, by_labels
 from heatwave_econ.study.load import Study
 from heatwave_econ.study.results.estimate import Coefficients, Values
 from heatwave_econ.study.results.sizes import Size
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 _EFFECTS_TRIED = 201  # If regions move in opposite directions, a sum's extreme lies inside.
 ENDS = ("", "_low", "_high")
@@ -67,6 +68,8 @@ class Valuation:
         has_total = study.outcome.per_person and np.isfinite(people).all()
         shares = None
         if by := estimate.model.by:
+            from heatwave_econ.study.design import PARENT, by_labels
+
             labels = by_labels(by, rows, roles, study.regions if by == PARENT else None)
             shares = pd.crosstab([rows[key] for key in keys], labels, normalize="index")
             shares = shares.loc[exposures.index]
@@ -100,6 +103,8 @@ class Valuation:
     @cached_property
     def season_shares(self) -> sparse.csr_array:
         """Give each season's `[region, id]` weight in its year: by the outcome, if it is logged."""
+        from scipy import sparse
+
         size = self.level if self.is_logged else np.ones(len(self.ids))
         size = np.where(np.bincount(self.owners, size)[self.owners] > 0, size, 1)
         shares = size / np.bincount(self.owners, size)[self.owners]
