@@ -78,7 +78,8 @@ def prose_of(results, folder, *more):
         text,
     )
     assert set(exhibits_of(doc)) <= mentions_of(doc)
-    assert len(closing_lines(results)) <= MAX_LINES
+    answer = closing_lines(results)
+    assert len(answer) <= MAX_LINES and not any(line.endswith("[...]") for line in answer)
     return text
 
 

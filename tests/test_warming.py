@@ -562,7 +562,7 @@ def test_an_ensemble_is_quoted_with_the_parts_of_its_uncertainty(finished, tmp_p
 def test_without_evidence_the_section_has_no_headline(finished, tmp_path, changes, said, mapped):
     results, text = section(finished, tmp_path, test_rejects=False, **changes)
     assert said in text
-    assert "would change" not in text
+    assert "would change" not in text and "extrapolates" not in text
     assert "warming_total" not in every_fact(results)[1]
     assert not any("\n" in row[-1] for row in warming_table(results).rows)
     chart = warming_figure(results)

@@ -11,10 +11,11 @@ from heatwave_econ.report.results import Results
 MAX_LINES = 14
 """The answer takes at most so many lines. Notes on the data come on top."""
 _WIDTH, _INDENT = 100, 11
+_MOST_PER_ENTRY = 9  # The answer's three sentences fit in so many lines, even with long names.
 
 
 def closing_lines(results: Results) -> list[str]:
-    """Give the verdict or, without inference.json, the published procedure's answer."""
+    """Give the estimate and the test or, without inference.json, the published procedure's answer."""
     facts, numbers = answer_facts(results)
     facts["folder"] = results.paths["summary"].parent.as_posix()
     rows = Writer(facts, numbers).plain("closing").splitlines()
@@ -55,5 +56,5 @@ def _wrapped(label: str, text: str) -> list[str]:
         initial_indent=f"{label:{_INDENT}}",
         subsequent_indent=" " * _INDENT,
         break_on_hyphens=False,
-        max_lines=5,
+        max_lines=_MOST_PER_ENTRY,
     )

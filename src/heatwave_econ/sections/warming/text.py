@@ -19,7 +19,7 @@ def template_names(results: Results) -> tuple[Facts, Numbers]:
     quantities = (QUANTITIES.get(member.group.variable) for member in features)
     facts = {
         **outlook,
-        "main": main.model_dump(),
+        "main": main,
         "uniform": [scenario.degrees for scenario in outlook.even],
         "measure": about(feature)["measure"],
         "group": feature.group.words if len(own) > 1 else "",
