@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 import jinja2
 from charset_normalizer import from_bytes
+from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 from pydantic import BaseModel
@@ -111,6 +112,18 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return _COMMENT.sub(emptied, _NOT_JINJA.sub(BRACE, source))
 
 
+class _Compiled(jinja2.BytecodeCache):
+    """Writers share their compiled templates, since compiling takes longer than filling."""
+
+    _code: dict[tuple[str, str], Any] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
 class Writer:
     """A template can reach only the `facts`, the live `numbers` and the usual texts."""
 
@@ -136,6 +149,7 @@ class Writer:
             loader=jinja2.ChoiceLoader(
                 [jinja2.DictLoader(texts), jinja2.FileSystemLoader(TEMPLATES)]
             ),
+            bytecode_cache=_Compiled(),
             autoescape=True,  # This marks what a macro returns as Markdown.
             finalize=jinja2.pass_context(lambda _, value: self.marked(value)),
             undefined=Unknown,
