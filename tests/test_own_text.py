@@ -10,6 +10,7 @@ from itertools import batched
 from pathlib import Path
 from zipfile import ZipFile
 
+import pypdf
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -250,6 +251,22 @@ def test_any_value_stays_text_in_every_format(tmp_path_factory, drawn):
     for name, words_shown in (shown | {"tex": pandoc.plain_text(read_back)}).items():
         assert [value for value in values.values() if not says(words_shown, value * 3)] == [], name
     assert [name for name in shown if not says(shown[name], "".join(values.values()))] == []
+
+
+@pytest.mark.parametrize("n_paragraphs", [1, 18])
+def test_no_float_rises_above_the_title_or_among_the_references(paper, n_paragraphs):
+    sources = {
+        "data": "![First](a)\n\n" + "As @dell2012 say.\n\n" * n_paragraphs,
+        "references": "# References",
+        "more": "# More\n\n![Second](a)\n\nThe end.",
+    }
+    doc = Manuscript("Title", [], "")
+    doc.compose(parse(sources, Writer({}, {}), {}), {"a": paper / "my map.png"})
+    every_format(doc, paper)
+    pages = pypdf.PdfReader(paper / "paper.pdf").pages
+    downwards = " ".join(page.extract_text(extraction_mode="layout") for page in pages)
+    marks = ["Title", "First", "References", "Macroeconomics", "Second"]
+    assert re.findall("|".join(marks), downwards) == marks
 
 
 def test_a_value_stays_text_in_a_formula():

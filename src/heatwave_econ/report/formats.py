@@ -84,7 +84,7 @@ def as_typst(doc: Manuscript) -> str:
             case "Link", [[_, ["mention"], _], _, [address, pattern]] if pattern:
                 mention = pattern.format(f'#ref(label("{address[1:]}"), supplement: none);')
                 return node("RawInline", "typst", mention.replace("\u00a0", "~"))
-            case "Str", words if _TYPST_MARKUP.search(words):
+            case "Str", str(words) if _TYPST_MARKUP.search(words):
                 parts = _TYPST_MARKUP.sub(lambda m: f"{m[0][:-1]}\0{m[0][-1]}\0", words).split("\0")
                 return [
                     node("RawInline", "typst", f"\\{part}") if i % 2 else node("Str", part)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from heatwave_econ.report.exhibits.table import Table
 
 _KINDS = {"fig": "figure", "tab": "table", "tbl": "table", "sec": "section", "eq": "equation"}
+_APPENDIX = node("Div", attributes("appendix"), [])
 _LABELLED = ("Header", "Figure", "Span")
 _TO_CITE = r"Add it to references.bib, or write \@ for the sign itself."
 
@@ -79,6 +80,8 @@ class Manuscript:
                 setattr(self, part, blocks)
             else:
                 self.blocks += blocks
+        if self.blocks[-1] == _APPENDIX:
+            self.blocks.pop()
         self.references |= self.library.cited(links.cited)
         self.images |= links.images
 
@@ -141,8 +144,7 @@ class _Numbering:
             return blocks
         self._place, self._in_appendix = [0, 0, 0], True
         self._counts = Counter(equation=self._counts["equation"])
-        listed, end = (node("Div", attributes(name), []) for name in ("refs", "appendix"))
-        return [blocks[0], listed, *blocks[1:], end]
+        return [blocks[0], node("Div", attributes("refs"), []), *blocks[1:], _APPENDIX]
 
     def _next_heading(self, level: int) -> str:
         place = self._place = [*self._place[: level - 1], self._place[level - 1] + 1, 0, 0][:3]

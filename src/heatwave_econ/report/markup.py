@@ -6,6 +6,7 @@ with a command that is not mathematics. So no format that is written from it can
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -98,11 +99,12 @@ def check_formulas(texts: Mapping[Path, Any]) -> None:
 
 
 def _respelt(source: str) -> str:
+    def respelt(spelling: str, found: re.Match[str]) -> str:
+        return found.expand(spelling) if found[1] else found[0]
+
     source = source.replace(BRACE, "{")
     for pattern, spelling in _RESPELT:
-        source = re.sub(
-            f"(?m){CODE}|{pattern}", lambda m, new=spelling: m.expand(new) if m[1] else m[0], source
-        )
+        source = re.sub(f"(?m){CODE}|{pattern}", partial(respelt, spelling), source)
     return source
 
 
@@ -126,7 +128,7 @@ def _is_words(item: Any) -> bool:
 def _clean(one: Node, writer: Writer) -> Node | list[Node] | None:
     kind, content = one["t"], one.get("c")
     match kind, content:
-        case "Str", words:
+        case "Str", str(words):
             return node(kind, unbroken(re.sub(" +", " ", writer.filled(words))))
         case "RawInline" | "RawBlock", [_, code]:
             raise InputError(

@@ -70,7 +70,7 @@ def changed(tree: Any, change: Callable[[Node], Node | list[Node] | None]) -> An
         return copy if "t" not in copy or (new := change(copy)) is None else new
     if not isinstance(tree, list):
         return tree
-    items = []
+    items: list[Any] = []
     for item in tree:
         new = changed(item, change)
         items += new if isinstance(item, dict) and isinstance(new, list) else [new]

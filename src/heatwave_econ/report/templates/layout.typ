@@ -14,26 +14,29 @@
   set text(10pt)
   set par(hanging-indent: 1.5em, spacing: 0.9em, leading: 0.55em, justify: false)
   body
-  [#metadata(none) <references-end>]
+  [#block(spacing: 0pt, height: 1pt) <references-end>]
 }
 
-// An exhibit floats to the top of a page. It stays in the text if it must break across pages, or
-// if it fits on a page whose top holds the title or the references.
+// What must break across pages cannot float. The opening floats, so that nothing rises above it.
+#let is-long(body) = measure(body, width: 6.5in).height > 8.5in
 #let floating(body) = context {
-  let (height, at) = (measure(body, width: 6.5in).height, here().position())
-  let ends = query(selector(<references-end>).before(here()))
-  let is-top-taken = at.page == 1 or ends.any(end => end.location().page() == at.page)
-  if height > 8.5in or (is-top-taken and at.y + height < 9.8in) {
-    block(width: 100%, above: 1.8em, below: 1.8em, body)
-  } else { place(top, float: true, body) }
+  let still = { set figure(placement: none); body }
+  if is-long(still) { still } else { body }
+}
+#let opening(body) = context {
+  if is-long(body) { body } else { place(top, float: true, clearance: 1em, block(width: 100%, body)) }
 }
 
-#let appendix(body) = {
+// No float may rise among the references. So the appendix starts a new page or, if that would
+// leave most of one empty, its floats sink.
+#let appendix(body) = context {
   for counted in (heading, figure.where(kind: image), figure.where(kind: table)) {
     counter(counted).update(0)
   }
+  let is-low = query(<references-end>).any(end => end.location().position().y > 5.5in)
   set heading(numbering: "A.1")
-  set figure(numbering: n => "A" + str(n))
+  set figure(numbering: n => "A" + str(n), placement: if is-low { top } else { bottom })
+  if is-low { pagebreak(weak: true) }
   body
 }
 
@@ -49,6 +52,7 @@
 #set par(justify: true, leading: 0.7em)
 #set heading(numbering: "1.1")
 #set math.equation(numbering: "(1)")
+#set figure(placement: top)
 #set place(clearance: 1.8em)
 #set table(stroke: none, inset: (x: 5pt, y: 3.4pt))
 #set table.hline(stroke: 0.4pt)
@@ -63,6 +67,7 @@
   *#it.supplement #context it.counter.display(it.numbering).* #it.body
 ]))
 
+#opening[
 #align(center)[
 #set par(justify: false)
 #v(1em)
@@ -76,5 +81,6 @@ $if(abstract)$
 $abstract$
 ])
 $endif$
+]
 
 $body$
