@@ -1,6 +1,15 @@
-"""Whole runs through Snakemake, each in a scratch folder."""
+"""Whole runs through Snakemake, each in a scratch folder.
 
+Run alone, this times four tasks beside another installation's command, such as a release's.
+"""
+
+import argparse
+import json
+import os
 import re
+import shlex
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -12,13 +21,15 @@ import pandas as pd
 import psutil
 import xarray as xr
 import yaml
-from common import SNAKEMAKE, header, row, timed
+from common import SNAKEMAKE, Study, header, row, timed
 
 from heatwave_econ.config.load import merged
 from heatwave_econ.config.locations import local_path
 from heatwave_econ.io.store import open_store
+from heatwave_econ.sources.provenance import describe_files
 from heatwave_econ.workflow.raw_files import ROLES
 
+OURS = [Path(sys.executable).with_name("heatwave-econ"), "run"]
 FIVE_INDICES = {
     "dd": {"kind": "degree_days", "edges": [10, 29]},
     "bins": {"kind": "bins", "edges": list(range(-10, 31, 5))},
@@ -62,15 +73,14 @@ def own_config(study):
     """The study's dataset alone, with paths that hold in any folder."""
     entry = study.run.dataset.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
 
-    def absolute(place):
-        return str(study.folder / local_path(place))
+    def absolute(given):
+        if isinstance(given, dict):
+            return given | {"path": absolute(given["path"])}
+        if isinstance(given, list):
+            return list(map(absolute, given))
+        return str(study.folder / local_path(given))
 
-    entry["weather"]["path"] = list(map(absolute, entry["weather"]["path"]))
-    for role in entry.keys() & set(ROLES):
-        given = entry[role]
-        entry[role] = (
-            absolute(given) if isinstance(given, str) else given | {"path": absolute(given["path"])}
-        )
+    entry |= {role: absolute(entry[role]) for role in entry.keys() & set(ROLES)}
     return {"dataset": "own", "datasets": {"own": entry}}
 
 
@@ -85,6 +95,56 @@ def finer_grid(source, path):
                 part = part.isel({axis: np.arange(len(centres)).repeat(pieces)})
                 part[axis] = (centres[:, None] + offsets).ravel()
             part.drop_encoding().to_netcdf(path / f"{year}.nc")
+
+
+def elapsed(command, folder):
+    """Run it, and give its seconds and the whole machine's CPU seconds, which miss no worker."""
+
+    def clocks():
+        times = psutil.cpu_times()
+        return np.array([time.perf_counter(), times.user + times.nice + times.system])
+
+    # Users' Python keeps the bytecode that it compiles.
+    started, env = clocks(), os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{command} failed:\n{done.stderr[-3000:]}"
+    return clocks() - started
+
+
+def side_by_side(config, other, cores, scratch):
+    """Each side takes its turn at each task, in a folder of its own, with its own defaults."""
+    commands = {scratch / "ours": OURS, scratch / "other": other}
+
+    def both(settings, *targets, conclusion=None):
+        timings = []
+        for folder, command in commands.items():
+            (folder / "paper").mkdir(parents=True, exist_ok=True)
+            (folder / "config.yaml").write_text(yaml.safe_dump(settings))
+            if conclusion:
+                (folder / "paper/conclusion.md").write_text(conclusion)
+            timings.append(elapsed([*command, *targets, "--cores", str(cores)], folder))
+        return np.array(timings)
+
+    def show_both(task, timings):
+        (ours, our_cpu), (others, other_cpu) = timings
+        row(task, ours, others, ours / others, our_cpu, other_cpu)
+
+    # The sample compiles the kernels, and reading the grid once puts it in memory for both.
+    compiled = {"heatwaves": {"remove_seasonal_cycle": True}, "indices": FIVE_INDICES}
+    both(compiled | {"aggregation": {"level": "county"}})
+    describe_files("weather", "", [*map(Path, config["datasets"]["own"]["weather"]["path"])])
+
+    columns = "Ours, seconds", "Other", "Ratio", "Ours, CPU seconds", "Other"
+    header(f"Side by side, --cores {cores}", "Task", *columns)
+    show_both("Raw grid to the paper and report", both(config, conclusion="We conclude."))
+    edits = [both(config, conclusion=f"We conclude, in draft {n}.") for n in range(3)]
+    show_both("An edit of the author's text, the best of three", np.min(edits, axis=0))
+    config = merged(config, {"heatwaves": {"percentiles": [90, 97.5]}})
+    show_both("Another percentile", both(config))
+    timings = both(config, "robustness")
+    results = (json.loads((f / "results/own/robustness.json").read_bytes()) for f in commands)
+    ours, others = (len(result["runs"]) - 1 for result in results)
+    show_both(f"`robustness`, with {ours} and {others} variants", timings)
 
 
 def main(study):
@@ -151,3 +211,14 @@ def main(study):
             timing,
             f"weather jobs: {weather[0]} and {weather[1]} MB",
         )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="its config.yaml chooses a dataset with a grid of its own")
+    parser.add_argument("other", help='a command, such as "/release/.venv/bin/heatwave-econ run"')
+    parser.add_argument("--cores", type=int, default=os.process_cpu_count())
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        dataset = own_config(Study(given.folder))
+        side_by_side(dataset, shlex.split(given.other), given.cores, Path(scratch))

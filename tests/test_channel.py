@@ -28,8 +28,8 @@ from heatwave_econ.sections.registry import SECTIONS
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.codes import COUNTIES
 from heatwave_econ.stats.resampling import p_of_sum, random_signs, ratio_interval
+from heatwave_econ.workflow.needs import checked, roles_used
 from heatwave_econ.workflow.packaging import package_config
-from heatwave_econ.workflow.raw_files import checked, roles_used
 from heatwave_econ.workflow.runs import Runs
 
 

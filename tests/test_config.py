@@ -10,7 +10,7 @@ from heatwave_econ.config.load import defaults, layered, merged, parse_settings
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.installation import DEFAULT_CONFIG, PIPELINE
 from heatwave_econ.sections.registry import SECTIONS
-from heatwave_econ.workflow.raw_files import checked
+from heatwave_econ.workflow.needs import checked
 from heatwave_econ.workflow.runs import Runs
 
 OWN = {

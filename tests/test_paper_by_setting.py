@@ -44,7 +44,7 @@ from heatwave_econ.sections.warming.result import even_climates
 from heatwave_econ.sections.warming.settings import Warming
 from heatwave_econ.sections.warming.warmed import AboutWarmed, departure, warmed_table
 from heatwave_econ.study.estimate.declared import estimate
-from heatwave_econ.workflow import raw_files
+from heatwave_econ.workflow import needs
 from heatwave_econ.workflow.runs import Runs
 
 MONTHLY = {
@@ -307,4 +307,4 @@ def test_a_change_in_the_mix_of_values_is_no_adaptation():
 def test_a_section_without_meaning_is_refused_before_any_job(section, config, remedy):
     config = merged(defaults(), config | {"panel": {"transform": "level"}})
     with pytest.raises(InputError, match=f"^Cannot run sample: {section} .*`{remedy}`[^\n]*$"):
-        raw_files.checked(Runs(config, lambda: [section]).chosen)
+        needs.checked(Runs(config, lambda: [section]).chosen)

@@ -15,7 +15,7 @@ from heatwave_econ.sources.columns import read_columns
 from heatwave_econ.sources.covariates import read_covariates
 from heatwave_econ.sources.outcomes import read_outcome
 from heatwave_econ.sources.us.cpi import deflated
-from heatwave_econ.workflow import raw_files
+from heatwave_econ.workflow import needs
 from heatwave_econ.workflow.runs import Runs
 
 AB = regions("a", "b")
@@ -255,6 +255,6 @@ def test_the_outcomes_own_file_gives_only_the_covariates_that_are_named(covariat
     model = {"weights": "Acres", "cluster": ["zone*year"]}
     config = {"dataset": "era5", "datasets": {"era5": dataset}, "model": model}
     run = Runs(merged(defaults(), config))["era5"]
-    assert raw_files.covariates_named(run) == {"labels": ["zone"], "optional": ["acres"]}
-    assert raw_files.has_shared_covariates(run) is is_shared
-    assert raw_files.weight_beside_outcome(run) == (None if is_shared else "Acres")
+    assert needs.covariates_named(run) == {"labels": ["zone"], "optional": ["acres"]}
+    assert needs.has_shared_covariates(run) is is_shared
+    assert needs.weight_beside_outcome(run) == (None if is_shared else "Acres")

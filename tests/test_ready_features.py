@@ -17,7 +17,8 @@ from heatwave_econ.core.time import Time
 from heatwave_econ.io.stored import read_regions, write_regions
 from heatwave_econ.io.stored_levels import read_levels, write_levels
 from heatwave_econ.sources.ready_features import read_features, read_table_regions
-from heatwave_econ.workflow import packaging, raw_files
+from heatwave_econ.workflow import needs, packaging
+from heatwave_econ.workflow.packaged_features import features_folder
 from heatwave_econ.workflow.runs import Runs
 from heatwave_econ.workflow.side_by_side import gathered
 from heatwave_econ.workflow.stamps import Stamps
@@ -249,7 +250,7 @@ def test_variants_and_sections_that_need_daily_weather_are_left_out_with_the_rea
     for name in ("population_weighted_cells", "type_8_quantiles", "with_rain"):
         assert "needs daily weather" in reasons[name]
     with pytest.raises(InputError, match=r"warming.*daily weather"):
-        raw_files.checked(plan("warming"))
+        needs.checked(plan("warming"))
     Path("results/mine").mkdir(parents=True)
     Path("results/mine/warming.json").touch()  # An earlier run had daily weather.
     assert plan().sections == []
@@ -295,5 +296,5 @@ def test_rasters_are_listed_and_guarded_and_a_package_hides_where_they_lay(tmp_p
     assert not [place for place in packaging.packaged_files(run) if place.endswith(".tif")]
     assert config["datasets"]["mine"]["weather"] == {"source": "features", "path": "inputs/mine"}
     restored = Runs(merged(defaults(), config)).chosen
-    folders = [[*map(raw_files.features_folder, (r, *r.variants))] for r in (run, restored)]
+    folders = [[*map(features_folder, (r, *r.variants))] for r in (run, restored)]
     assert folders[0] == folders[1] and len(set(folders[0])) == 3

@@ -18,7 +18,7 @@ from heatwave_econ.config.load import defaults, merged
 from heatwave_econ.config.locations import outline_files, weather_files
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.installation import PACKAGE, PIPELINE, code_files
-from heatwave_econ.workflow import code_digest, packaging, raw_files, records
+from heatwave_econ.workflow import code_digest, needs, packaging, raw_files, records
 from heatwave_econ.workflow.code_digest import imported_by
 from heatwave_econ.workflow.params import memory_mb, plain, public_source
 from heatwave_econ.workflow.runs import Runs
@@ -341,6 +341,15 @@ def test_a_package_takes_only_the_files_that_a_reader_opens():
 
     run = runs(a={**own, "covariates": "unused.csv"}, model={"exposures": ["x"]}).chosen
     assert Path("unused.csv") in packaging.packaged_files(run).values()
+
+
+@pytest.mark.parametrize("spelling", [name for name in SPELLINGS if name != "pattern"])
+def test_covariates_are_seen_to_lie_in_the_outcomes_file_by_any_path(spelling):
+    own = {"income": None, "outcome": "data/a/panel.csv"}
+    same = SPELLINGS[spelling]("data/a/panel.csv")
+    run = runs(a={**own, "covariates": same}, model={"weights": "acres"}).chosen
+    assert needs.has_shared_covariates(run) and needs.weight_beside_outcome(run) is None
+    assert not needs.has_shared_covariates(runs(a={**own, "covariates": "c.csv"}).chosen)
 
 
 def test_a_package_takes_only_code_from_the_workflows_folder():

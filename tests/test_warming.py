@@ -39,7 +39,7 @@ from heatwave_econ.sections.warming.warmer_weather import WarmerWeather
 from heatwave_econ.study.estimate.valuation import Valuation
 from heatwave_econ.study.results.estimate import Coefficients
 from heatwave_econ.study.results.sizes import Critical, Exposure, Term
-from heatwave_econ.workflow import packaging, raw_files
+from heatwave_econ.workflow import needs, packaging, raw_files
 from heatwave_econ.workflow.runs import Runs
 
 DATES, YEARS = pd.date_range("1993", "2000-12-31"), range(1996, 2001)
@@ -397,7 +397,7 @@ def test_every_models_file_is_followed_listed_and_guarded(tmp_path, monkeypatch,
 def test_a_missing_file_or_a_url_among_several_is_refused(tmp_path):
     [path] = saved_as(tmp_path, {"a.nc": BOTH})
     with pytest.raises(InputError, match=r"sample\.warming: there is no NetCDF or Zarr at gone"):
-        raw_files.checked(run_with([str(path), "gone.nc"]))
+        needs.checked(run_with([str(path), "gone.nc"]))
     with pytest.raises(InputError, match="several files are read from disk"):
         run_with([str(path), "http://127.0.0.1/b.nc"])
 

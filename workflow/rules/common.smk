@@ -13,7 +13,7 @@ from pathlib import Path
 from heatwave_econ.config.load import layered, merged, read_yaml
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.report.exhibits.registry import PAPER_FILES
-from heatwave_econ.workflow import raw_files, records
+from heatwave_econ.workflow import needs, raw_files, records
 from heatwave_econ.workflow.code_digest import module_file
 from heatwave_econ.workflow.params import memory_mb, plain
 from heatwave_econ.workflow.runs import Runs, has_weather
@@ -193,7 +193,7 @@ def final_results(wildcards):
 
 def final_results_of(run):
     """List what a study ends with. Once made, the Stata file is kept up to date."""
-    raw_files.checked(run)
+    needs.checked(run)
     names = ["summary.json", "inference.json", "sources.json", *PAPER_FILES]
     names += ["report.html", "answer.txt"]
     if run.has_stata:

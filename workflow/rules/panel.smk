@@ -4,7 +4,7 @@
 def model_covariates(wildcards):
     """Name the covariates as an input, if the model takes any."""
     run = run_of(wildcards)
-    if not raw_files.covariates_named(run):
+    if not needs.covariates_named(run):
         return {}
     return {"covariates": shared_path(rules.read_covariates.output.covariates, run)}
 
@@ -27,17 +27,17 @@ rule compute_growth:
     input:
         unpack(ready_years),
         regions=shared(rules.read_outlines.output.regions),
-        made=made_first(raw_files.outcome_roles),
+        made=made_first(needs.outcome_roles),
         stamp=stamp("compute_growth"),
     output:
         growth="results/{run}/growth.parquet",
     params:
-        files=files(raw_files.outcome_roles),
-        options=of_run(lambda run: raw_files.checked(run).dataset.values),
+        files=files(needs.outcome_roles),
+        options=of_run(lambda run: needs.checked(run).dataset.values),
         years=setting("years"),
         panel=setting("panel"),
         time=setting("time"),
-        weight=of_run(raw_files.weight_beside_outcome),
+        weight=of_run(needs.weight_beside_outcome),
     log:
         "results/{run}/logs/compute_growth.log",
     benchmark:
@@ -62,8 +62,8 @@ rule read_covariates:
         files=files(lambda run: ["covariates"]),
         options=of_run(lambda run: run.dataset.covariates),
         time=setting("time"),
-        named=of_run(raw_files.covariates_named),
-        only_named=of_run(raw_files.has_shared_covariates),
+        named=of_run(needs.covariates_named),
+        only_named=of_run(needs.has_shared_covariates),
     log:
         "results/{run}/logs/read_covariates.log",
     benchmark:

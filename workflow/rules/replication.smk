@@ -18,6 +18,10 @@ def packaged_raw_files(wildcards):
     return [path for run in roles for path in raw_files.made_paths(run, roles[run])]
 
 
+def packaged_regions(wildcards):
+    return [f"results/{run.name}/regions.parquet" for run in packaging.packaged_roles(run_of(wildcards))]
+
+
 rule replication:
     """Make the package that a journal's data editor asks for."""
     localrule: True
@@ -34,6 +38,7 @@ rule build_package:
         drawn=drawn,
         weather_tables=weather_tables,
         made=packaged_raw_files,
+        outlines=packaged_regions,
         # The folder is no output, or Snakemake would delete whatever people had put in it.
         stamp=stamp("build_package", PACKAGED_CODE, may_write=["results/{dataset}/replication"]),
     output:
@@ -42,6 +47,7 @@ rule build_package:
         shown=of_run(shown_in_paper),
         config=of_run(packaging.package_config),
         raw=of_run(packaging.packaged_files),
+        extracts=of_run(packaging.extracts),
         withheld=of_run(packaging.withheld_files),
         table_places=of_run(packaging.table_places),
         own_text=of_run(author_files.text_for),

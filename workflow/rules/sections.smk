@@ -182,7 +182,7 @@ rule estimate_adaptation:
 
 
 def channel_files(run):
-    return raw_files.paths(run, raw_files.channel_roles(run))
+    return raw_files.paths(run, needs.channel_roles(run))
 
 
 rule estimate_channel:
@@ -194,7 +194,7 @@ rule estimate_channel:
         growth="results/{dataset}/growth.parquet",
         panel="results/{dataset}/panel.parquet",
         normals="results/{dataset}/normals.parquet",
-        made=made_first(raw_files.channel_roles),
+        made=made_first(needs.channel_roles),
         stamp=stamp("estimate_channel"),
     output:
         "results/{dataset}/channel.json",

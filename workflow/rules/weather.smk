@@ -2,6 +2,7 @@
 
 from heatwave_econ.config.weather import FetchedWeather
 from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.workflow.packaged_features import packaged_table
 from heatwave_econ.workflow.params import fetched_scope, planted_effect, public_source
 
 URLS = raw_files.missing_downloads(RUNS)
@@ -23,7 +24,7 @@ def whole_source(wildcards):
 def small_downloads(wildcards):
     """List the files to fetch before the weather, so that a blocked site shows within a minute."""
     run = RUNS.chosen
-    roles = raw_files.roles_used(run, run.sections) if RUNS.asks_for_paper else []
+    roles = needs.roles_used(run, run.sections) if RUNS.asks_for_paper else []
     paths = raw_files.made_paths(run, roles)
     return [ancient(path) for path in paths if Path(path).name in URLS]
 
@@ -38,7 +39,7 @@ def made_weather(wildcards):
 
 def cell_weights(wildcards):
     run = run_of(wildcards)
-    if raw_files.weight_roles(run):
+    if needs.weight_roles(run):
         return shared_path(rules.weigh_cells.output.weights, run)
     return shared_path(rules.store_weather.output.overlaps, run)
 
@@ -65,9 +66,9 @@ def measured_alike(wildcards):
 
 def table_of_features(run):
     """Name the user's table, or the one that was measured for this run's settings."""
-    if raw_files.checked(run).is_ready:
+    if needs.checked(run).is_ready:
         return raw_files.paths(run, ["weather"])["weather"]
-    return raw_files.packaged_table(run, "heatwaves")
+    return packaged_table(run, "heatwaves")
 
 
 def features(wildcards):
@@ -95,12 +96,12 @@ rule download:
 rule read_outlines:
     """Read the regions."""
     input:
-        made=made_first(raw_files.outline_roles),
+        made=made_first(needs.outline_roles),
         stamp=stamp("read_outlines"),
     output:
         regions="results/{run}/regions.parquet",
     params:
-        files=files(raw_files.outline_roles),
+        files=files(needs.outline_roles),
         options=of_run(lambda run: run.dataset.outlines or run.dataset.ready_table),
         time=of_run(lambda run: None if run.has_outlines else run.settings.time),
     log:
@@ -179,12 +180,12 @@ rule weigh_cells:
         regions=shared(rules.read_outlines.output.regions),
         overlaps=shared(rules.store_weather.output.overlaps),
         daily=shared(rules.store_weather.output.daily),
-        made=made_first(raw_files.weight_roles),
+        made=made_first(needs.weight_roles),
         stamp=stamp("weigh_cells"),
     output:
         weights="data/{run}/cell_weights.parquet",
     params:
-        files=files(raw_files.weight_roles),
+        files=files(needs.weight_roles),
         holds=of_run(lambda run: getattr(run.settings.aggregation.raster, "holds", None)),
     wildcard_constraints:
         run=runs_where(has_weather),
@@ -219,7 +220,7 @@ rule measure_heatwaves:
             else "results/{run}/hot_days.parquet"
         ),
     params:
-        measures=of_run(lambda run: raw_files.checked(run).measures),
+        measures=of_run(lambda run: needs.checked(run).measures),
         level=of_run(lambda run: run.settings.aggregation.level),
         tiles=setting("tiles"),
         source=of_run(lambda run: run.source),
@@ -269,7 +270,7 @@ rule read_features:
     """Read the ready features."""
     input:
         regions=shared(rules.read_outlines.output.regions),
-        made=made_first(raw_files.feature_roles),
+        made=made_first(needs.feature_roles),
         stamp=stamp("read_features"),
     output:
         heatwaves="results/{run}/heatwaves.parquet",
@@ -300,7 +301,7 @@ rule copy_measured:
     output:
         "results/{dataset}/{table}.parquet",
     params:
-        file=lambda wildcards: raw_files.packaged_table(run_of(wildcards), wildcards.table),
+        file=lambda wildcards: packaged_table(run_of(wildcards), wildcards.table),
         measures=of_run(lambda run: run.measures),
     wildcard_constraints:
         dataset=datasets_where(lambda run: not has_weather(run) and not run.is_ready),

@@ -2,14 +2,18 @@
 
 from heatwave_econ.workflow.job import Job, run
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
+from heatwave_econ.config.extracts import Extract
 from heatwave_econ.io.files import read_record
+from heatwave_econ.io.stored import read_regions
 from heatwave_econ.report.exhibits.drawn import Drawn
 from heatwave_econ.report.replication.package import build_package
 from heatwave_econ.report.results import Results
 from heatwave_econ.sections.registry import SECTIONS
+from heatwave_econ.sources.extracts import write_extract
 from heatwave_econ.workflow.params import Shown
 
 
@@ -18,6 +22,7 @@ def main(
     shown: Shown,
     config: dict[str, Any],
     raw: dict[str, Path],
+    extracts: dict[str, Extract],
     withheld: dict[str, Path],
     table_places: list[str],
     own_text: dict[str, Path],
@@ -34,9 +39,14 @@ def main(
     others |= {f"original_results/{name}": job.folder / name for name in originals}
     others |= {path.as_posix(): path for path in [*own_text.values(), *authors_files]}
     benchmarks = sorted(job.folder.glob("benchmarks/*.tsv"))
-    return build_package(
-        results, config, raw, withheld, others, own_text, benchmarks, job.output.archive
-    )
+    with tempfile.TemporaryDirectory(prefix=".extracts.", dir=job.folder) as scratch:
+        for number, (place, extract) in enumerate(extracts.items()):
+            regions = read_regions(Path("results", extract.dataset, "regions.parquet"))
+            write_extract(raw[place], extract, regions, copy := Path(scratch, str(number)))
+            raw[place] = copy
+        return build_package(
+            results, config, raw, withheld, others, own_text, benchmarks, job.output.archive
+        )
 
 
 run(main, snakemake)  # type: ignore[name-defined]

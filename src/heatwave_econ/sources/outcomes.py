@@ -154,6 +154,12 @@ def observe(
     return Observed(outcome, table, scheme.parents(sorted(ids)), time, weight if weights else None)
 
 
+def describing_columns(sheet: Sheet) -> list[str]:
+    """List the columns in which every row says alike what the outcome is, or what its unit is."""
+    names = (*_MEASURE_COLUMNS, *_SUBJECT_COLUMNS, "description")
+    return [name for name in names if name in sheet.rows and len({*sheet.rows[name]} - {""}) == 1]
+
+
 def refuse_real_prices(words: str, source: str, setting: str) -> None:
     if _REAL_PRICES.search(words):
         raise InputError(f"{source}: {words!r} is not in current prices. Set {setting} to false.")

@@ -4,7 +4,7 @@ from functools import cache
 
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.sections.side_by_side import SAME_SETTINGS
-from heatwave_econ.workflow import raw_files
+from heatwave_econ.workflow import needs
 from heatwave_econ.workflow.runs import Run
 
 
@@ -32,4 +32,4 @@ def _why_not(variant: Run) -> str | None:
         return run.specification.changed(panel=trims), run.measures, years
 
     is_same = in_effect(variant) == in_effect(variant.main)
-    return SAME_SETTINGS if is_same else raw_files.what_is_missing(variant)
+    return SAME_SETTINGS if is_same else needs.what_is_missing(variant)

@@ -13,7 +13,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from heatwave_econ.config.locations import is_url, local_path
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.io.files import write_text
 from heatwave_econ.workflow import author_files, guard, raw_files
@@ -87,11 +86,7 @@ class Stamps:
 
     @cached_property
     def _named(self) -> guard.NamedFiles:
-        datasets = (run for run in self._runs.values() if not run.variant)
-        named = [pair for run in datasets for pair in raw_files.named_files(run)]
-        of_variants = (run.settings.aggregation.raster for run in self._runs.values())
-        rasters = {raster.path for raster in of_variants if raster and not is_url(raster.path)}
-        named += [("aggregation.weights", local_path(path)) for path in rasters]
+        named = [pair for run in self._runs.values() for pair in raw_files.named_files(run)]
         named += [("the settings", path) for path in self._config_files]
         named += [("the paper", path) for path in author_files.every_file()]
-        return guard.NamedFiles(named)
+        return guard.NamedFiles(dict.fromkeys(named))
