@@ -19,9 +19,9 @@ BINS = {"b": {"kind": "bins", "edges": [0, 10, 20, 30]}}
 BIN_EFFECTS = pd.Series({"b_under_0": -1, "b_0_10": -0.5, "b_20_30": 1, "b_over_30": 3})
 
 
-def simulated(time=Time.YEAR, regions=range(12)):
+def simulated(time=Time.YEAR, regions=range(12), last_year=2007):
     rng = np.random.default_rng(0)
-    frame = time.key_table(pd.Index([f"r{k:02d}" for k in regions]), time.periods(2000, 2007))
+    frame = time.key_table(pd.Index([f"r{k:02d}" for k in regions]), time.periods(2000, last_year))
     number, noise = frame["region"].str[1:].astype(int), rng.normal(size=(3, len(frame)))
     frame = frame.assign(t=noise[0] + number / 3, g=number % 3, e=np.sin(number))
     return frame.assign(y=frame["t"] * (2 + frame["e"]) + noise[1], w=np.exp(noise[2]))
@@ -132,6 +132,15 @@ def test_regions_without_an_outcome_move_nothing_and_are_counted():
     )
     assert (found.headline, found.by) == (alone.headline, alone.by)
     assert [loss.rows for loss in found.attrition] == [len(frame) + 16, len(frame)]
+
+
+def test_a_frame_with_an_outcome_every_second_year_equals_the_panel_built_from_it():
+    frame = simulated(last_year=2019)
+    frame["y"] = frame["y"].where(frame["year"] % 2 == 0)
+    keywords = {"weather_lags": 1, "horizon": 2, "sign_flips": 99}
+    found, expected = estimate(frame, **keywords), he.estimate(built(frame), **keywords)
+    pd.testing.assert_frame_equal(found.tidy(), expected.tidy())
+    pd.testing.assert_frame_equal(found.dynamics.tidy(), expected.dynamics.tidy())
 
 
 def test_differences_are_not_differenced_again_and_keywords_are_not_ignored():

@@ -17,7 +17,7 @@ from heatwave_econ.api.keywords import (
     VerdictKeywords,
     settings_from,
 )
-from heatwave_econ.api.panel_frame import as_panel, with_differencing, without_unstudied_regions
+from heatwave_econ.api.panel_frame import as_panel, with_differencing, without_idle_rows
 from heatwave_econ.config.analysis import Inference, Selection
 from heatwave_econ.config.catalogue import measures_with
 from heatwave_econ.config.load import parse, with_defaults
@@ -259,9 +259,7 @@ def _in_levels(
     prepared = _prepared(panel, features, keywords, indices)
     if isinstance(panel, Panel):
         return prepared
-    return with_differencing(
-        without_unstudied_regions(prepared), panel, keywords.get("differenced")
-    )
+    return without_idle_rows(with_differencing(prepared, panel, keywords.get("differenced")))
 
 
 def _prepared(

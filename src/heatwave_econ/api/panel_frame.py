@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from heatwave_econ.api import frames
@@ -18,7 +19,7 @@ from heatwave_econ.api.keywords import FrameLayout
 from heatwave_econ.config.catalogue import grouped
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.features import Catalogue, Feature
-from heatwave_econ.core.levels import TableNotes
+from heatwave_econ.core.levels import Levels, TableNotes, as_maps
 from heatwave_econ.core.model import Model, Transform
 from heatwave_econ.core.outcome import WEIGHT, Outcome
 from heatwave_econ.core.panel import Loss, Panel, Roles, add_column
@@ -26,6 +27,7 @@ from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.core.spell_definitions import feature_named
 from heatwave_econ.core.time import Time
 from heatwave_econ.sources.region_frames import as_regions
+from heatwave_econ.study.estimate.fitting import AVAILABLE
 from heatwave_econ.study.roles import (
     COVARIATE,
     EXPOSURE,
@@ -134,15 +136,23 @@ def with_differencing(panel: Panel, frame: pd.DataFrame, differenced: bool | Non
     return panel
 
 
-def without_unstudied_regions(panel: Panel) -> Panel:
-    """Drop and count the regions with no outcome at all, so that they move no mean or axis."""
-    region = panel.data[REGION]
-    is_studied = region.isin(region[panel.has_outcome]).to_numpy()
-    if is_studied.all() or not is_studied.any():
+def without_idle_rows(panel: Panel) -> Panel:
+    """Drop and count the rows with no outcome, as `build_panel` does. Their weather serves as lags.
+
+    Weather that is given as changes needs those rows, so only whole regions are dropped from it.
+    """
+    region, is_kept = panel.data[REGION], panel.has_outcome
+    if is_kept.all() or not is_kept.any():
         return panel
-    start = Loss.of("rows available", 0, region)
-    loss = Loss.of("no outcome in the region", int((~is_studied).sum()), region[is_studied])
-    return replace(panel.where(is_studied), attrition=(start, loss))
+    if panel.knows_levels:
+        years = np.arange(panel.year.min(), panel.year.max() + 1)
+        ids, maps = as_maps(panel.data, panel.data[panel.catalogue.names], years, panel.time)
+        panel = replace(panel, levels=Levels(panel.catalogue, ids, years, maps, time=panel.time))
+    else:
+        is_kept = region.isin(region[is_kept]).to_numpy()
+    start = Loss.of(AVAILABLE, 0, region)
+    loss = Loss.of("the outcome missing", int((~is_kept).sum()), region[is_kept])
+    return panel if is_kept.all() else replace(panel.where(is_kept), attrition=(start, loss))
 
 
 def _named(model: Model, groups: dict[str, list[str]]) -> list[str]:

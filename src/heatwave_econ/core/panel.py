@@ -108,7 +108,7 @@ class Panel:
     regions: Regions
     outcome: Outcome
     levels: Levels | None = None
-    """They are unknown for a panel that came as a DataFrame."""
+    """A panel that came as a DataFrame has them only if it had rows without an outcome."""
     covariates: pd.DataFrame | None = None
     """This is the user's whole table of numbers and text, used or not. It is by `region`, and
     perhaps by periods as long as the panel's or longer."""

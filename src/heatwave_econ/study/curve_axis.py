@@ -87,7 +87,7 @@ def _rows_of(panel: Panel, basis: Basis) -> _Rows | None:
     if time is not Time.YEAR:
         lengths = np.array([s.n_days if s.first in season.months else 0 for s in time.seasons])
     position = time.within_year(panel.period) - 1
-    is_kept = np.isfinite(values).all(axis=1) & (lengths[position] > 0) & panel.has_outcome
+    is_kept = np.isfinite(values).all(axis=1) & (lengths[position] > 0)
     if not is_kept.any():
         return None
     per_year = len(np.unique(position[is_kept]))

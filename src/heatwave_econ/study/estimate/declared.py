@@ -17,7 +17,7 @@ from heatwave_econ.study.estimate.checks import other_errors
 from heatwave_econ.study.estimate.coefficients import coefficients, rearranged, recorded
 from heatwave_econ.study.estimate.curve import axis_of, response_curve
 from heatwave_econ.study.estimate.equality import Slopes, equality
-from heatwave_econ.study.estimate.fitting import ALONE, Fit, fit, named_effects
+from heatwave_econ.study.estimate.fitting import ALONE, AVAILABLE, Fit, fit, named_effects
 from heatwave_econ.study.estimate.headline import headline, headline_contrast
 from heatwave_econ.study.estimate.specification import response_features, specify
 from heatwave_econ.study.estimation_sample import untrimmed
@@ -134,10 +134,9 @@ def _axis(panel: Panel, found: Coefficients) -> Axis | None:
 
 
 def _attrition(panel: Panel, fitted: Fit) -> list[Loss]:
-    """A DataFrame has no account of its own, so what it lost before the fit is counted here."""
-    if panel.levels is None and panel.attrition:
-        return [*panel.attrition, *fitted.attrition[1:]]
-    return fitted.attrition
+    """A DataFrame's account begins as the fit's does, and what it lost is counted nowhere else."""
+    is_of_frame = any(loss.step == AVAILABLE for loss in panel.attrition)
+    return [*panel.attrition, *fitted.attrition[1:]] if is_of_frame else fitted.attrition
 
 
 def _has_declared_lags(panel: Panel) -> bool:

@@ -33,7 +33,7 @@ from heatwave_econ.study.estimate.specification import Specification
 _FEWEST_YEARS = 3  # Two years' residuals mirror each other, and so tell nothing of the error.
 _COLLINEAR = 1e-11  # A column that the others leave this share of adds nothing to them.
 _EXPLAINS = 1e-4  # A smaller standardised slope on a collinear column is rounding.
-ALONE = "Alone in a fixed effect"
+AVAILABLE, ALONE = "Rows available", "Alone in a fixed effect"
 _SEPARATED = "no count, and predicted exactly (separated)"
 
 type Named = Sequence[str] | Mapping[str, Sequence[str]]
@@ -298,7 +298,7 @@ def _usable_rows(specification: Specification) -> tuple[np.ndarray, list[Loss], 
     """Mark the rows, and count the others. Finding a count's rows also gives their means."""
     data, effects = specification.data, specification.effects
     kept = np.ones(len(data), bool)
-    losses = [Loss.of("rows available", 0, data[REGION])]
+    losses = [Loss.of(AVAILABLE, 0, data[REGION])]
 
     def drop(reason: str, applies: np.ndarray) -> None:
         if (lost := kept & applies).any():
