@@ -15,7 +15,7 @@ _MOST_PER_ENTRY = 9  # The answer's three sentences fit in so many lines, even w
 
 
 def closing_lines(results: Results) -> list[str]:
-    """Give the estimate and the test or, without inference.json, the published procedure's answer."""
+    """Give the main result or, without inference.json, the published procedure's answer."""
     facts, numbers = answer_facts(results)
     facts["folder"] = results.paths["summary"].parent.as_posix()
     rows = Writer(facts, numbers).plain("closing").splitlines()

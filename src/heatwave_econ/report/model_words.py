@@ -19,10 +19,10 @@ _DEGREES = {1: "linear", 2: "quadratic", 3: "cubic", 4: "quartic"}
 class Symbols(NamedTuple):
     """These are a model's effects and trends as an equation shows them, in TeX."""
 
-    terms: str
-    intercepts: list[str]
+    terms: Markup
+    intercepts: list[Markup]
     """These are the terms of the fixed effects, in the order of `effect_names`."""
-    indices: dict[str, str]
+    indices: dict[Markup, str]
     """Each index other than the region's `i` and the period's `t` has its meaning in words."""
 
 
