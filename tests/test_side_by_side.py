@@ -85,6 +85,10 @@ def test_the_text_counts_only_the_variants_that_move_the_estimate(tmp_path):
     attempts = {name: attempt(name, config) for name, config in variants.items()}
     found = gather_variants(attempts, {"same": SAME_SETTINGS, "with_rain": "no rain"})
     assert found.skipped["idle"] == SAME_RESULTS and len(found.runs) == 5
+    by_region = attempts["regional_trends"].brief.changed(is_weather_by_region=True)
+    for run, is_kept in ((attempts["regional_trends"].brief, True), (by_region, False)):
+        pair = {"main": attempts["main"], "level": Attempt(brief=run)}
+        assert ("level" in gather_variants(pair, {}, of_cells=["level"]).runs) == is_kept
     results.paths["robustness"] = tmp_path / "robustness.json"
     write_record(found, results.paths["robustness"])
     text = prose_of(results, tmp_path, "robustness")

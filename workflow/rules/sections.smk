@@ -1,7 +1,7 @@
 # The estimates of the optional sections. Each section's code is in its folder under
 # src/heatwave_econ/sections/, and paper.smk draws its exhibits.
 
-from heatwave_econ.workflow.side_by_side import gathered
+from heatwave_econ.workflow.side_by_side import gathered, variants_of_cells
 
 
 def of_each(section, function):
@@ -60,6 +60,7 @@ rule estimate_variants:
         settings=of_each("robustness", settings_to_estimate),
         files=of_each("robustness", files_to_estimate),
         skipped=of_run(lambda run: gathered(run, "robustness")[1]),
+        of_cells=of_run(variants_of_cells),
     log:
         "results/{dataset}/logs/estimate_variants.log",
     benchmark:

@@ -6,6 +6,7 @@ the version of what it was made from, so a change to one run leaves the others a
 
 from heatwave_econ.workflow.job import Job, parsed, run
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def main(
     settings: dict[str, dict[str, Any]],
     files: dict[str, dict[str, Path]],
     skipped: dict[str, str],
+    of_cells: Sequence[str] = (),
 ) -> None:
     section, code, makers = job.first_output.stem, code_in(job.input.stamp), read_makers()
     folder = Path("data", job.wildcards["dataset"], "estimates", section)
@@ -47,7 +49,9 @@ def main(
 
     attempts = {name: read_record(Attempt, path) for name, path in kept.items()}
     is_compared = section == "compare"
-    gathered = gather_datasets(attempts) if is_compared else gather_variants(attempts, skipped)
+    gathered = (
+        gather_datasets(attempts) if is_compared else gather_variants(attempts, skipped, of_cells)
+    )
     write_record(gathered, job.first_output)
 
 

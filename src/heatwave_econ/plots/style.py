@@ -42,7 +42,6 @@ _STYLE: dict[Any, Any] = {
     "text.hinting": "none",  # Text is then as wide in the PDF as where it was laid out.
     "figure.constrained_layout.w_pad": 0.06,
     "image.composite_image": False,  # Maps that share axes are not drawn anew as one image.
-    "pdf.fonttype": 42,
     "savefig.dpi": PIXELS_AN_INCH,
 }
 

@@ -24,6 +24,16 @@ def gathered(run: Run, section: str) -> tuple[dict[str, Run], dict[str, str]]:
     )
 
 
+def variants_of_cells(run: Run) -> list[str]:
+    """Name the variants that change nothing but how cells are taken to regions."""
+    usual = run.specification
+    return [
+        str(other.variant)
+        for other in run.variants
+        if other.specification.changed(aggregation=usual.aggregation) == usual
+    ]
+
+
 def _why_not(variant: Run) -> str | None:
     def in_effect(run: Run) -> object:
         panel = run.settings.panel

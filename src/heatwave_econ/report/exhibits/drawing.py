@@ -32,24 +32,24 @@ def draw_exhibits(
     """Write a group's exhibits and its record, and remove those that have nothing to show."""
     from heatwave_econ.plots.style import house_style
 
-    drawn = Drawn(captions={}, tables={}, files=[])
+    captions, tables, files = {}, {}, []
     for exhibit in exhibits:
         first, second = (folder / file for file in exhibit.files)
         with house_style():
             made = make(exhibit, results) if results.shows(exhibit) else None
             if isinstance(made, Chart):
                 _save_chart(made, results, first, second)
-                drawn.captions[exhibit.key] = made.caption
+                captions[exhibit.key] = made.caption
             elif isinstance(made, Table):
                 _save_table(made, exhibit, results, first, second)
-                drawn.tables[exhibit.key] = made
+                tables[exhibit.key] = made
             else:
                 first.unlink(missing_ok=True)
                 second.unlink(missing_ok=True)
                 continue
-        drawn.files.extend(exhibit.files)
-    write_record(drawn, record_path(folder, group))
-    return [folder / file for file in drawn.files]
+        files += exhibit.files
+    write_record(Drawn(captions=captions, tables=tables, files=files), record_path(folder, group))
+    return [folder / file for file in files]
 
 
 def make(exhibit: Exhibit, results: Results) -> Any:

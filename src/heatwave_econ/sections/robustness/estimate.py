@@ -1,6 +1,6 @@
 """Set the variants beside the main specification."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -9,21 +9,26 @@ from heatwave_econ.sections.side_by_side import SAME_RESULTS
 from heatwave_econ.sections.side_by_side.result import Attempt, RunSummary, SideBySide
 
 
-def gather_variants(attempts: Mapping[str, Attempt], skipped: Mapping[str, str]) -> SideBySide:
+def gather_variants(
+    attempts: Mapping[str, Attempt], skipped: Mapping[str, str], of_cells: Collection[str] = ()
+) -> SideBySide:
     """`attempts` start with `main`. `skipped` gives the reason why a variant was not run.
 
-    A variant that changes no result is no evidence of robustness, so it is left out too. Weights
-    on cells are one, if the weather came by region: settings alone cannot show that.
+    A variant that changes no result is no evidence of robustness, so it is left out too. So are
+    those `of_cells`, which only take cells to regions in another way, if the weather came by
+    region. They would move the estimate by a trifle, through the few areas that are combined.
     """
     runs: dict[str, RunSummary] = {}
     left_out = dict(skipped)
     for name, attempt in attempts.items():
-        if attempt.brief is None:
+        if (run := attempt.brief) is None:
             left_out[name] = attempt.reason
-        elif "main" in runs and _repeats(attempt.brief, runs["main"]):
+        elif (name in of_cells and run.is_weather_by_region) or (
+            "main" in runs and _repeats(run, runs["main"])
+        ):
             left_out[name] = SAME_RESULTS
         else:
-            runs[name] = attempt.brief
+            runs[name] = run
     return SideBySide(runs=runs, skipped=left_out)
 
 

@@ -70,6 +70,7 @@ def summarise_run(
     named = [by_group.name, feature.name, search.feature, *panel.roles.controls]
     return RunSummary(
         synthetic=panel.levels.weather.synthetic,
+        is_weather_by_region=panel.levels.weather.cell_degrees is None,
         outcome=panel.outcome,
         effect_unit=unit_of_effects(panel.outcome, panel.model.family),
         time=panel.time,

@@ -22,6 +22,7 @@ class RunSummary(Record):
     """This holds a run's estimate and its test, and the published procedure's winner and effect."""
 
     synthetic: bool
+    is_weather_by_region: bool = False
     outcome: Outcome
     effect_unit: str
     time: Time
