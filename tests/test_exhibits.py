@@ -123,7 +123,7 @@ def test_exhibits_name_the_weights_and_leave_out_the_published_procedure(weighte
 
 
 def test_a_figure_keeps_its_words_as_text_and_is_the_same_each_time():
-    label = '#panic("x") <b> &amp; $y$ Nguyễn'
+    label = '#panic("x") <b> &amp; $y$ −5 °C, São Paulo’s †'
 
     def files():
         with house_style():
@@ -139,3 +139,14 @@ def test_a_figure_keeps_its_words_as_text_and_is_the_same_each_time():
         assert image.size == (WIDTH_INCHES * PIXELS_AN_INCH, 2 * PIXELS_AN_INCH)
         assert image.convert("L").getextrema() == (0, 255)
     assert files() == first
+
+
+@pytest.mark.filterwarnings("error")
+def test_letters_that_the_usual_font_lacks_are_drawn():
+    def picture(label):
+        with house_style():
+            figure = new_figure(0.5, lays_out=False)
+            figure.text(0.1, 0.3, label)
+            return rendered(figure)["png"]
+
+    assert len({picture(f"CO{letter} in Nguyễn") for letter in "₂₃₹"}) == 3

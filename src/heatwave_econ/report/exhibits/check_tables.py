@@ -1,5 +1,7 @@
 """These tables check the published procedure, and set it beside the published study."""
 
+from typing import Any
+
 from heatwave_econ.core.features import PAPER_FEATURE
 from heatwave_econ.report import labels, published, words
 from heatwave_econ.report.exhibits.data_tables import key_to_definitions
@@ -71,7 +73,7 @@ def every_definition(results: Results) -> Table | None:
     found = results.inference
     if len(found.every_definition) < 2:
         return None
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "label": results.feature(name).group.label,
             "coefficient": fit.county.coefficient,

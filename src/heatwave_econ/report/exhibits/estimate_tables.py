@@ -29,7 +29,9 @@ def coefficients(results: Results) -> Table:
     columns = _size_columns(results, "Variable", "Coefficient")
     if list(found.clusters) != ["year"]:
         columns["std_error_by_year"] = ("SE, clustered\nby year", words.number)
-    foot = [{"label": capital(name), "size": cell} for name, cell in _model_rows(results).items()]
+    foot: list[dict[str, object]] = [
+        {"label": capital(name), "size": cell} for name, cell in _model_rows(results).items()
+    ]
     if [amount for amount in headline.change.values() if amount] != [1]:
         mean = ", on average" if any(feature.power > 1 for feature in found.features) else ""
         foot.insert(0, row(f"Effect of {headline.words}{mean}", headline))

@@ -2,7 +2,7 @@
 
 import io
 import re
-import warnings
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,8 @@ from typing import Literal
 import matplotlib
 import typst
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
+from matplotlib.text import Text
 
 from heatwave_econ.plots.style import FONTS, PIXELS_AN_INCH
 
@@ -25,14 +26,13 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def rendered(figure: Figure) -> dict[str, bytes]:
     """Give the figure's file in each of the formats `pdf` and `png`."""
     svg = _as_svg(figure)
-    fonts = _fonts(with_installed=not _has_every_letter(svg))
 
     def compiled(suffix: Literal["pdf", "png"]) -> bytes:
         return typst.compile(
             _PAGE,
             format=suffix,
             sys_inputs={"svg": svg},
-            font_paths=fonts,
+            font_paths=_fonts(),
             ppi=PIXELS_AN_INCH,
             pdf_standards="1.5",  # Older releases of pdfLaTeX warn of any later version.
             pdf_tags=False,
@@ -42,27 +42,54 @@ def rendered(figure: Figure) -> dict[str, bytes]:
 
 
 def _as_svg(figure: Figure) -> str:
-    text = io.StringIO()
-    with warnings.catch_warnings(), matplotlib.rc_context({"svg.fonttype": "none"}):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # Typst looks further for it.
+    """Text stays text, unless it mixes fonts. Typst would garble that, so it becomes outlines."""
+    texts = figure.findobj(Text)
+    for text in texts:
+        text.set_text(_NOT_XML.sub(" ", text.get_text()))
+    letters = {letter for text in texts for letter in text.get_text() if not letter.isspace()}
+    if lacking := _lacking(letters, _path_of(FONTS[0])):
+        families = _families_with(lacking)
+        for text in texts:
+            text.set_fontfamily(families)
+    svg = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "path" if lacking else "none"}):
         if layout := figure.get_layout_engine():  # Otherwise saving would draw the figure twice.
             layout.execute(figure)
             figure.set_layout_engine(None)
-        figure.savefig(text, format="svg", metadata={"Date": None})
-    return _NOT_XML.sub(" ", text.getvalue())
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return _NOT_XML.sub(" ", svg.getvalue())
 
 
-def _has_every_letter(text: str) -> bool:
-    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in FONTS]
-    letters = {ord(letter) for letter in set(text) if not letter.isascii()}
-    return all(any(font.get_char_index(letter) for font in fonts) for letter in letters)
+def _path_of(family: str) -> str:
+    return findfont(FontProperties(family=[family]))
+
+
+def _lacking(letters: set[str], path: str) -> set[str]:
+    font = get_font(path)
+    return {letter for letter in letters if not font.get_char_index(ord(letter))}
+
+
+def _families_with(letters: set[str]) -> list[str]:
+    """Add to the usual fonts as many of the installed ones as these letters need.
+
+    They are listed anew, since Matplotlib's own list lacks any that were installed after it.
+    """
+    families, letters = [*FONTS], _lacking(letters, _path_of(FONTS[-1]))
+    installed = findSystemFonts() if letters else []
+    for path in sorted(installed, key=lambda path: ("Regular" not in path, path)):
+        with suppress(OSError, RuntimeError):  # Not every font's file can be read.
+            if letters and (left := _lacking(letters, path)) != letters:
+                fontManager.addfont(path)
+                families.append(get_font(path).family_name)
+                letters = left
+    return families
 
 
 @cache
-def _fonts(*, with_installed: bool) -> typst.Fonts:
+def _fonts() -> typst.Fonts:
     """Matplotlib's own fonts give the same figure on every machine, and are quick to list."""
     return typst.Fonts(
-        include_system_fonts=with_installed,
+        include_system_fonts=False,
         include_embedded_fonts=False,
         font_paths=[Path(matplotlib.get_data_path(), "fonts", "ttf")],
     )
