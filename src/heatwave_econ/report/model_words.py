@@ -98,7 +98,7 @@ def symbols(effects: list[FixedEffect], naming: Naming, time: Time) -> Symbols:
         terms.append(rf"\delta_{{{subscript(trend.by)}}}t")
     elif trend.power:
         terms.append(rf"\sum_{{d=1}}^{{{trend.power}}}\delta_{{{subscript(trend.by)}d}}t^{{d}}")
-    indices: dict[str, str] = {Markup(letter): meaning for letter, meaning in meanings.items()}
+    indices = {Markup(letter): meaning for letter, meaning in meanings.items()}
     return Symbols(Markup("+".join(terms)), [*map(Markup, terms[: len(intercepts)])], indices)
 
 
