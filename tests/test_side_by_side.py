@@ -13,6 +13,7 @@ from heatwave_econ.sections.side_by_side import SAME_RESULTS, SAME_SETTINGS
 from heatwave_econ.sections.side_by_side.estimate import summarise_run
 from heatwave_econ.sections.side_by_side.result import Attempt
 from heatwave_econ.study.estimate.declared import estimate
+from heatwave_econ.study.verdict.decide import decide
 
 EXPOSED = {"model": {"exposures": ["share"]}}
 
@@ -34,6 +35,14 @@ def test_a_run_gives_its_estimate_and_so_does_a_variant_that_changes_nothing(mai
         assert [run.effect, *run.search_adjusted_interval] == pytest.approx(
             [main.headline.estimate, *main.headline.interval]
         )
+
+
+def test_a_run_that_is_given_its_verdict_is_summarised_as_if_it_had_reached_it():
+    panel, config = crop(EXPOSED, noise=0.01)
+    search, found = decide(panel, config.inference)
+    settings = panel.candidates[-1], config.selection, config.inference
+    given, reached = summarise_run(panel, *settings, found, search), summarise_run(panel, *settings)
+    assert given.search is search and given.model_dump_json() == reached.model_dump_json()
 
 
 def test_a_variant_with_other_regions_and_another_leader_keeps_the_feature_and_exposure(main):

@@ -291,6 +291,8 @@ def test_runs_share_exactly_the_work_that_is_the_same(tmp_path):
     assert makers("heatwaves.parquet") == {*datasets, "longer", "days_only"}
     (copied,) = re.findall(r"input: (.*)\n +output: results/b/heatwaves", planned)
     assert "results/a/heatwaves.parquet" in copied
+    (estimated,) = re.findall(r"input: (.*)\n +output: results/a/robustness.json", planned)
+    assert "results/a/inference.json" in estimated
     assert makers("growth.parquet") == {"a", "b", "c", "d", "no_trimming"}
 
 

@@ -19,16 +19,28 @@ def settings_to_estimate(run, main):
     return plain({"name": run.name, "scope": run.scope, **own})
 
 
-def files_to_estimate(run, main):
-    """A variant estimates what its main run does, while a dataset has an estimate of its own."""
+def panel_sources(run):
     return {
         "regions": shared_path(rules.read_outlines.output.regions, run),
         "growth": shared_path(rules.compute_growth.output.growth, run),
         "heatwaves": features_of(run),
-        "summary": f"results/{main.name}/summary.json",
         **model_covariates({"run": run.name}),
-        **({"estimate": f"results/{main.name}/estimate.json"} if run.variant else {}),
     }
+
+
+def files_to_estimate(run, main):
+    """A variant estimates what its main run does, while a dataset has an estimate of its own.
+
+    The test is not run again where only the published procedure differs.
+    """
+
+    def tested(one):
+        return panel_sources(one), one.scope, one.settings.model.changed(jackknife=False)
+
+    stems = ["summary", "estimate"] if run.main is main else ["summary"]
+    if run.main is main and tested(run) == tested(main):
+        stems.append("inference")
+    return panel_sources(run) | {stem: f"results/{main.name}/{stem}.json" for stem in stems}
 
 
 def results_beside(section):

@@ -32,11 +32,10 @@ def main(
 ) -> None:
     section, code, makers = job.first_output.stem, code_in(job.input.stamp), read_makers()
     folder = Path("data", job.wildcards["dataset"], "estimates", section)
-    kept = {
-        name: folder
-        / f"{describe(settings[name], files[name].values(), code, makers).version}.json"
-        for name in settings
+    made_from = {
+        name: describe(settings[name], files[name].values(), code, makers) for name in files
     }
+    kept = {name: folder / f"{record.version}.json" for name, record in made_from.items()}
 
     def estimate(name: str) -> None:
         attempt = estimate_run(Study(files[name]), **parsed(settings[name], estimate_run))

@@ -252,10 +252,10 @@ def build_design(
         raise too_few_rows(dict(zip(effect_names, everywhere, strict=True)))
     effects = FixedEffects(terms, None if weight is None else weight[kept])
 
-    raw = np.empty((len(names), kept.sum()))
+    raw, used = np.empty((len(names), kept.sum())), np.flatnonzero(kept)
     raw[0] = outcome[kept]
     for column, name in zip(raw[1:], names[1:], strict=True):
-        np.compress(kept, panel.column(name), out=column)
+        panel.column(name).take(used, out=column, mode="clip")  # This mode needs no buffer.
     sizes = np.einsum("ij,ij->i", raw, raw)
     _require_finite(names, sizes)
     values = effects.project(raw.T, overwrite=True)

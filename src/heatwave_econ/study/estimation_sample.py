@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from heatwave_econ.study.transforms import is_excluded, trimmed_within, with_cut
 
 _GAPS, _GAPS_IN_TWO = "Gaps in the weather", "Gaps in this or last {}'s weather"
 _TRIMMED = " trimmed"
+_UNTRIMMED = WeakKeyDictionary[Panel, Panel]()  # The estimate and each of its checks ask for one.
 
 
 def build_panel(
@@ -98,9 +100,11 @@ def untrimmed(panel: Panel) -> Panel:
     was_trimmed = any(loss.rows_lost for loss in panel.attrition if loss.step.endswith(_TRIMMED))
     if not was_trimmed or history is None or panel.scope is None or panel.levels is None:
         return panel
-    whole = replace(history, outcome=history.outcome.changed(trim_percentiles=None))
-    sources = with_cut_offs(whole, None), panel.levels, panel.regions, panel.scope
-    return build_panel(*sources, panel.model, panel.covariates, panel.catalogue)
+    if panel not in _UNTRIMMED:
+        whole = replace(history, outcome=history.outcome.changed(trim_percentiles=None))
+        sources = with_cut_offs(whole, None), panel.levels, panel.regions, panel.scope
+        _UNTRIMMED[panel] = build_panel(*sources, panel.model, panel.covariates, panel.catalogue)
+    return _UNTRIMMED[panel]
 
 
 def unmatched(history: History, levels: Levels, regions: Regions, scope: Scope) -> pd.DataFrame:
@@ -145,7 +149,7 @@ def _reasons_to_drop(
         reasons[f"not {regions.bounds}"] = rows[REGION].isin(regions.out_of_bounds)
 
     region = positions(rows[REGION], levels.ids)
-    is_unmatched = (region < 0) | ~rows[REGION].isin(regions.ids)
+    is_unmatched = (region < 0) | (positions(rows[REGION], regions.ids) < 0)
     reasons["no outline or no weather for the area"] = is_unmatched
     cell = region * len(levels.periods) + levels.time.periods_of(rows) - levels.periods[0]
     cell[region < 0] = 0

@@ -82,9 +82,9 @@ def trimmed_within(history: History, regions: Regions, scope: Scope, measured: p
         return history
     table, has_value = history.table, history.values.notna()
     parent, is_outside = table["parent"], is_excluded(table["parent"], scope)
-    is_studied = table[REGION].isin(measured.intersection(regions.ids)) & ~is_outside
+    is_studied = ~is_outside & (positions(table[REGION], measured.intersection(regions.ids)) >= 0)
     # Of the excluded parents, only those that pool as published still hold values.
-    is_in_lost_parent = parent.notna() & ~is_outside & ~parent.isin(parent[is_studied])
+    is_in_lost_parent = parent.notna() & ~is_outside & ~parent.isin(parent[is_studied].unique())
     if (has_value & is_outside).any() and not (has_value & is_in_lost_parent).any():
         return with_cut_offs(history, _cut_offs(history, _is_place(table, regions)))
     history = with_cut_offs(history, _cut_offs(history, is_studied))
@@ -133,7 +133,7 @@ def refuse_parts(ids: pd.Series, regions: Regions) -> None:
 
 def _is_place(table: pd.DataFrame, regions: Regions) -> pd.Series:
     """Mark the rows of known places. Any other id may be a total."""
-    return table[REGION].isin(regions.ids) | table["parent"].notna()
+    return table["parent"].notna() | (positions(table[REGION], regions.ids) >= 0)
 
 
 def _cut_offs(history: History, is_pooled: pd.Series) -> tuple[float, float] | None:

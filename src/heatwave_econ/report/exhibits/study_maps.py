@@ -121,7 +121,7 @@ def growth(results: Results) -> Chart | None:
     year = counts.index[counts >= counts.median() / 2].max()
     layers, titles = [values[year]], [""]
     is_lost = history.is_trimmed & history.values.notna() & (history.table[YEAR] == year)
-    trimmed = values.index.isin(history.table[REGION][is_lost])
+    trimmed = values.index.isin(history.table[REGION][is_lost].unique())
     # A year's mean of finer rows cannot show which of them were trimmed.
     if is_trimmed := time is Time.YEAR and trimmed.any():
         layers.append(values[year].mask(trimmed))

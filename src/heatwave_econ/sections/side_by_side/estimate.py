@@ -19,7 +19,8 @@ from heatwave_econ.study.load import Study
 from heatwave_econ.study.reported import regression_if_possible, reported_regression
 from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.restated import Restated
-from heatwave_econ.study.verdict.decide import decide
+from heatwave_econ.study.results.verdict import Verdict
+from heatwave_econ.study.verdict.decide import decide, verdict
 
 
 def estimate_run(
@@ -28,7 +29,8 @@ def estimate_run(
     """Build and estimate one run's panel, or record why its dataset cannot give one.
 
     `study` has this run's regions, outcome and features, and the main run's summary. A variant's
-    has the main run's estimate too. Any other fault in the input is raised with the run's `name`.
+    has the main run's estimate too, and its inference if their tests are the same. Any other fault
+    in the input is raised with the run's `name`.
     """
     try:
         panel = build_panel(
@@ -36,7 +38,8 @@ def estimate_run(
         )
         main = study.estimate if study.has("estimate") else None
         main_feature = study.summary.regression.feature
-        return Attempt(brief=summarise_run(panel, main_feature, selection, inference, main))
+        search = study.verdict if study.has("inference") else None
+        return Attempt(brief=summarise_run(panel, main_feature, selection, inference, main, search))
     except Unavailable as error:
         return Attempt(reason=str(error))
     except InputError as error:
@@ -49,9 +52,11 @@ def summarise_run(
     selection: Selection,
     inference: Inference,
     main: MainEstimate | None = None,
+    search: Verdict | None = None,
 ) -> RunSummary:
     """Estimate what `main` does or, without it, the effect of the run's own leading feature.
 
+    `search` is the verdict that came with `main`, if this panel's would be no other.
     The published procedure's winners are the first entries, so no path or fit is needed.
     """
     assert panel.levels is not None
@@ -61,11 +66,12 @@ def summarise_run(
         for alpha in (0.0, selection.alpha)
     )
     published = reported_regression(panel, feature.name)
-    search, own = decide(panel, inference)
     size: Restated | None
-    if main is None:
+    if main is None or search:
+        search, own = (search, main) if search and main else decide(panel, inference)
         size, reason = Restated(**{key: own[key] for key in Restated.model_fields}), ""
     else:
+        search = verdict(panel, inference)
         size, reason = _same_estimate(panel, main)
     named = [by_group.name, feature.name, search.feature, *panel.roles.controls]
     return RunSummary(
