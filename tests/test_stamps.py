@@ -190,7 +190,14 @@ def test_imports_are_found_as_pythons_own_parser_finds_them():
             elif isinstance(node, ast.ImportFrom):
                 names = (alias.name for alias in node.names if alias.name.islower())
                 expected |= {node.module, *(f"{node.module}.{name}" for name in names)}
-        assert set(code_digest._imports(file)) == expected, file
+        found = set(code_digest._imports(file))
+        assert found >= expected and all(map(code_digest.module_file, found - expected)), file
+
+
+def test_the_code_includes_a_module_that_is_imported_by_name_and_pandocs_version():
+    fetching = imported_by([PACKAGE / "sources/weather/era5.py"])
+    assert "heatwave_econ.sources.weather.earthengine.service" in fetching
+    assert code_digest._version("pypandoc")
 
 
 def test_a_file_that_another_rule_now_makes_has_only_that_rules_record():

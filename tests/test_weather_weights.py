@@ -17,7 +17,7 @@ from heatwave_econ.io.stored import read_overlaps, write_overlaps
 from heatwave_econ.measures.shares import region_shares
 from heatwave_econ.sources.weather.cell_weights import weigh_cells
 from heatwave_econ.sources.weather.matching import grid_overlaps
-from heatwave_econ.sources.weather.rasters import WeightsFile
+from heatwave_econ.sources.weather.rasters import WeightsFile, read_raster
 
 QUARTERS = np.arange(37.125, 40, 0.25), np.arange(-99.875, -96, 0.25)
 WHOLES = np.arange(37.5, 40), np.arange(-99.5, -96)
@@ -237,6 +237,22 @@ def test_a_raster_that_cannot_weigh_is_refused(tmp_path):
     refused("cropland", "use area, population or the path of a raster")
     (tmp_path / "points.csv").write_text("lat,lon,pop\n15,15,7\n")
     refused(tmp_path / "points.csv", "is no raster")
+
+
+@pytest.mark.parametrize(("fill", "holds"), [(255, "shares"), (9999, "counts"), (65535, "counts")])
+def test_a_fill_that_the_raster_does_not_declare_is_no_weight(tmp_path, fill, holds):
+    def read(values):
+        write_tiff(tmp_path / "crop.tif", values, rasterio.Affine(1, 0, 0, 0, -1, 20))
+        source = WeightsFile(tmp_path / "crop.tif", holds)
+        return read_raster(source, np.array([shapely.box(0, 0, 20, 20)]))
+
+    values = np.random.default_rng(0).integers(0, 101, (20, 20)).astype(float)
+    values[0, 0] = fill
+    read(values)
+    values[:8] = fill
+    with pytest.raises(InputError, match=f"{fill} in 160 cells"):
+        read(values)
+    read(np.where(values == fill, fill, 0))
 
 
 def test_a_region_without_cropland_keeps_area_weights_and_is_named(tmp_path):

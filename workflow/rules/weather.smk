@@ -348,7 +348,7 @@ rule extract_day:
         regions="results/{dataset}/regions.parquet",
         daily=shared(rules.store_weather.output.daily),
         overlaps=shared(rules.store_weather.output.overlaps),
-        stamp=stamp("extract_day"),
+        stamp=stamp("extract_day", FETCHERS),
     output:
         day_map="results/{dataset}/day_map.parquet",
     params:

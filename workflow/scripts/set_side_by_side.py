@@ -20,7 +20,7 @@ from heatwave_econ.sections.robustness.estimate import gather_variants
 from heatwave_econ.sections.side_by_side.estimate import estimate_run
 from heatwave_econ.sections.side_by_side.result import Attempt
 from heatwave_econ.study.load import Study
-from heatwave_econ.workflow.records import code_in, describe, read_makers
+from heatwave_econ.workflow.records import code_in, describe, digest, read_makers
 
 
 def main(
@@ -32,10 +32,13 @@ def main(
 ) -> None:
     section, code, makers = job.first_output.stem, code_in(job.input.stamp), read_makers()
     folder = Path("data", job.wildcards["dataset"], "estimates", section)
-    made_from = {
-        name: describe(settings[name], files[name].values(), code, makers) for name in files
-    }
-    kept = {name: folder / f"{record.version}.json" for name, record in made_from.items()}
+
+    def version(name: str) -> str:
+        """The inputs' dates count too, so that a forced run of an earlier job is followed."""
+        made_from = describe(settings[name], files[name].values(), code, makers)
+        return digest(made_from.version, [int(f.stat().st_mtime) for f in files[name].values()])
+
+    kept = {name: folder / f"{version(name)}.json" for name in settings}
 
     def estimate(name: str) -> None:
         attempt = estimate_run(Study(files[name]), **parsed(settings[name], estimate_run))

@@ -12,7 +12,7 @@ from heatwave_econ.core.errors import InputError, Unavailable, some
 from heatwave_econ.core.model import Model
 from heatwave_econ.core.panel import Panel, Roles, free_name
 from heatwave_econ.core.regions import REGION, YEAR, Regions
-from heatwave_econ.core.time import Time
+from heatwave_econ.core.time import Time, quarter_of
 from heatwave_econ.stats.effects import FixedEffects, Term, codes, crossed, without_singletons
 from heatwave_econ.stats.linear import has_vanished, pseudo_inverse
 from heatwave_econ.stats.poisson import fit_poisson
@@ -105,7 +105,7 @@ def by_labels(by: str, rows: pd.DataFrame, roles: Roles, regions: Regions | None
         assert regions is not None
         return rows[REGION].map(pd.Series(regions.parents, regions.ids)).astype(str)
     if by == Time.QUARTER and Time.MONTH in rows:
-        return ((rows[Time.MONTH] + 2) // 3).astype(str)
+        return quarter_of(rows[Time.MONTH]).astype(str)
     return rows[roles.labels.get(by, by)].astype(str)
 
 
@@ -135,7 +135,7 @@ def effect_columns(
     """
     columns = dict(rows)
     if time is Time.MONTH:
-        columns["quarter"] = (rows["month"] + 2) // 3
+        columns["quarter"] = quarter_of(rows["month"])
     if absent := [label for label in model.labels if label not in columns]:
         raise Unavailable(
             f"model: the rows are {time.plural}, so nothing can go by {absent[0]}. Drop it, or set "

@@ -17,6 +17,7 @@ _DISTRIBUTIONS = {
     "ee": "earthengine-api",
     "PIL": "pillow",
     "yaml": "pyyaml",
+    "pypandoc": "pypandoc-binary",
 }
 # Parsing all of the library would take half a second at every start.
 _IMPORT = re.compile(
@@ -62,8 +63,9 @@ def module_file(module: str) -> Path | None:
 def _imports(file: Path) -> list[str]:
     if file.suffix != ".py":
         return []
-    modules = []
-    for source, listed in _IMPORT.findall(file.read_text("utf-8", errors="replace")):
+    text = file.read_text("utf-8", errors="replace")
+    modules = re.findall(rf'import_module\("({PACKAGE.name}[\w.]*)"', text)
+    for source, listed in _IMPORT.findall(text):
         names = re.findall(r"(?:^|,)\W*(\w[\w.]*)", re.sub("#.*", "", listed))
         # A name that is imported from a package may be a module too.
         modules += [source, *(f"{source}.{n}" for n in names if n.islower())] if source else names

@@ -32,6 +32,7 @@ _PER_CELL = re.compile(
     re.IGNORECASE,
 )
 _MOST = {"shares": 1000, "counts": 1e15, "densities": 1e15}  # A share may be in percent.
+_FILLS = {255, 2**15 - 1, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1, 2**32, 999, 9999, 99999, 999999}
 
 
 class WeightsFile(NamedTuple):
@@ -84,11 +85,7 @@ def read_raster(
         if not (rows.any() and columns.any()):
             return grid, lambda row, _: np.zeros(len(row))
         values = np.block([[read(r, c) for c in runs_of(columns)] for r in runs_of(rows)])
-    if np.nanmax(values, initial=0) > (1e10 if source.is_population else _MOST[holds]):
-        what = "more people in a cell than on Earth"
-        if not source.is_population:
-            what = f"values up to {np.nanmax(values):g}, which are no {holds}"
-        raise InputError(f"{path} has {what}. Mark its missing value.")
+    _refuse_fill(values, source, holds)
     values = np.fmax(values, 0)  # Negative numbers mark the sea.
     if holds != "counts":
         km2 = (
@@ -97,6 +94,26 @@ def read_raster(
         values = values * km2[:, None]
     row_at, column_at = np.cumsum(rows) - 1, np.cumsum(columns) - 1
     return grid, lambda row, column: values[row_at[row], column_at[column]]
+
+
+def _refuse_fill(values: np.ndarray, source: WeightsFile, holds: RasterValues) -> None:
+    """Refuse a largest value that is impossible, or is a usual fill and commoner than all near it.
+
+    A mask that has no other value but zero is taken at its word.
+    """
+    top = float(np.nanmax(values, initial=0))
+    if source.is_population and top > 1e10:
+        what = "more people in a cell than on Earth"
+    elif top > _MOST[holds]:
+        what = f"values up to {top:g}, which are no {holds}"
+    elif top in _FILLS and ((values > 0) & (values < top)).any():
+        n_top, n_near = (values == top).sum(), ((values > 0.9 * top) & (values < top)).sum()
+        if n_top <= max(n_near, 2):
+            return
+        what = f"{top:.0f} in {n_top:,} cells, which looks like a mark for a gap"
+    else:
+        return
+    raise InputError(f"{source.path} has {what}. Mark its missing value.")
 
 
 def _touched(edges: Edges, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
