@@ -11,6 +11,7 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 import yaml
 from support.browser import open_report
 from support.project import (
@@ -30,7 +31,8 @@ MARKUP = '#panic("x") *b* $y$ \\z </script><img src=x onerror=alert(1)> {{ 7*7 }
 NAME = "=my *data* #1"
 TARGETS = ("robustness", "compare", "warming", "channel", "joint_extremes", "methods")
 STATEMENT = "We confirm that we may share these data."
-OWN_TEXT = "In our own words, it is {{ effect }}."
+OWN_TEXT = "In our own words, it is {{ effect }}.\n\n![Ours](a.png)\n\nSee @mine."
+BIBTEX = "@misc{mine, author={Mine, A.}, title={T}, year=2020}"
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +67,9 @@ def full(tmp_path_factory):
     }
     (folder / "paper").mkdir()
     (folder / "paper/conclusion.md").write_text(OWN_TEXT)
+    (folder / "paper/references.bib").write_text(BIBTEX)
+    for name in ("a.png", "unused.png"):
+        Image.new("L", (9, 9)).save(folder / "paper" / name)
     (folder / "paper/replication").mkdir()
     (folder / "paper/replication/statement.md").write_text(STATEMENT)
     (folder / "paper/replication/licence.pdf").write_text("The data's licence")
@@ -132,6 +137,20 @@ def test_every_csv_has_its_tables_numbers_and_words(full):
 
 def test_a_channel_that_moves_twice_as_much_as_income_has_half_the_effect(full):
     assert full.json("channel.json")["effect"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_the_authors_image_and_references_go_into_the_package_and_rebuild_only_the_paper(full):
+    package = full.path("replication")
+    packed = sorted(path.name for path in package.glob("paper/*.*"))
+    assert packed == ["a.png", "conclusion.md", "references.bib"]
+    assert any(package.glob("original_results/images/a-*.pdf"))
+    assert says(" ".join(full.pages()), "See Mine (2020).")
+    for path in (full.folder / "paper/a.png", full.folder / "paper/references.bib"):
+        path.write_bytes((content := path.read_bytes()) + b"\n")
+        try:
+            assert full.would_run() == {"write_paper"}
+        finally:
+            path.write_bytes(content)
 
 
 def test_markup_stays_text(full):

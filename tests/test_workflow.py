@@ -151,25 +151,6 @@ def test_a_slip_in_the_authors_text_keeps_the_last_paper_and_says_that_it_is_old
     assert "paper.tex was edited" in copy.error()
 
 
-def test_the_authors_image_and_references_go_into_the_package_and_rebuild_only_the_paper(copy):
-    (paper := copy.folder / "paper").mkdir()
-    (paper / "conclusion.md").write_text("![Ours](a.png)\n\nSee @mine.")
-    (paper / "references.bib").write_text("@misc{mine, author={Mine, A.}, title={T}, year=2020}")
-    for name in ("a.png", "unused.png"):
-        shutil.copy(copy.path("figures/verdict.png"), paper / name)
-    copy.run("replication")
-    package = copy.path("replication")
-    assert sorted(os.listdir(package / "paper")) == ["a.png", "conclusion.md", "references.bib"]
-    assert os.listdir(package / "original_results/images") and "Mine (2020)" in " ".join(
-        copy.pages()
-    )
-    for name in ("a.png", "references.bib"):
-        content = (paper / name).read_bytes()
-        (paper / name).write_bytes(content + b"\n")
-        assert copy.would_run() == PAPER
-        (paper / name).write_bytes(content)
-
-
 def test_an_edited_result_stops_even_a_forced_run_before_any_job(copy):
     copy.path("paper.tex").write_text("My own version")
     assert "paper.tex was edited" in copy.error("--forcerun", "build_panel")

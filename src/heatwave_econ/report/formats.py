@@ -172,7 +172,10 @@ def as_docx(doc: Manuscript, pngs: Mapping[str, bytes]) -> bytes:
             case "Div", [[_, ["note"], _], note]:
                 return styled("Table Note", note)
             case "Table", parts:  # Only a paragraph takes a style.
-                cells = changed(parts, lambda n: n | {"t": "Para"} if n["t"] == "Plain" else None)
+                cells = changed(
+                    parts,
+                    lambda n: node("Para", n["c"] or text(" ")) if n["t"] == "Plain" else None,
+                )
                 return styled("Table Text", [node("Table", *cells)])
             case "Figure", [[label, ["table"], _], [_, caption], body]:
                 titled = styled("Table Caption", [node("Para", _inlines(caption))])

@@ -97,6 +97,6 @@ def ems(cell: str) -> float:
             return 0.36
         if sign.isdigit() or sign == "$":
             return 0.54
-        return 0.58 if sign.islower() else 0.85
+        return 0.58 if sign.islower() and sign not in "mw" else 0.85
 
     return max(sum(map(width, line)) for line in cell.split("\n"))
