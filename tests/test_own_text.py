@@ -102,7 +102,7 @@ The steps are:
 - $\binom{n}{k} \cap \frac{{a}}{b} \otimes x_{{it}}$
 - $x^{{{ n }}} = {{effect}}$
 
-$$y = \beta x$$ {#eq:a}
+$$y = \left\| a \right\| \big\| \begin{cases} 1 & x \\ 0 & y \end{cases}$$ {#eq:a}
 
 $$z = 1 \nonumber$$
 
@@ -156,6 +156,10 @@ def test_all_of_markdown_is_in_every_format(paper, tmp_path):
     page, bibtex = (out / "paper.html").read_text("utf-8"), as_bibtex([*doc.references.values()])
     assert "21\u00a0°C" in page and page.count("<li>") == 2 and not re.search("<script|click", page)
     assert r"\citet{mine}" in tex and r"Figure~\ref{fig:map}" in tex and "21~°C" in tex
+    with ZipFile(out / "paper.docx") as word:
+        (image,) = (word.open(name) for name in word.namelist() if name.endswith(".png"))
+        assert Image.open(image).convert("RGB").getpixel((9, 9)) == (0, 128, 128)
+    assert "∥" not in shown["pdf"] and "\\left" not in shown["pdf"]
     assert "institution = {NBER}" in bibtex and "Müller, A. and others" in bibtex
     assert not re.search(rf"{SECRET}|\\input\b", tex + bibtex)
 

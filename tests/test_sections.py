@@ -11,8 +11,8 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 import yaml
+from PIL import Image
 from support.browser import open_report
 from support.project import (
     SMALL,

@@ -315,6 +315,13 @@ def test_an_edited_paper_or_table_is_neither_outdated_nor_overwritten(edited):
     Job("results/a/paper.tex", title="B").run()
 
 
+def test_a_word_file_made_by_hand_beside_an_earlier_paper_is_not_overwritten():
+    Job("results/a/paper.tex", title="A").run()
+    put("results/a/paper.docx", "my own conversion")
+    with pytest.raises(InputError, match=r"paper\.docx was edited"):
+        Job("results/a/paper.tex", may_write=["results/a/paper.docx"], title="B").run()
+
+
 @pytest.mark.parametrize("evidence", ["record", "zip"])
 @pytest.mark.parametrize("name", ["README.md", "licence.pdf", ".env"])
 def test_a_packages_folder_is_rebuilt_only_if_nobody_has_written_in_it(name, evidence):

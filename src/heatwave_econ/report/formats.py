@@ -6,6 +6,7 @@ Each function changes only what pandoc lacks: floats, numbered equations and lin
 import base64
 import json
 import re
+import struct
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -25,15 +26,16 @@ from heatwave_econ.report.word_layout import laid_out
 type Change = Callable[[Node], Node | list[Node] | None]
 
 _EMS_A_LINE = 56
+_POINTS = {"%": 4.68, "in": 72, "cm": 28.35, "mm": 2.835, "pt": 1}
 _SPLIT = "<!-- split -->"
-_RENAMED = {
-    name: rf"\text{{ {sign} }}"
-    for name, sign in zip(
-        ("otimes", "odot", "ominus", "bigotimes", "bigodot", "llbracket", "rrbracket"),
-        "⊗⊙⊖⨂⨀⟦⟧",
-        strict=True,
-    )
-}
+# Pandoc misnames these signs for Typst, and leaves no room between the columns of cases.
+_SIGNS = {"otimes": "⊗", "odot": "⊙", "ominus": "⊖", "bigotimes": "⨂", "bigodot": "⨀"}
+_FOR_TYPST = (
+    *((rf"\\{name}(?![A-Za-z])", rf"\\text{{ {sign} }}") for name, sign in _SIGNS.items()),
+    (r"\\(?:(l)eft|(r)ight) ?\\(?:\||[lr]?Vert)", r"\\\1\2Vert "),
+    (r"(\\([bB]igg?[lr]?|middle) ?)?(?<!\\)\\(\||Vert\b)", "‖"),
+    (r"(?<!\\)&(?=((?!\\begin).)*\\end\{cases\})", r"&\\quad "),
+)
 # Typst would read the last sign of these as a list, a heading, a field or another sign.
 _TYPST_MARKUP = re.compile(r"^\s*(?:[-+=/]|\d+\.(?!\d))|^\.(?=\w)|-(?=[-?\d])|\.(?=\.)")
 _FOLDERS = {"Figure": "figures", "Table": "tables", "equation": "equations"}
@@ -91,7 +93,9 @@ def as_typst(doc: Manuscript) -> str:
                     for i, part in enumerate(parts)
                 ]
             case "Math", [style, tex]:
-                return node("Math", style, _for_typst(tex))
+                for pattern, spelling in _FOR_TYPST:
+                    tex = re.sub(pattern, spelling, tex)
+                return node("Math", style, tex)
             case "Span", [[label, ["equation", *unnumbered], _], formula]:
                 ends = ("#unnumbered[", "];") if unnumbered else ("", f'#label("{label}");')
                 return _between("RawInline", "typst", ends, formula)
@@ -162,13 +166,16 @@ def as_docx(doc: Manuscript, pngs: Mapping[str, bytes]) -> bytes:
     def change(one: Node) -> Node | list[Node] | None:
         match one["t"], one.get("c"):
             case "Span", [[label, ["equation"], _] as given, [{"c": [style, tex]}]]:
-                number = rf"\qquad\text{{({doc.targets[label].number})}}"
+                number = rf"\text{{{'\u2003' * 2}({doc.targets[label].number})}}"
                 return node("Span", given, [node("Math", style, tex + number)])
             case "Image", [[_, _, size], words, [stem, _]]:
-                png = pngs[f"{stem}.png"]
-                address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-                width = re.sub("(.*)%", lambda m: f"{float(m[1]) * 0.065}in", _width(size, png))
-                return node("Image", attributes(width=width), words, [address, ""])
+                # Pandoc would decode each image, so it gets only the name, and the size in points.
+                png, name = pngs[f"{stem}.png"], base64.b64encode(f"{stem}.png".encode()).decode()
+                across, down = struct.unpack(">II", png[16:24])
+                number, unit = re.findall(r"([\d.]+)(.+)", _width(size, png))[0]
+                width = min(float(number) * _POINTS[unit], 100 * _POINTS["%"])
+                given = attributes(width=f"{width:.1f}pt", height=f"{width * down / across:.1f}pt")
+                return node("Image", given, words, [f"data:image/png;base64,{name}", ""])
             case "Div", [[_, ["note"], _], note]:
                 return styled("Table Note", note)
             case "Table", parts:  # Only a paragraph takes a style.
@@ -182,8 +189,8 @@ def as_docx(doc: Manuscript, pngs: Mapping[str, bytes]) -> bytes:
                 return node("Div", attributes(label), [titled, *body])
         return None
 
-    written = _written(_with_numbers(_with_tables(doc)), change, "docx")
-    return laid_out(written, doc.banner)
+    written = _written(_with_tables(_with_numbers(doc)), change, "docx")
+    return laid_out(written, doc.banner, pngs)
 
 
 def as_html_paper(doc: Manuscript, pngs: Mapping[str, bytes]) -> HtmlPaper:
@@ -216,7 +223,7 @@ def as_html_paper(doc: Manuscript, pngs: Mapping[str, bytes]) -> HtmlPaper:
                 return []
         return None
 
-    doc, split = _with_numbers(_with_tables(doc)), node("RawBlock", "html", _SPLIT)
+    doc, split = _with_tables(_with_numbers(doc)), node("RawBlock", "html", _SPLIT)
     blocks = [node("Plain", _inlines(doc.headline)), split, *doc.abstract, split, *doc.blocks]
     page = pandoc.write({}, changed(blocks, change), "html", "--mathml").decode()
     page = re.sub(r' (data-)?typst:stroke="[^"<>]*"(?=[^<]*>)', "", page)
@@ -280,14 +287,6 @@ def _with_numbers(doc: Manuscript) -> Manuscript:
 def _width(size: list[list[str]], png: bytes) -> str:
     """Give an image's width as the author set it, or else as its pixels make it."""
     return size[0][1] if size else f"{min(int.from_bytes(png[16:20]) / PIXELS_A_LINE, 1):.0%}"
-
-
-def _for_typst(tex: str) -> str:
-    """Part the columns of cases, and type the signs whose names pandoc knows and Typst dropped."""
-    tex = re.sub(
-        r"\\begin{cases}.*?\\end{cases}", lambda m: re.sub(r"(?<!\\)&", r"&\\quad ", m[0]), tex
-    )
-    return re.sub(r"\\([A-Za-z]+)", lambda m: _RENAMED.get(m[1], m[0]), tex)
 
 
 def _between(kind: str, language: str, ends: tuple[str, str], inner: list[Node]) -> list[Node]:

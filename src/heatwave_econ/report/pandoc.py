@@ -15,6 +15,7 @@ type Node = dict[str, Any]
 """A node is in pandoc's JSON, with its type under `t` and its content under `c`."""
 
 _MAX_SECONDS = 120
+_SMALL_HEAP = ("+RTS", "-H4m", "-A4m", "-RTS")  # Its usual heap takes longer to fill than a paper.
 _API_VERSION = [1, 23]
 
 
@@ -36,7 +37,7 @@ def _run(arguments: list[str], given: object) -> bytes:
     assert package is not None and package.origin is not None
     try:
         done = subprocess.run(
-            [Path(package.origin).parent / "files" / "pandoc", *arguments],
+            [Path(package.origin).parent / "files" / "pandoc", *_SMALL_HEAP, *arguments],
             input=json.dumps(given).encode(),
             capture_output=True,
             timeout=_MAX_SECONDS,

@@ -2,14 +2,18 @@
 
 import io
 import re
+from collections.abc import Mapping
 from html import escape
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from heatwave_econ.report.exhibits.registry import TEMPLATES
 
 
-def laid_out(docx: bytes, banner: str) -> bytes:
-    """Give pandoc's file our styles, the banner above every page, and a number below it."""
+def laid_out(docx: bytes, banner: str, pngs: Mapping[str, bytes]) -> bytes:
+    """Give pandoc's file our styles, the banner above every page, and a number below it.
+
+    Each of its images holds only a key of `pngs`, and is replaced.
+    """
     layout = (
         (TEMPLATES / "layout.xml").read_text(encoding="utf-8").replace("BANNER", escape(banner))
     )
@@ -31,7 +35,8 @@ def laid_out(docx: bytes, banner: str) -> bytes:
         for name, content in parts.items():
             for pattern, replacement in changes.get(name, []):
                 content = re.sub(pattern.encode(), replacement.encode(), content)
-            new.writestr(
-                ZipInfo(name), content, ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED
-            )
+            if name.startswith("word/media/"):
+                new.writestr(ZipInfo(name), pngs[content.decode()])
+            else:
+                new.writestr(ZipInfo(name), content, ZIP_DEFLATED)
     return styled.getvalue()

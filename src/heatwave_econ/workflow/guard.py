@@ -57,12 +57,16 @@ def refuse_foreign_files(outputs: Iterable[Path], made: JobRecord | None) -> Non
             )
 
 
-def refuse_edited_results(made: JobRecord | None) -> None:
+def refuse_edited_results(places: Iterable[Path], made: JobRecord | None) -> None:
     """Stop a job that would overwrite a paper, table or figure that someone has since edited."""
     if made is None:
         return
     results = [path for path in map(Path, made.outputs) if is_for_people(path) and path.is_file()]
-    if edited := [path for path in results if not made.holds(path)]:
+    # Earlier releases wrote no Word file, so one that a finished job did not write is the user's.
+    results += [
+        path for path in places if path.suffix == ".docx" and made.outputs and path.is_file()
+    ]
+    if edited := [path for path in dict.fromkeys(results) if not made.holds(path)]:
         raise InputError(
             f"{some(edited)} was edited after the workflow wrote it, and would be overwritten. "
             "Nothing was touched. Move it out of results/, or delete it. Text in paper/ goes "

@@ -82,7 +82,7 @@ class Stamps:
         for folder in self._places[log]:
             if folder.name == author_files.PACKAGE_FOLDER:
                 guard.refuse_edited_package(folder, made)
-        guard.refuse_edited_results(made)
+        guard.refuse_edited_results(self._places[log], made)
 
     @cached_property
     def _named(self) -> guard.NamedFiles:

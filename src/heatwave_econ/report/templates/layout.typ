@@ -1,7 +1,6 @@
 // Every run writes this file again: copy it before you edit it. Compile it beside figures/.
 #let more-fonts = ()
 #let sect = sym.inter
-#let parallel = math.class("normal", sym.bar.v.double) // Pandoc writes this for the bar of a norm.
 #let horizontalrule = line(length: 100%, stroke: 0.4pt)
 #let unnumbered = body => { set math.equation(numbering: none); body }
 #let note = body => block(above: 0.8em, width: 100%, align(left, text(8.5pt, body)))
