@@ -141,7 +141,7 @@ def test_one_outlier_does_not_flatten_the_scale_and_a_gap_is_no_zero(page):
     assert len(page.locator("#ticks span").all_text_contents()) >= 3
     expect(page.locator("#legend-title")).to_have_text("Heatwave days, 2011")
     expect(page.locator("#meaning")).to_contain_text("5,000")
-    expect(shape(page, OUTLIER)).to_have_attribute("fill", "rgb(128,0,38)")
+    expect(shape(page, OUTLIER)).to_have_attribute("fill", "rgb(8,29,88)")
     expect(shape(page, GAP)).to_have_attribute("fill", "url(#missing)")
     expect(page.locator("#gaps")).to_be_visible()
     shape(page, GAP).hover()
@@ -273,6 +273,8 @@ def test_a_phone_shows_every_cell_whole_enlarges_a_figure_and_has_a_menu(phone):
         "c => c.filter(td => td.getBoundingClientRect().right > 360 || !td.offsetWidth).length"
     )
     assert phone.locator("td").evaluate_all(cut_off) == 0
+    assert phone.locator("span.frame").evaluate("f => f.scrollWidth <= f.clientWidth")
+    expect(phone.locator("p .signed")).to_have_text("−$282.")
     last = phone.locator("[id='tables/wide'] td").last
     assert last.evaluate("td => getComputedStyle(td, '::before').content") == '"p7"'
     expect(phone.locator("[id='tables/narrow'] th")).to_be_visible()

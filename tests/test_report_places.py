@@ -209,17 +209,22 @@ def test_the_curve_is_read_by_mouse_and_keys(page, results):
 
 
 def test_a_phone_without_a_map_has_the_search_the_costs_and_the_curve(browser, results, tmp_path):
-    explorer = explorer_of(results)
-    unmapped = explorer.changed(outlines=None, layers=[], study=explorer.study.changed(map=None))
-    with visit(browser, saved(PAPER, unmapped, tmp_path), PHONE) as phone:
+    bins = {"kind": "bins", "variable": "tmax", "edges": [10, 30], "omit": 20}
+    unmapped = study_of(tmp_path, replace(results.regions, outlines=None), bins, by="zone")
+    with visit(browser, saved(PAPER, explorer_of(unmapped), tmp_path), PHONE) as phone:
         phone.fill("#search", "story")
         phone.tap(f"#matches >> text={STORY}")
         expect(phone.locator("[data-case=usual] [data-unit=total]")).to_be_in_viewport(ratio=0.99)
         assert phone.evaluate("document.documentElement.scrollWidth") == 360
         phone.locator("#curve").scroll_into_view_if_needed()
-        before = phone.inner_text("#curve-reading")
-        phone.touchscreen.tap(*centre(phone.locator("#curve")))
-        expect(phone.locator("#curve-reading")).not_to_have_text(before, use_inner_text=True)
+        reading, (x, y) = phone.locator("#curve-reading"), centre(phone.locator("#curve"))
+        phone.touchscreen.tap(x, y)
+        expect(reading).to_contain_text("From 10 to 30 °C: 0% for one day")
+        phone.select_option(".curve select", "Where zone is west")
+        phone.touchscreen.tap(x - 110, y)
+        expect(reading).to_contain_text("Under 10 °C")
+        cold = unmapped.estimate.by.parts["west"].curve.points[0].estimate
+        assert numbers_in(reading.inner_text())[0] == pytest.approx(cold, rel=6e-3)
         phone.go_back()
         expect(phone.locator("#place")).to_be_hidden()
 

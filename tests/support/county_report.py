@@ -21,6 +21,7 @@ COUNTIES = {
     "17031": "Cook", "12086": "Miami-Dade", "06019": "Fresno",
 }  # fmt: skip
 NO_WEATHER, NO_OUTCOME, IN_THE_WEST = "25019", "17031", "06019"
+DEGREE_DAYS = {"kind": "degree_days", "edges": [10, 29]}
 INCOME = Outcome(name="income", unit="thousands of dollars", per_person=True, base_year=2015)
 
 
@@ -36,7 +37,7 @@ def county_study(folder):
     return study_of(folder, regions)
 
 
-def study_of(folder, regions):
+def study_of(folder, regions, index=DEGREE_DAYS, by=None):
     rng = np.random.default_rng(0)
     weather = rng.gamma(4, 2, (2, len(regions), len(YEARS)))
     weather[1, :, YEARS == 2012] += 40
@@ -45,8 +46,8 @@ def study_of(folder, regions):
     level[regions.ids == NO_OUTCOME] = np.nan
     config = {
         "heatwaves": None,
-        "indices": {"dd": {"kind": "degree_days", "edges": [10, 29]}},
-        "model": {"response": "dd"},
+        "indices": {"dd": index},
+        "model": {"response": "dd", "by": by},
     }
     return estimated_study(
         folder,
@@ -56,6 +57,7 @@ def study_of(folder, regions):
         config,
         outcome=INCOME,
         people=90_000.0,
+        covariates={"zone": np.resize(["east", "west"], len(regions))},
         excluded=["HI"],
         warmer=1.5 * weather,
     )

@@ -78,7 +78,7 @@ def write_report(folder):
         "abstract": "We ask. Heat costs 2%. So.",
         "data": f"# Data\n\nSee @fig:plain [@dell2012], and $x^2$ "
         f"[{markup}](javascript:a)\n\n{filler}",
-        "results": f"# {markup}\n\n{filler}",
+        "results": f"# {markup}\n\n$$y={'-x_1' * 10}$$\n\nIt costs −\\$282.\n\n{filler}",
         "references": "# References",
     }
     texts = parse(sources, writer, {})

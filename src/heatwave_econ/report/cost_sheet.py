@@ -65,7 +65,9 @@ def cost_sheet(results: Results, ids: pd.Index, budget: int) -> CostSheet | None
         cases.append(packed)
         notes.append(case.note)
     leading = results.feature(results.estimate.headline.feature)
-    cause = "heat" if peak_word(leading) == "hottest" else "the weather"
+    cause = "the weather"
+    if peak_word(leading) == "hottest":  # Several coefficients count the cold too.
+        cause = "heat" if len(results.estimate.features) == 1 else "temperature"
     lead = (
         f"This is the study’s estimate applied to this {results.naming.unit}’s weather. It is not "
         "a measured loss or gain."

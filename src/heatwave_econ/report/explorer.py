@@ -22,7 +22,6 @@ from heatwave_econ.study.results.curve import Curve
 
 MAX_BYTES = 8_300_000
 """This leaves room for a usual paper's text and figures."""
-_SHARE_OF_COSTS = 0.4
 
 
 class Mapped(Record):
@@ -73,13 +72,17 @@ def prepared_explorer(results: Results) -> Explorer:
 
 
 def explorer_of(results: Results, max_bytes: int = MAX_BYTES) -> Explorer:
-    """Prepare it within about `max_bytes`. The map's layers take what room is left."""
+    """Prepare it within about `max_bytes`.
+
+    Costs may take half of what the places and their outlines leave, and the map's layers the rest.
+    """
     ids, outlines = pd.Index([]), None
     if results.has_maps:
         ids, outlines = svg_outlines(atlas_of(results))
     places = gazetteer(results, ids.tolist())
     every_id = pd.Index([place.id for place in places.places])
-    costs = cost_sheet(results, every_id, int(_SHARE_OF_COSTS * max_bytes))
+    room = max_bytes - len(places.model_dump_json()) - len(str(outlines))
+    costs = cost_sheet(results, every_id, room // 2)
     explorer = Explorer(
         naming=results.naming,
         weather=results.weather_name,

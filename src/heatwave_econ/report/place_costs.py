@@ -15,6 +15,7 @@ from heatwave_econ.core.quantities import QUANTITIES
 from heatwave_econ.core.time import Time
 from heatwave_econ.report import words
 from heatwave_econ.report.amounts import absent_with, peak_word
+from heatwave_econ.report.by_year import for_whole_years
 from heatwave_econ.report.exhibits.estimate_tables import reference_in_words
 from heatwave_econ.report.results import Results
 from heatwave_econ.study.estimate.valuation import Valuation
@@ -75,7 +76,8 @@ class _Weather:
 
     @property
     def leading(self) -> Feature:
-        return self.results.feature(self.results.estimate.headline.feature)
+        feature = self.results.feature(self.results.estimate.headline.feature)
+        return for_whole_years(feature, self.results.time)
 
     @cached_property
     def values(self) -> np.ndarray:

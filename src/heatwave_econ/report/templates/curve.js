@@ -136,6 +136,6 @@ if (study.curves && byId("figures/response_curves")) {
     read(chosen + steps[event.key]);
   });
   choice.addEventListener("change", choose);
-  addEventListener("resize", draw);
   choose();
+  whenResized(holder, draw);
 }

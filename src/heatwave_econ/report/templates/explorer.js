@@ -52,7 +52,7 @@
     if (layer.cost) {
       const { title, finds_effect } = study.costs;
       say("legend-title", `${title}. ${layer.group_label}. ${layer.label}`);
-      const caveat = finds_effect ? "“No clear change” marks an interval that includes zero." : "The study finds no effect, so only the bounds are mapped.";
+      const caveat = finds_effect ? "“No clear change” marks an interval that includes zero; its bounds can be mapped too." : "The study finds no effect, so only the bounds are mapped.";
       say("meaning", `This is the study’s estimate applied to each place’s weather. ${caveat} Values off the scale take the colour of its end.`);
       return say("rounding", "");
     }

@@ -4,7 +4,7 @@
   const MAX_MATCHES = 8;
   const LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", ı: "i" };
   // The best match has the least cost. Those far behind it are not offered.
-  const COST = { otherKind: 1, prefix: 3, part: 4, slip: 6, parentPrefix: 0.5, parentSlip: 2, onlyParent: 4.5 };
+  const COST = { otherKind: 1, prefix: 3, part: 4, slip: 6, parentPrefix: 2, parentSlip: 2, onlyParent: 4.5 };
   const BEHIND = 5;
   const [input, list] = [byId("search"), byId("matches")];
   const { gazetteer } = study;

@@ -79,6 +79,23 @@ function ticks(low, high, most = 6) {
   markSection();
 }
 
+function framed(content, tag) {
+  const frame = element(tag, { class: "frame" });
+  content.replaceWith(frame);
+  frame.append(content);
+  return frame;
+}
+
+// A phone resizes the page as its address bar comes and goes, so only a new width counts.
+function whenResized(frame, fit) {
+  let fitted = frame.clientWidth;
+  fit();
+  addEventListener("resize", () => {
+    if (frame.clientWidth !== fitted) fit();
+    fitted = frame.clientWidth;
+  });
+}
+
 // A figure opens at a size at which it can be read, and scrolls.
 for (const image of document.querySelectorAll("main figure img")) {
   const dialog = byId("enlarged");
@@ -91,12 +108,19 @@ for (const image of document.querySelectorAll("main figure img")) {
   });
 }
 
+// An equation that is wider than the screen shrinks for as long as it can be read, and then scrolls.
+for (const formula of document.querySelectorAll('main math[display="block"]')) {
+  const frame = framed(formula, "span");
+  whenResized(frame, () => {
+    frame.style.fontSize = "";
+    frame.style.fontSize = `${clamp(frame.clientWidth / frame.scrollWidth - 0.01, 0.65, 1)}em`;
+  });
+}
+
 // A table that is wider than the screen is stacked, row by row, with each value under its heading.
 // Scrolled sideways, it could show a number without its sign.
 for (const table of document.querySelectorAll("main table")) {
-  const frame = element("div", { class: "frame" });
-  table.replaceWith(frame);
-  frame.append(table);
+  const frame = framed(table, "div");
   const headings = [];
   for (const row of table.rows) {
     let column = 0;
@@ -110,14 +134,16 @@ for (const table of document.querySelectorAll("main table")) {
       }
       column += cell.colSpan;
     }
+    // A row's name needs no heading. Nor does a lone value beside it, such as a count of rows.
+    const [name, first, ...others] = row.cells;
+    if (/\p{L}/u.test(name?.textContent ?? "")) name.dataset.heading = "";
+    if (others.length && others.every((cell) => cell.matches(".blank"))) {
+      first.dataset.heading = "";
+      row.classList.add("pair");
+    }
   }
-  let fitted = 0;
-  const fit = () => {
-    if (frame.clientWidth === fitted) return;
-    fitted = frame.clientWidth;
+  whenResized(frame, () => {
     table.classList.remove("stacked");
-    table.classList.toggle("stacked", frame.scrollWidth > fitted + 1);
-  };
-  fit();
-  addEventListener("resize", fit);
+    table.classList.toggle("stacked", frame.scrollWidth > frame.clientWidth + 1);
+  });
 }

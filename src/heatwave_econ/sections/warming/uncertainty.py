@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from heatwave_econ.sections.warming.result import ImpliedChange
@@ -46,13 +45,7 @@ def _regional_moments(prices: Valuation, change: pd.DataFrame) -> tuple[np.ndarr
 
     A percentage counts each season by its share of the outcome.
     """
-    size = prices.level if prices.is_logged else np.ones(len(prices.ids))
-    size = np.where(region_sums(prices, size) > 0, size, 1)
-    region, ids = pd.factorize(prices.ids.get_level_values(0))
-    shares = sparse.csr_array(
-        (size / region_sums(prices, size), (region, np.arange(len(size)))), (len(ids), len(size))
-    )
-    loadings = prices.loadings(change)
+    shares, loadings = prices.season_shares, prices.loadings(change)
     values, errors = prices.estimate.moments(shares @ loadings)
     if prices.is_logged:
         values = 100 * np.log1p(shares @ np.expm1(prices.estimate.moments(loadings)[0] / 100))
