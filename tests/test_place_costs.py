@@ -5,6 +5,8 @@ import base64
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.estimated_study import estimated_study, settings_with
 from support.mapped_study import YEARS, squares
 
@@ -15,6 +17,7 @@ from heatwave_econ.report.cost_sheet import cost_sheet
 from heatwave_econ.report.explorer import explorer_of
 from heatwave_econ.report.place_costs import place_costs
 from heatwave_econ.sections.warming.result import WarmingResult
+from heatwave_econ.study.estimate.valuation import Valuation
 
 REGIONS = squares()
 N, SHARE = len(REGIONS), np.linspace(0, 1, len(REGIONS))
@@ -117,6 +120,24 @@ def test_a_regions_costs_are_the_estimate_applied_to_its_own_weather(model, tmp_
         assert total("usual") == pytest.approx(paper.total.estimate)
         if paper.percent:
             assert cases["usual"].table["percent"].mean() == pytest.approx(paper.percent.estimate)
+
+
+@pytest.fixture(scope="module")
+def prices(tmp_path_factory):
+    return Valuation.of(made_up(tmp_path_factory.mktemp("prices"), MODELS["exposure"])[0])
+
+
+_CHANGES = st.fixed_dictionaries(dict.fromkeys(["dd_10_29", "dd_over_29"], st.integers(-200, 200)))
+
+
+@given(change=_CHANGES, against=_CHANGES)
+def test_any_regional_changes_add_up_and_lie_in_intervals_that_agree(prices, change, against):
+    table, whole = prices.by_region(change, against), prices.value(change, against)
+    assert table["amount"] @ PEOPLE == pytest.approx(whole.total.estimate, abs=1e-3)
+    assert table["percent"].mean() == pytest.approx(whole.percent.estimate, abs=1e-9)
+    percents, amounts = table.to_numpy().reshape(N, 2, 3).swapaxes(0, 1)
+    assert (np.sign(percents) == np.sign(amounts)).all()
+    assert (np.diff(amounts[:, [1, 0, 2]]) >= 0).all()
 
 
 def test_under_a_smooth_curve_a_year_without_heat_has_no_day_above_the_reference(tmp_path):

@@ -32,7 +32,7 @@ FIRST_MATCHES = """(queries) => queries.map((query) => {
   const input = document.getElementById("search");
   input.value = query;
   input.dispatchEvent(new Event("input"));
-  return document.querySelector("#matches li").textContent;
+  return document.querySelector("#matches [role=option]")?.textContent ?? "";
 })"""
 
 
@@ -78,6 +78,7 @@ def test_a_county_is_found_as_people_name_it(page):
         "19169": [
             *("Story County, Iowa", "Story, IA", "story county", "Story Co., Ia.", "STORY iowa"),
             *("Stroy County, Iowa", "Story County, Iwoa", "Story Cou", "Story Conty, Iowa"),
+            *(STORY, "Story County, Iowa, USA"),
         ],
         "19095": ["Iowa", "Iowa County, Iowa"],
         "32029": ["Storey", "Story County, Nevada"],
@@ -111,6 +112,9 @@ def test_a_county_is_found_as_people_name_it(page):
             "St. Louis city, Missouri (29510)",
         ]
     )
+    expect(page.locator("#matches")).not_to_contain_text("Did you mean")
+    page.fill("#search", "Nantuckit")
+    expect(page.locator("#matches")).to_contain_text("Did you mean:Nantucket County")
     page.fill("#search", "Story County, Texas")
     expect(page.locator("#matches")).to_have_text("No place in the study’s files has that name")
 

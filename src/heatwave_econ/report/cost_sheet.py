@@ -55,7 +55,8 @@ def cost_sheet(results: Results, ids: pd.Index, budget: int) -> CostSheet | None
         return None
     units, finds_effect = _units(results, costs), results.verdict.significant
     people = None if costs.people is None else costs.people.reindex(ids)
-    cases, notes = [], _notes(results, costs)
+    cases: list[PackedCase] = []
+    notes = _notes(results, costs)
     for case in costs.cases:
         packed = _packed_case(case, ids, people, _multiple(results), finds_effect=finds_effect)
         budget -= sum(map(len, packed.columns.values()))

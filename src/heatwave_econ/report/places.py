@@ -36,6 +36,8 @@ class Gazetteer(Record):
     abbreviations: dict[str, str]
     optional_words: list[str]
     """A reader may type these around a name, or leave them out."""
+    countries: list[str]
+    """A reader may end with one of these names of the country."""
 
 
 def gazetteer(results: Results, first: Sequence[str] = ()) -> Gazetteer:
@@ -69,6 +71,7 @@ def gazetteer(results: Results, first: Sequence[str] = ()) -> Gazetteer:
         reasons=sentences,
         abbreviations=_ABBREVIATIONS | (names.ABBREVIATIONS if are_counties else {}),
         optional_words=[*_SMALL_WORDS, regions.naming.unit, *kinds],
+        countries=names.COUNTRY_NAMES if are_counties else [],
     )
 
 

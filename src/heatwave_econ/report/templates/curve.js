@@ -12,7 +12,8 @@ if (study.curves && byId("figures/response_curves")) {
     { class: "note" },
     explained("pointwise", ` ${confidence} interval at each point`),
     explained("simultaneous", " Band for the whole curve"),
-    " Point at the curve, or use the arrow keys, to read it.",
+    " Point at the curve, or use the arrow keys, to read it. ",
+    document.querySelector(".banner")?.textContent ?? "",
   );
   const holder = element("div", { class: "curve" }, ...(curves.length > 1 ? [choice] : []), reading, plot, key);
   const picture = byId("figures/response_curves").querySelector(".enlarge");

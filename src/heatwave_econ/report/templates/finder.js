@@ -1,7 +1,7 @@
 // Find a place as people name it: by any of its names or ids, with or without its kind and its
 // parent, whatever the case, accents and spaces, and despite a slip.
 {
-  const MAX_MATCHES = 8;
+  const [MAX_MATCHES, MAX_WORDS] = [8, 12];
   const LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", ı: "i" };
   // The best match has the least cost. Those far behind it are not offered.
   const COST = { otherKind: 1, prefix: 3, part: 4, slip: 6, parentPrefix: 2, parentSlip: 2, onlyParent: 4.5 };
@@ -9,7 +9,7 @@
   const [input, list] = [byId("search"), byId("matches")];
   const { gazetteer } = study;
   const abbreviations = new Map(Object.entries(gazetteer.abbreviations));
-  let [index, matches, active] = [null, [], 0];
+  let [index, matches, active, isGuess] = [null, [], 0, false];
 
   const wordsOf = (text) =>
     text
@@ -86,11 +86,14 @@
     return new Map(costs.filter(([, found]) => found < Infinity));
   }
 
-  // Any first words may be the name, and the rest the parent.
+  // Any first words may be the name, and the rest the parent. A country or an id may follow.
   function search(query) {
     index ??= regions.map(entryOf);
-    const [words, id] = [wordsOf(query).slice(0, 12), unpadded(query)];
-    const costs = index.map(({ ids }) => (ids.includes(id) ? -1 : Infinity));
+    const typed = wordsOf(query).slice(0, MAX_WORDS);
+    const endsWith = (name) => typed.length > name.length && `${typed.slice(-name.length)}` === `${name}`;
+    const words = typed.slice(0, typed.length - (gazetteer.countries.map(wordsOf).find(endsWith)?.length ?? 0));
+    const asked = [query, query.match(/\(([^()]+)\)\s*$/)?.[1] ?? query].map(unpadded);
+    const costs = index.map(({ ids }) => (asked.some((id) => ids.includes(id)) ? -1 : Infinity));
     for (let n = 0; n <= words.length; n++) {
       const [parents, cost] = [parentCosts(words.slice(n)), n ? nameCost(words.slice(0, n)) : () => COST.onlyParent];
       index.forEach(({ spellings }, region) => {
@@ -99,6 +102,7 @@
       });
     }
     const best = costs.reduce((least, cost) => Math.min(least, cost), Infinity);
+    isGuess = best >= COST.slip;
     const isLeftOut = (region) => regions[region].reason !== null;
     return [...costs.keys()]
       .filter((region) => costs[region] < Math.max(best, 0) + BEHIND)
@@ -116,6 +120,7 @@
     const more = matches.length - options.length;
     const remark = more ? `${written(more)} more: keep typing` : "No place in the study’s files has that name";
     list.replaceChildren(...options);
+    if (isGuess && options.length) list.prepend(element("li", { class: "note" }, "Nothing has that name. Did you mean:"));
     if (more || !options.length) list.append(element("li", { class: "note" }, remark));
     list.hidden = !isOpen;
     input.ariaExpanded = isOpen;

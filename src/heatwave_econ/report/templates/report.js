@@ -112,8 +112,10 @@ for (const image of document.querySelectorAll("main figure img")) {
 for (const formula of document.querySelectorAll('main math[display="block"]')) {
   const frame = framed(formula, "span");
   whenResized(frame, () => {
-    frame.style.fontSize = "";
-    frame.style.fontSize = `${clamp(frame.clientWidth / frame.scrollWidth - 0.01, 0.65, 1)}em`;
+    for (let percent = 100; percent >= 65; percent -= 5) {
+      frame.style.fontSize = `${percent}%`;
+      if (frame.scrollWidth <= frame.clientWidth) break;
+    }
   });
 }
 

@@ -19,6 +19,8 @@ STATE_NAMES = {
     "VI": "US Virgin Islands",
 }  # fmt: skip
 
+COUNTRY_NAMES = ["US", "U.S.", "USA", "U.S.A.", "United States", "United States of America"]
+
 # These are former names, and those of cities and boroughs that cover the same land.
 OTHER_NAMES = {
     "02158": "Wade Hampton",

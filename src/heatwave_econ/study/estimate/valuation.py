@@ -162,7 +162,10 @@ class Valuation:
         columns = {"amount": changes}
         if self.is_logged:
             level = self.over_seasons(self.level).to_numpy()[:, None]
-            columns = {"percent": changes, "amount": changes / 100 * base * level}
+            amounts = changes / 100 * base * level
+            # A base that moves with the coefficients can turn the order of the ends.
+            ends = amounts[:, 0], amounts.min(axis=1), amounts.max(axis=1)
+            columns = {"percent": changes, "amount": np.column_stack(ends)}
         names = [name + end for name in columns for end in ENDS]
         return pd.DataFrame(np.hstack([*columns.values()]), self.regions, names)
 
