@@ -29,7 +29,7 @@ from heatwave_econ.report.manuscript import Manuscript
 from heatwave_econ.report.markup import check_formulas, parse
 from heatwave_econ.report.own_text import check_own_text
 from heatwave_econ.report.paper import manuscript
-from heatwave_econ.report.prose import Writer
+from heatwave_econ.report.prose import Writer, without_comments
 from heatwave_econ.report.references import Library, as_bibtex
 from heatwave_econ.sections.registry import SECTIONS
 
@@ -208,6 +208,23 @@ def test_a_fault_is_found_before_there_are_results(paper, name, text, message):
     with pytest.raises(InputError, match=message) as raised:
         checked(paper, {name: text})
     assert len(str(raised.value)) < 1500 and SECRET not in str(raised.value)
+
+
+def test_no_field_of_an_entry_becomes_a_command(paper):
+    names = "author editor title journal booktitle year month volume number pages note publisher"
+    names += " type series edition chapter address language isbn url doi eprint howpublished"
+    fields = "".join(
+        rf"{name} = {{\textbackslash input\{{a\}} \^{{}}\^{{}}5c}}," for name in names.split()
+    )
+    (paper / "a.bib").write_text(f"@book{{a, {fields}}} @article{{b, {fields}}}")
+    bibtex = as_bibtex([*Library(paper / "a.bib").cited(["a", "b"]).values()])
+    assert "textbackslash" in bibtex and not re.search(r"(?i)\\input|\^\^", bibtex)
+
+
+def test_a_text_makes_the_same_paper_without_its_comments():
+    public, jinja = without_comments(EVERYTHING), Writer({}, {"n": "1", "effect": "2"}).jinja
+    ours, theirs = (re.sub(r"\d", "", jinja.from_string(t).render()) for t in (EVERYTHING, public))
+    assert SECRET not in public and ours == theirs
 
 
 def test_a_cited_entry_is_held_to_the_rules_of_the_text(paper):

@@ -31,7 +31,7 @@ MARKUP = '#panic("x") *b* $y$ \\z </script><img src=x onerror=alert(1)> {{ 7*7 }
 NAME = "=my *data* #1"
 TARGETS = ("robustness", "compare", "warming", "channel", "joint_extremes", "methods")
 STATEMENT = "We confirm that we may share these data."
-OWN_TEXT = "In our own words, it is {{ effect }}.\n\n![Ours](a.png)\n\nSee @mine."
+OWN_TEXT = "In our own words, it is {{ effect }}.\n\n![Ours](a.png)\n\nSee @mine. <!-- Private -->"
 BIBTEX = "@misc{mine, author={Mine, A.}, title={T}, year=2020}"
 
 
@@ -143,6 +143,7 @@ def test_the_authors_image_and_references_go_into_the_package_and_rebuild_only_t
     package = full.path("replication")
     packed = sorted(path.name for path in package.glob("paper/*.*"))
     assert packed == ["a.png", "conclusion.md", "references.bib"]
+    assert "Private" not in (package / "paper/conclusion.md").read_text()
     assert any(package.glob("original_results/images/a-*.pdf"))
     assert says(" ".join(full.pages()), "See Mine (2020).")
     for path in (full.folder / "paper/a.png", full.folder / "paper/references.bib"):

@@ -72,8 +72,11 @@ def write_paper(
 
 def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> Manuscript:
     parts = contents(own_text, results.known_sections, results.sections)
-    drawn = read_drawn(results, folder)
-    facts, numbers = every_fact(results)
+    library = Library(own_text.get(BIBLIOGRAPHY))
+    with ThreadPoolExecutor(1) as beside:
+        reading = beside.submit(lambda: library.entries)
+        drawn, (facts, numbers) = read_drawn(results, folder), every_fact(results)
+        reading.result()
     facts |= {
         "figures": [one.name for one in drawn if one.kind == "figure" and one.part in parts],
         "tables": [one.name for one in drawn if one.kind == "table" and one.part in parts],
@@ -86,7 +89,7 @@ def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> 
         authors=results.report.authors,
         banner=words.SYNTHETIC if results.synthetic else "",
         tables={label_of(one): made for one, made in drawn.items() if not isinstance(made, str)},
-        library=Library(own_text.get(BIBLIOGRAPHY)),
+        library=library,
         numbers=numbers,
     )
 

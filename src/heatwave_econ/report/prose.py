@@ -42,16 +42,8 @@ _COMMENT = re.compile(
 )
 _FILTERS = (
     *(words.number, words.count, words.percent, words.p_is, words.p_value, words.interval),
-    *(
-        words.plain,
-        words.ordinal,
-        words.listed,
-        words.several,
-        words.how_many,
-        capital,
-        words.quoted,
-        words.spelt,
-    ),
+    *(words.plain, words.ordinal, words.listed, words.several, words.how_many),
+    *(words.quoted, words.spelt, capital),
 )
 
 
@@ -203,6 +195,14 @@ class Writer:
             return Markup()
         self.values.append(text)
         return Markup(f"\ue000{len(self.values) - 1}\ue001")
+
+
+def without_comments(source: str) -> str:
+    """Empty the comments of an author's text, which then makes the same paper."""
+    hidden = _NOT_JINJA.sub(BRACE, source)
+    return _COMMENT.sub(
+        lambda m: f"{m['alone'] or ''}<!-- -->" if m["comment"] else m[0], hidden
+    ).replace(BRACE, "{")
 
 
 def one_line(text: str) -> str:

@@ -47,8 +47,10 @@ class Library:
                 fields[name] = node("MetaString", address if is_safe else f"https://{address}")
             with faults_in(Path(f"{self._own}, {key}")):
                 entries[key] = node("MetaMap", cleaned(fields, writer))
-                if any(pandoc.nodes(fields, "Image")):
-                    raise InputError("a reference cannot hold an image.")
+                inner = pandoc.nodes(entries[key], "Link", "Span")
+                is_numbered = any({"mention", "equation"} & {*one["c"][0][1]} for one in inner)
+                if is_numbered or any(pandoc.nodes(fields, "Image", "Cite")):
+                    raise InputError("an entry cannot hold an image, an equation or a reference.")
         check_formulas({Path(f"{self._own}, {key}"): entry for key, entry in entries.items()})
         return entries
 
@@ -57,18 +59,15 @@ def as_bibtex(entries: list[Node]) -> str:
     """Write the entries with the names of fields that natbib's styles print."""
     linked = []
     for fields in (entry["c"] for entry in entries):
-        doi = (
-            {"url": node("MetaString", f"https://doi.org/{fields['doi']['c']}")}
-            if "doi" in fields
-            else {}
-        )
-        linked.append(node("MetaMap", doi | fields))
+        if "doi" in fields:
+            fields = {"url": node("MetaString", f"https://doi.org/{fields['doi']['c']}")} | fields
+        linked.append(node("MetaMap", fields))
     written = pandoc.write({"references": node("MetaList", linked)}, [], "bibtex", "--standalone")
     mended = []
     for entry in re.split(r"(?m)^(?=@)", written.decode().replace(" and {others}", " and others")):
         publisher = _PUBLISHERS.get(entry[1:].partition("{")[0], "publisher")
         entry = entry.replace("\n  publisher = ", f"\n  {publisher} = ")
-        mended.append(
-            entry if "\n  year = " in entry else entry.replace(",\n", ",\n  year = {n.d.},\n", 1)
-        )
+        if "\n  year = " not in entry:
+            entry = entry.replace(",\n", ",\n  year = {n.d.},\n", 1)
+        mended.append(entry)
     return "".join(mended)

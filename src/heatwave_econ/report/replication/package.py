@@ -17,6 +17,7 @@ from heatwave_econ.io.parquet import write_safe_csv
 from heatwave_econ.report.codebook import codebook
 from heatwave_econ.report.formats import as_markdown, as_typst
 from heatwave_econ.report.paper import manuscript
+from heatwave_econ.report.prose import read_own, without_comments
 from heatwave_econ.report.replication.readme import readme
 from heatwave_econ.report.results import Results
 from heatwave_econ.report.typeset import as_pdf
@@ -52,6 +53,8 @@ def build_package(
         for place, source in {**_code(), **raw, **others, **images}.items():
             (draft / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, draft / place)
+            if place == _STATEMENT or (source.suffix == ".md" and source in own_text.values()):
+                write_text(without_comments(read_own(source)), draft / place)
 
         write_text(yaml.safe_dump(dict(config), sort_keys=False), draft / "config.yaml")
         versions = _dependencies()
