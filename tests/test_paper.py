@@ -25,7 +25,7 @@ from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.scope import Scope
 from heatwave_econ.io.files import write_record
 from heatwave_econ.plots.response import Histogram, Response, response_plot
-from heatwave_econ.report import words
+from heatwave_econ.report import fonts, words
 from heatwave_econ.report.amounts import amounts
 from heatwave_econ.report.exhibits import drawing
 from heatwave_econ.report.headline import MAX_LINES, closing_lines
@@ -327,7 +327,9 @@ def test_the_typst_source_compiles_by_itself(written, tmp_path):
     assert typst.compile(source) == (folder / "paper.pdf").read_bytes()
 
 
-@pytest.mark.skipif(not shutil.which("xelatex"), reason="needs xelatex")
+@pytest.mark.skipif(
+    not shutil.which("xelatex") or bool(fonts.unprintable(MARKUP)), reason="needs xelatex and Noto"
+)
 def test_the_latex_source_compiles_with_nothing_past_the_margin(written):
     results, _, folder, doc = written
     latex = ["xelatex", "-halt-on-error", "-interaction=batchmode", "-jobname=draft", "paper.tex"]

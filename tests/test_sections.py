@@ -178,7 +178,7 @@ def test_no_sections_table_passes_the_margin_in_latex(full, tmp_path):
     )
     log = (tmp_path / "paper.log").read_text(errors="replace")
     assert done.returncode == 0, log[-2000:]
-    assert "tables/robustness.tex" in log.replace("\n", "")
+    assert r"\label{tab:robustness}" in full.path("paper.tex").read_text()
     assert not re.findall(r"Overfull \\hbox.*|Float too large.*", log)
 
 

@@ -23,7 +23,7 @@ jobs:
         with:
           python-version-file: .python-version
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended
+        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended texlive-xetex fonts-noto-core fonts-noto-cjk
       - if: runner.os == 'macOS'
         run: brew install libomp # LightGBM needs it.
       - run: make ${{ matrix.target }}

@@ -24,7 +24,7 @@
   if is-long(still) { still } else { body }
 }
 #let opening(body) = context {
-  if is-long(body) { body } else { place(top, float: true, clearance: 1em, block(width: 100%, body)) }
+  if is-long(body) { body } else { place(top, float: true, clearance: 2.2em, block(width: 100%, body)) }
 }
 
 // No float may rise among the references. So the appendix starts a new page or, if that would
@@ -76,7 +76,7 @@
 #text(12pt)[$for(author)$#[$author$]$sep$, $endfor$]
 ]
 $if(abstract)$
-#pad(x: 0.5in, y: 1em, text(10pt)[
+#pad(x: 0.5in, top: 1em, text(10pt)[
 #align(center)[*Abstract*]
 $abstract$
 ])
