@@ -2,7 +2,7 @@
 # requires-python = ">=3.11,<3.14"
 # dependencies = ["aggfly==0.4.0"]
 # ///
-"""Print aggfly's CPU seconds as JSON, and leave its table, for the files in a folder."""
+"""Print aggfly's CPU seconds as JSON, and leave its tables, for the files in a folder."""
 
 import json
 import sys
@@ -18,21 +18,23 @@ import xarray as xr
 from dask.callbacks import Callback
 
 dask.config.set(scheduler="synchronous")
-Callback.active.clear()  # its progress bar
+Callback.active.clear()  # This removes its progress bar.
 folder = Path(sys.argv[1])
-edges, ranges = json.loads(sys.argv[2])
+edges, ranges, degree, knots = json.loads(sys.argv[2])
 grid = xr.load_dataset(folder / "grid.nc")
 regions = aggfly.georegions_from_gdf(geopandas.read_parquet(folder / "regions.parquet"), "region")
+seconds = {}
 
 
-def timed(work):
+def timed(name, work):
     started = time.process_time()
     result = work()
-    return time.process_time() - started, result
+    seconds[name] = time.process_time() - started
+    return result
 
 
 def dataset(degc):
-    # Whole years of small tiles, for which it takes its compiled kernels.
+    # It takes its compiled kernels for small tiles that hold all days.
     steps = degc.sizes["time"]
     chunks = {"time": steps, "latitude": 30, "longitude": 30}
     return aggfly.Dataset(degc.chunk(chunks), lon_is_360=False)
@@ -53,22 +55,36 @@ def table(daily, **indices):
 
 
 means = dataset((grid["tmax"] + grid["tmin"]) / 2)
-bins = [[low, high, 0] for low, high in pairwise([-99, *edges, 99])]
+weights = timed("weights", weigh)
+
+# Its bins hold neither end, so each starts at the number just below its edge.
+bins = [
+    [float(np.nextafter(np.float32(low), np.float32(-np.inf))), high, 0]
+    for low, high in pairwise([-99, *edges, 99])
+]
+cubic = {"transform": "spline", "degree": 3, "knots": knots, "restricted": True}
+monthly = {
+    "bins": [step("bins", "month", bins)],
+    "polynomial": [
+        ("transform", {"transform": "power", "exp": np.arange(1, degree + 1)}),
+        step("sum", "month"),
+    ],
+    "spline": [("transform", cubic), step("sum", "month")],
+}
+yearly = {"bins": [step("bins", "year", bins)], "mean": [step("mean", "year")]}
 spans = [[low, high, 0] for low, high in pairwise([*ranges, 99])]
-of_means = {"bins": [step("bins", "year", bins)], "mean": [step("mean", "year")]}
-simple = {**of_means, "dd": [step("dd", "year", spans)]}
-sine = {"dd": [step("sine_dd", "date", spans), step("sum", "year")]}
-seconds = {}
-seconds["weights"], weights = timed(weigh)
+sine = [step("sine_dd", "date", spans), step("sum", "year")]
 
 # Its sine wave takes a day's extremes from the steps of that day.
 at_noon = grid["tmax"].assign_coords(time=grid["time"] + np.timedelta64(12, "h"))
 both = xr.concat([grid["tmin"], at_noon], "time").sortby("time")
-table(dataset(both[:4]), **simple, sine=sine["dd"])  # compiles
-seconds["simple"], _ = timed(lambda: table(means, **simple))
-counting, counted = timed(lambda: table(means, **of_means))
+for kinds in (monthly, yearly | {"dd": sine}):
+    table(dataset(both[:4]), **kinds)  # This compiles its kernels.
+
+for name, steps in monthly.items():
+    found = timed(name, lambda own={name: steps}: table(means, **own))
+    found.to_parquet(folder / f"{name}.parquet")
 extremes = dataset(both)
-waves, degree_days = timed(lambda: table(extremes, **sine))
-seconds["sine"] = counting + waves
-counted.merge(degree_days).to_parquet(folder / "aggfly.parquet")
+found = timed("yearly", lambda: table(extremes, dd=sine).merge(table(means, **yearly)))
+found.to_parquet(folder / "yearly.parquet")
 print(json.dumps(seconds))

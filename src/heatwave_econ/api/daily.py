@@ -1,6 +1,7 @@
 """Read a user's Dataset of daily weather a slab of places at a time, and check it on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from math import prod
 
@@ -10,9 +11,11 @@ import xarray as xr
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days, calendar_of, dates_of, iso
 from heatwave_econ.core.errors import InputError, some
+from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.units import to_stored
 from heatwave_econ.core.variables import VARIABLES
+from heatwave_econ.io.store import BLOCK
 from heatwave_econ.measures.family import Block
 from heatwave_econ.sources.weather.intake import (
     IN_PYTHON,
@@ -24,6 +27,7 @@ from heatwave_econ.sources.weather.intake import (
 )
 
 SLAB_BYTES = 400_000_000
+_SAMPLED_EVERY = 100  # This counts days.
 
 
 def variables_in(daily: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -83,8 +87,35 @@ class Daily:
         self._steps, self._positions = self._find_days(daily.indexes["time"])
         self._needs_units = needs_units
         self._units = self._find_units()
+        self._with_data = np.empty(0, int)
+        """The checks number a place by its position among these."""
 
-    def slabs(self) -> Iterator[tuple[int, dict[str, np.ndarray]]]:
+    def visit(
+        self, work: Callable[[Block, np.ndarray | slice], None], threads: int | None
+    ) -> np.ndarray:
+        """Check the weather, and give `work` each block with the numbers of its places.
+
+        Places that have no weather at all, as at sea, are passed over. Return their numbers.
+        """
+
+        def run(slab: dict[str, np.ndarray], first: int, start: int) -> None:
+            places = self._with_data[start : start + BLOCK]
+            weather = {name: _columns(values, places - first) for name, values in slab.items()}
+            is_run = places[-1] - places[0] < len(places)  # A slice is quicker to write to.
+            work(
+                self._block(weather, start), slice(places[0], places[-1] + 1) if is_run else places
+            )
+
+        for first, slab in self._slabs():
+            has_data = np.any([_has_data(values) for values in slab.values()], axis=0)
+            done = len(self._with_data)
+            self._with_data = np.append(self._with_data, first + np.flatnonzero(has_data))
+            starts = range(done, len(self._with_data), BLOCK)
+            list(in_parallel(partial(run, slab, first), starts, threads))
+        self.intake.check_places_together()
+        return np.setdiff1d(np.arange(self.n_places), self._with_data, assume_unique=True)
+
+    def _slabs(self) -> Iterator[tuple[int, dict[str, np.ndarray]]]:
         """Yield each slab's first place, and its variables as `[day, place]` in their own units."""
         per_place = len(self.days) * sum(data.dtype.itemsize for data in self._data.values())
         room, widths = max(SLAB_BYTES // per_place, 1), {}
@@ -100,12 +131,8 @@ class Daily:
             start += n_places
             slab.clear()
 
-    def block(self, weather: dict[str, np.ndarray], first_place: int) -> Block:
+    def _block(self, given: dict[str, np.ndarray], first_place: int) -> Block:
         """Check some places, and convert them to °C and mm if the measures depend on the unit."""
-        given = {
-            v: np.ascontiguousarray(values, np.result_type(values, np.float32))
-            for v, values in weather.items()
-        }
         stored = {v: to_stored(values, self._units[v]) for v, values in given.items()}
         self.intake.check_block(stored, first_place)
         converts = [v for v in given if self._needs_units and self._units[v] != "C"]
@@ -157,7 +184,20 @@ class Daily:
             is_needed=self._needs_units,
         )
 
-    def _describe(self, place: int) -> str:
-        index = np.unravel_index(place, tuple(self.sizes.values()))
+    def _describe(self, position: int) -> str:
+        index = np.unravel_index(self._with_data[position], tuple(self.sizes.values()))
         labels = zip(self._labels.items(), index, strict=True)
         return ", ".join(f"{dim} {values[i]}" for (dim, values), i in labels) or "its one place"
+
+
+def _has_data(values: np.ndarray) -> np.ndarray:
+    """Mark the places of `[day, place]` that have any value. A few days settle most Datasets."""
+    has_data = ~np.isnan(values[::_SAMPLED_EVERY]).all(axis=0)
+    return np.asarray(has_data if has_data.all() else ~np.isnan(np.fmax.reduce(values)))
+
+
+def _columns(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Copy some ascending places of `[day, place]` as floats, each run of neighbours at once."""
+    runs = np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)
+    columns = np.empty((len(values), len(places)), np.result_type(values, np.float32))
+    return np.concatenate([values[:, run[0] : run[-1] + 1] for run in runs], axis=1, out=columns)

@@ -1,7 +1,6 @@
 """Measure daily weather at every place of a Dataset. The defaults are those of config.yaml."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,10 +14,9 @@ from heatwave_econ.core.allocator import reuse_freed_memory
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.histograms import N_BINS
 from heatwave_econ.core.panel import free_name
-from heatwave_econ.core.parallel import in_parallel
 from heatwave_econ.core.spell_definitions import PercentileSpell
-from heatwave_econ.io.store import BLOCK
 from heatwave_econ.measures.families import day_counts, families, raise_to_powers
+from heatwave_econ.measures.family import Block
 
 GivenYears = Mapping[str, int] | Iterable[int] | int | None
 
@@ -210,7 +208,7 @@ def _measure(
     counters = day_counts(measures, daily.days, catalogue.groups) if histograms else []
     if histograms and not counters:
         raise InputError("histograms: a mean or a total needs no count of days. Drop it.")
-    counts = np.empty((len(counters), N_BINS, daily.n_places), np.float32)
+    counts = np.zeros((len(counters), N_BINS, daily.n_places), np.float32)
     row = {name: position for position, name in enumerate(catalogue.names)}
     time, years = measures.time, np.arange(measures.years.first, measures.years.last + 1)
     periods = dict(zip(time.columns, (years, np.arange(1, time.per_year + 1)), strict=False))
@@ -218,20 +216,14 @@ def _measure(
         raise InputError(f"daily already has a dimension {some(sorted(taken))}. Rename it.")
     values: np.ndarray = np.empty((len(row), len(years) * time.per_year, daily.n_places), dtype)
 
-    def fill(slab: dict[str, np.ndarray], first: int, offset: int) -> None:
-        start = first + offset
-        block = daily.block({v: a[:, offset : offset + BLOCK] for v, a in slab.items()}, start)
+    def fill(block: Block, places: np.ndarray | slice) -> None:
         for family in found:
-            part = family.measure(block).features
-            values[[row[name] for name in family.features], :, start : start + part.shape[2]] = part
+            for name, maps in zip(family.features, family.measure(block).features, strict=True):
+                values[row[name]][:, places] = maps
         for counter, counted in zip(counters, counts, strict=True):
-            [part] = counter.measure(block).histograms
-            counted[:, start : start + part.shape[1]] = part
+            counted[:, places] = counter.measure(block).histograms[0]
 
-    for first, slab in daily.slabs():
-        offsets = range(0, next(iter(slab.values())).shape[1], BLOCK)
-        list(in_parallel(partial(fill, slab, first), offsets, threads))
-    daily.intake.check_places_together()
+    values[..., daily.visit(fill, threads)] = np.nan
     raise_to_powers(values, catalogue)
 
     shape, variables = (*map(len, periods.values()), *daily.sizes.values()), {}

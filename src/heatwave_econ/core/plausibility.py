@@ -69,7 +69,8 @@ class Spans(NamedTuple):
         count = np.where(n_spans >= _SPANS_A_YEAR, n_spans, np.nan)
 
         def mean(by_span: np.ndarray) -> np.ndarray:
-            return by_span.sum(axis=0, where=is_known) / count
+            known = by_span if is_known.all() else np.where(is_known, by_span, 0)
+            return np.ones(len(known), known.dtype) @ known / count
 
         if self.variable != RAIN:
             level = (self.low + self.high) / 2
@@ -179,7 +180,8 @@ def _stuck(spans: Spans) -> Iterator[Fault]:
     is_flat = spans.low == spans.high
     if spans.variable == RAIN:
         is_flat &= spans.low > 0
-    for place in np.flatnonzero(is_flat.any(axis=0)):
+    # The last span may be a day long, and so long a run also fills an earlier one.
+    for place in np.flatnonzero(is_flat[:-1].any(axis=0)):
         days = np.flatnonzero(~np.isnan(spans.values[:, place]))
         series = spans.values[days, place]
         is_repeat = series[1:] == series[:-1]
@@ -238,7 +240,8 @@ def _other_unit(spans: Spans, dates: np.ndarray) -> Iterator[Fault]:
     alike = np.arange(366 // _SPAN + 1)[:, None] + (new_years + _SPAN // 2) // _SPAN
     is_real = alike < len(spans.low)
     alike = alike * is_real
-    levels = np.where(is_real[..., None], (spans.low + spans.high)[alike] / 2, np.nan)
+    levels = ((spans.low + spans.high) / 2).take(alike, axis=0)
+    levels[~is_real] = np.nan
     spread = np.fmax.reduce(levels, axis=1) - np.fmin.reduce(levels, axis=1)
     season, place = np.nonzero(spread > _FAR_FROM_NORMAL)
 

@@ -124,8 +124,26 @@ def share_matrix(shares: pd.DataFrame, n_columns: int) -> tuple[pd.Index, sparse
 
 def weighted_mean(values: np.ndarray, shares: sparse.csr_array) -> np.ndarray:
     """Average the last axis. Being sparse, `shares` spreads a gap only to the regions it is in."""
-    means = (shares @ values.reshape(-1, values.shape[-1]).T).T
+    maps = np.ascontiguousarray(values, np.result_type(values, np.float32))
+    means = _times_sparse(
+        maps.reshape(-1, shares.shape[1]), shares.indptr, shares.indices, shares.data
+    )
     return means.reshape(*values.shape[:-1], shares.shape[0])
+
+
+@njit(nogil=True, cache=True)
+def _times_sparse(
+    maps: np.ndarray, starts: np.ndarray, columns: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    """Return `maps @ matrix.T` for a CSR matrix. SciPy would first copy and transpose the maps."""
+    means = np.empty((len(maps), len(starts) - 1))
+    for at in range(len(maps)):
+        for region in range(len(starts) - 1):
+            total = 0.0
+            for entry in range(np.uint64(starts[region]), np.uint64(starts[region + 1])):
+                total += shares[entry] * maps[at, np.uint64(columns[entry])]
+            means[at, region] = total
+    return means
 
 
 @njit(nogil=True, cache=True)

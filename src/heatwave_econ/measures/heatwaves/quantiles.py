@@ -61,14 +61,16 @@ def locate(
             for n in range(lower.shape[1]):
                 is_enough = 100 * n >= MIN_SAMPLE_PERCENT * windows[w] * n_years
                 by_size[p, n] = n - 1 - lower[p, n] if is_enough else NO_THRESHOLD
+        first, size = (windows[-1] - windows[w]) // 2, full(present, 0)
+        for column in range(first, first + windows[w] - 1):
+            size = size + row(present, column)
         for day in range(n_days):
-            first, size = day + (windows[-1] - windows[w]) // 2, full(present, 0)
-            for column in range(first, first + windows[w]):
-                size = size + row(present, column)
+            size = size + row(present, first + day + windows[w] - 1)
             put(sizes, day * len(windows) + w, size)
             for p in range(len(lower)):
                 for lane in range(LANES):
                     limits[day, w, p, lane] = by_size[p, np.uint32(sizes[day, w, lane])]
+            size = size - row(present, first + day)
     return limits, sizes
 
 

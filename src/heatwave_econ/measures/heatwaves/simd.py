@@ -190,13 +190,18 @@ def in_tiles(
         _fill(tile, values, start, values.dtype.type(-1 if is_cold else 1))
         return tile
 
-    n_places, tiles = block[quantity].shape[1], []
+    n_places, joined = block[quantity].shape[1], []
     for start in range(0, n_places, LANES):
-        tile = tile_of(block, start)
+        tile, width = tile_of(block, start), min(LANES, n_places - start)
         parts = measure(tile, tile_of(block.reference, start) if block.reference else tile)
-        tiles.append([np.concatenate(each) for each in zip(*parts, strict=True)])
-    joined = (np.concatenate(each, axis=-1) for each in zip(*tiles, strict=True))
-    return Measured(*(values[..., :n_places] for values in joined))
+        for k, each in enumerate(zip(*parts, strict=True)):
+            if not start:
+                shape = (sum(map(len, each)), *each[0].shape[1:-1], n_places)
+                joined.append(np.empty(shape, each[0].dtype))
+            if len(joined[k]):
+                own = joined[k][..., start : start + width]
+                np.concatenate([part[..., :width] for part in each], out=own)
+    return Measured(*joined)
 
 
 @njit(nogil=True, cache=True)

@@ -12,8 +12,8 @@ from heatwave_econ.measures.family import Block, Measured
 from heatwave_econ.measures.indices import degree_days, smooth, tallies
 
 # Each is given the index's settings, `spans[period]` = its first day and the day after its last,
-# and its quantities as `[day, place]`. It returns `[feature, period, place]`, summed over the days
-# on which none of them is missing. A power's base stands in for the power.
+# and its one or two quantities as `[day, place]`. It returns `[feature, period, place]`, summed over
+# the days on which neither is missing. A power's base stands in for the power.
 ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
     "degree_days": degree_days.between_edges,
     "bins": tallies.bins,
@@ -43,7 +43,8 @@ class SeasonalIndex:
         daily = [block[quantity] for quantity in self.quantities]
         daily = [values.astype(np.result_type(*daily), copy=False) for values in daily]
         sums = ARITHMETIC[self._index.kind](self._index, self._spans, *daily)
-        length, missing = np.diff(self._watched), tallies.days_missing(tuple(daily), self._watched)
+        length = np.diff(self._watched)
+        missing = tallies.days_missing(daily[0], daily[-1], self._watched)
         # A day that may be missing counts as the period's average day, never as nothing.
         with np.errstate(divide="ignore"):
             scale = length / (length - missing)

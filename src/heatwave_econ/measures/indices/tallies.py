@@ -26,19 +26,13 @@ def mean(index: MeanOrTotal, spans: np.ndarray, values: np.ndarray) -> np.ndarra
 
 
 @njit(nogil=True, cache=True)
-def days_missing(daily: tuple[np.ndarray, ...], spans: np.ndarray) -> np.ndarray:
-    """Count the days that lack any of the quantities, by `[period, place]`."""
-    counts = np.zeros((len(spans), daily[0].shape[1]), np.int32)
-    together = np.empty_like(daily[0][0])
+def days_missing(one: np.ndarray, other: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Count the days that lack either quantity, by `[period, place]`."""
+    counts = np.zeros((len(spans), one.shape[1]), np.int32)
     for period, count in enumerate(counts):
         for day in range(spans[period, 0], spans[period, 1]):
-            together[:] = 0
-            for values in daily:
-                row = values[day]
-                for i in range(len(row)):
-                    together[i] += row[i]
             for i in range(len(count)):
-                count[i] += np.int32(together[i] != together[i])
+                count[i] += np.int32(np.isnan(one[day, i] + other[day, i]))
     return counts
 
 

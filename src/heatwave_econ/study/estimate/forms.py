@@ -86,7 +86,7 @@ def _entrants(panel: Panel) -> list[_Entrant]:
     named = {entrant.kind for entrant in entrants}
     for kind, names in spells.items():
         if kind not in named:
-            label = f"Leading {kind.replace('_', ' ')} feature"
+            label = f"Selected {kind.replace('_', ' ')} measure"
             entrants.append(_Entrant(kind, kind, label, [[name] for name in names]))
     return entrants
 
