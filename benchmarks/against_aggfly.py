@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import geopandas
 import numpy as np
@@ -22,10 +23,21 @@ from heatwave_econ.measures.aggregate import measure_regions
 from heatwave_econ.measures.shares import region_shares, stored_shares
 from heatwave_econ.sources.weather.matching import grid_overlaps
 
+
+class Case(NamedTuple):
+    time: str
+    indices: dict
+    tables: list[str]
+    """These name aggfly's tables."""
+    from_means: bool = True
+    """We are given the daily means, as aggfly always is. The store holds highs and lows."""
+
+
 YEARS = {"first": 2010, "last": 2019}
 EDGES, RANGES, DEGREE, KNOTS = list(range(-10, 31, 5)), [10, 29], 4, [0, 10, 20, 28]
+OMITTED = 10  # The bin from here is the reference, and so is no feature.
 MONTHLY = {
-    "bins": {"kind": "bins", "edges": EDGES},
+    "bins": {"kind": "bins", "edges": EDGES, "omit": OMITTED},
     "polynomial": {"kind": "polynomial", "degree": DEGREE},
     "spline": {"kind": "spline", "knots": KNOTS},
 }
@@ -35,11 +47,11 @@ YEARLY = {
     "mean": {"kind": "mean"},
 }
 CASES = {
-    "Monthly bins, polynomial and spline": ("month", MONTHLY, list(MONTHLY)),
-    **{f"Monthly {name} alone": ("month", {name: own}, [name]) for name, own in MONTHLY.items()},
-    "Yearly degree days, bins and mean": ("year", YEARLY, ["yearly"]),
+    "Monthly bins, polynomial and spline": Case("month", MONTHLY, list(MONTHLY)),
+    "The same, while we start from highs and lows": Case("month", MONTHLY, list(MONTHLY), False),
+    **{f"Monthly {name} alone": Case("month", {name: i}, [name]) for name, i in MONTHLY.items()},
+    "Yearly degree days, bins and mean": Case("year", YEARLY, ["yearly"], False),
 }
-"""Each case has its kind of period, its indices, and the names of aggfly's tables."""
 
 
 def grid_in_memory(path):
@@ -71,7 +83,10 @@ def largest_difference(ours, tables, time):
         keys = [table["region"], dates.year, *([dates.month] if time == "month" else [])]
         theirs.append(table.drop(columns=["region", "time"]).set_index(keys))
     theirs = pd.concat(theirs, axis=1)
-    theirs[theirs.filter(like="spline_term").columns] /= np.ptp(KNOTS) ** 2  # This is Harrell's scale.
+    theirs = theirs.drop(columns=theirs.filter(regex=f"^bins_.*_{OMITTED + 5}$").columns)
+    theirs[theirs.filter(like="spline_term").columns] /= (
+        np.ptp(KNOTS) ** 2
+    )  # This is Harrell's scale.
     ours = ours.set_index(list(ours.columns[: theirs.index.nlevels]))
     gaps = abs(ours.to_numpy() - theirs.reindex(ours.index).to_numpy())
     return (gaps.max(axis=0) / ours.abs().max().to_numpy()).max()
@@ -91,8 +106,10 @@ def main(study):
         overlaps = grid_overlaps(regions, *axes)
         return region_shares(overlaps, overlaps.places, overlaps.places >= 0)
 
-    def in_memory(time, indices):
-        return he.aggregate(he.indices(grid, indices, years=YEARS, time=time, threads=1), regions)
+    means = xr.Dataset({"tmean": ((grid["tmax"] + grid["tmin"]) / 2).assign_attrs(units="degC")})
+
+    def in_memory(daily, time, indices):
+        return he.aggregate(he.indices(daily, indices, years=YEARS, time=time, threads=1), regions)
 
     def from_store(time, indices):
         measures = measures_with(years=YEARS, time=time, heatwaves=None, indices=indices)
@@ -107,8 +124,9 @@ def main(study):
     title = f"Indices from {grid['tmax'][0].size:,} cells to {len(regions):,} regions, CPU seconds"
     columns = "aggfly", "In memory", "Ratio", "From the store", "Ratio", "Largest difference"
     header(title, "Work", *columns)
-    for label, (time, indices, names) in CASES.items():
-        theirs, ours = sum(map(peer.get, names)), timed(partial(in_memory, time, indices), 2)
+    for label, (time, indices, names, from_means) in CASES.items():
+        theirs = sum(map(peer.get, names))
+        ours = timed(partial(in_memory, means if from_means else grid, time, indices), 2)
         gap = largest_difference(ours.result, map(tables.get, names), time)
         row(label, theirs, *beside(theirs, ours), *beside(theirs, from_store(time, indices)), gap)
     row("Area weights", peer["weights"], *beside(peer["weights"], timed(weigh, 3)), "", "", "")

@@ -21,11 +21,9 @@ from draws import (
     with_effect,
 )
 from published_test import yardsticks
-from scale import against_pyfixest, time_and_memory
 from scipy.signal import lfilter
 from worlds import Worlds, planted
 
-from heatwave_econ import load
 from heatwave_econ.config.analysis import Selection
 from heatwave_econ.config.load import with_defaults
 from heatwave_econ.core.features import PAPER_FEATURE
@@ -187,6 +185,4 @@ def main(study):
     started, worlds = time.process_time(), Worlds.of(study)
     for table in [*TABLES, *calibration_estimate.TABLES]:
         table(worlds)
-    time_and_memory()
-    against_pyfixest(load(study.curve).panel)
     print(f"\nAll of this took {(time.process_time() - started) / 60:.0f} CPU minutes.")

@@ -1,12 +1,11 @@
 """Measure false rejections and coverage on monthly panels with real weather, and on counts.
 
-    python benchmarks/calibration_monthly.py DAILY.parquet RESULTS [--only WORD] [--share 0.1]
+    python benchmarks/run.py FOLDER --parts calibration_monthly --daily DAILY.parquet
 
-DAILY.parquet has `fips`, `date`, `tmax`, `tmin` and `prcp`. RESULTS is any finished study of the
-same counties, which gives their centres and states. Each row of the table has its own seed.
+DAILY.parquet has `fips`, `date`, `tmax`, `tmin` and `prcp`. The finished study gives the counties'
+centres and states. Each row of the table has its own seed.
 """
 
-import argparse
 import time
 import zlib
 from dataclasses import dataclass, field, replace
@@ -169,18 +168,12 @@ def measure(world, design):
     )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("daily")
-    parser.add_argument("results")
-    parser.add_argument("--only", default="", help="run the rows whose design holds this text")
-    parser.add_argument("--share", type=float, default=1.0, help="take this share of the draws")
-    arguments = parser.parse_args()
-
+def main(study):
+    assert study.daily, "Give the weather by county as --daily."
     columns = ["fips", "parent", "latitude", "longitude"]
-    regions = pd.read_parquet(f"{arguments.results}/regions.parquet", columns=columns)
+    regions = pd.read_parquet(study.file("regions"), columns=columns)
     regions = regions[~regions["parent"].isin(["AK", "HI", "PR"])].sort_values("fips")[::EVERY]
-    daily = pd.read_parquet(arguments.daily, filters=[("fips", "in", regions["fips"].tolist())])
+    daily = pd.read_parquet(study.daily, filters=[("fips", "in", regions["fips"].tolist())])
     regions = regions[regions["fips"].isin(daily["fips"].unique())].rename(
         columns={"fips": "region"}
     )
@@ -188,10 +181,4 @@ def main():
     columns = "Design", "Errors", "Years", "Draws", "Rejects at 5%", "Mean ÷ truth", "Covered"
     header(f"Months and quarters, {len(regions)} counties", *columns, "CPU seconds")
     for design in DESIGNS:
-        if arguments.only in design.label:
-            scaled = replace(design, draws=max(round(design.draws * arguments.share), 1))
-            measure(World(daily, regions, design), scaled)
-
-
-if __name__ == "__main__":
-    main()
+        measure(World(daily, regions, design), design)

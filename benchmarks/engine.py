@@ -1,4 +1,4 @@
-"""Heatwave features through `heatwave_econ.heatwaves`, beside xclim and HDP."""
+"""Time heatwave features through `heatwave_econ.heatwaves`, beside xclim and HDP."""
 
 import tempfile
 import warnings
@@ -69,8 +69,8 @@ def xclim_thresholds(temperature, settings, first):
     }
 
 
-def xclim_features(temperature, thresholds, settings, first):
-    """Run lengths by xclim, and the nine measures from them by plain NumPy."""
+def xclim_features(temperature, thresholds, settings, first, time="year"):
+    """Find run lengths by xclim, and the year's or the months' measures by plain NumPy."""
     features = {}
     for year, window, baseline in product(
         range(first, LAST + 1), settings.window_days, settings.baselines
@@ -84,43 +84,42 @@ def xclim_features(temperature, thresholds, settings, first):
         lengths = rle(is_hot, index="first").transpose(*is_hot.dims)
         at_start, on_each_day = lengths.fillna(0).values, lengths.ffill("time").values
         quarter = days.time.dt.quarter.values
+        months = np.flatnonzero(days.time.dt.day.values == 1)
         for min_days in settings.min_days:
             starts, inside = at_start >= min_days, on_each_day >= min_days
-            measures = {
-                "days": inside.sum(1),
-                "longest": (at_start * starts).max(1),
-                "count": starts.sum(1),
-            }
-            for q in (1, 2, 3):
-                measures |= {
-                    f"days_q{q}": inside[:, quarter == q].sum(1),
-                    f"count_q{q}": starts[:, quarter == q].sum(1),
-                }
+            daily = {"days": inside, "longest": at_start * starts, "count": starts}
+            measures = {}
+            for name, values in daily.items():
+                combine = np.maximum if name == "longest" else np.add
+                if time == "month":
+                    measures[name] = combine.reduceat(values, months, axis=1)
+                    continue
+                measures[name] = combine.reduce(values, axis=1)
+                if name != "longest":
+                    measures |= {f"{name}_q{q}": values[:, quarter == q].sum(1) for q in (1, 2, 3)}
             for (p, percentile), name in product(enumerate(settings.percentiles), measures):
                 key = f"{temperature.name}_p{percentile:g}_w{window}_d{min_days}_{baseline}_{name}"
                 features.setdefault(key, []).append(measures[name][p])
     return features
 
 
-def compare(label, daily, first=FIRST, **changes):
+def compare(label, daily, first=FIRST, time="year", **changes):
     """xclim works through chunks of places, so its time on the first chunk is scaled up."""
     settings, n_places = with_defaults(Heatwaves, changes), daily.sizes["place"]
-    ours = timed(
-        lambda: heatwave_econ.heatwaves(daily, years=(first, LAST), threads=1, **changes), 2
-    )
+    work = partial(heatwave_econ.heatwaves, daily, years=(first, LAST), time=time, threads=1)
+    ours = timed(partial(work, **changes), 3)
     scale, thresholds_cpu, total, agreement = n_places / min(n_places, XCLIM_CHUNK), 0, 0, []
     for variable in daily:
         part = daily[variable][:, :XCLIM_CHUNK].copy(deep=True)
         thresholds = timed(partial(xclim_thresholds, part, settings, first))
-        features = timed(partial(xclim_features, part, thresholds.result, settings, first))
+        features = timed(partial(xclim_features, part, thresholds.result, settings, first, time))
         thresholds_cpu += scale * thresholds.cpu
         total += scale * (thresholds.cpu + features.cpu)
         # xclim's windows do not wrap at the ends of a baseline, so compare away from New Year.
-        agreement += [
-            np.mean(ours.result[name].values[:, :XCLIM_CHUNK] == values)
-            for name, values in features.result.items()
-            if name.endswith(("q2", "q3"))
-        ]
+        for name, values in features.result.items():
+            is_equal = ours.result[name].values[..., :XCLIM_CHUNK] == values
+            if time == "month" or name.endswith(("q2", "q3")):
+                agreement.append(np.mean(is_equal[:, 3:9] if time == "month" else is_equal))
     ratios = (f"{seconds / ours.cpu:.0f}×" for seconds in (total, thresholds_cpu))
     row(label, n_places, ours.cpu, total, *ratios, f"{np.mean(agreement):.4%}")
     return ours.cpu, thresholds_cpu
@@ -136,6 +135,7 @@ def main(study):
     columns = ("Case", "Places", "CPU s", "xclim CPU s", "Ratio", "To its thresholds alone")
     header("Heatwave features", *columns, "Equal, April-September")
     ours, thresholds = compare("the paper's settings", daily)
+    compare("by month", daily, time="month")
     study.xclim_seconds_per_cell = thresholds / PLACES
     is_kept = np.random.default_rng(0).random(daily["tmax"].shape, np.float32) > 0.02
     compare("2% gaps", daily.where(is_kept), max_missing_days=60)

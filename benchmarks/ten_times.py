@@ -1,6 +1,7 @@
-"""How every step grows with ten times the regions, years, indices or exposures.
+"""Measure how every step grows with ten times the regions, periods, features or models.
 
-Run it alone: it makes up its studies, each with one real effect, since that is the slow case.
+Run it alone: it makes up its studies, each with one real effect, since that is the slow case. The
+axis `months` has twelve times the periods, and three times the percentiles to keep the features.
 """
 
 import argparse
@@ -20,11 +21,12 @@ import xarray as xr
 from common import ONE_THREAD, SNAKEMAKE, header, row, timed
 from pipeline import run
 from threadpoolctl import threadpool_limits
+from warming import write_patterns
 
 import heatwave_econ as he
 
 SECTIONS = ["methods", "warming", "channel", "joint_extremes"]
-AXES = ["regions", "years", "indices", "exposures"]
+AXES = ["regions", "years", "months", "percentiles", "models", "indices", "exposures"]
 LAST, BASELINE_YEARS, PLANTED = 2019, 10, "tmax_p95_w15_d3_moving_count"
 
 
@@ -34,6 +36,19 @@ class Size:
     years: int = 15
     indices: int = 3
     exposures: int = 1
+    percentiles: int = 2
+    models: int = 2
+    time: str = "year"
+
+    def larger(self, axis):
+        if axis == "months":
+            return replace(self, time="month", percentiles=3 * self.percentiles)
+        return replace(self, **{axis: 10 * getattr(self, axis)})
+
+    @property
+    def heatwaves(self):
+        percentiles = np.linspace(95, 90, self.percentiles).round(2).tolist()
+        return {"baseline_years": BASELINE_YEARS, "percentiles": percentiles}
 
     @property
     def span(self):
@@ -79,14 +94,16 @@ def invent(size, folder):
     regions = geopandas.GeoDataFrame(names, geometry=outlines, crs=4326)
     regions.to_file(folder / "regions.gpkg")
 
-    spells = he.heatwaves(daily, years=years, baseline_years=BASELINE_YEARS)[[PLANTED]]
-    heat = he.aggregate(spells, regions)
+    settings = size.heatwaves | {"percentiles": [95], "variables": ["tmax"]}
+    spells = he.heatwaves(daily, years=years, time=size.time, **settings)
+    heat = he.aggregate(spells[[PLANTED]], regions)
     crop = rng.normal(0, 0.1, len(heat)) - 0.05 * heat[PLANTED]
     for name, value in {"crop": crop, "income": crop / 5 + rng.normal(0, 0.02, len(heat))}.items():
-        table = heat[["region", "year"]].assign(value=100 * np.exp(value))
+        table = heat.drop(columns=PLANTED).assign(value=100 * np.exp(value))
         table.to_csv(folder / f"{name}.csv", index=False)
     shares = {name: rng.random(side**2) for name in size.exposure_names}
     pd.DataFrame({"region": names["region"], **shares}).to_csv(folder / "shares.csv", index=False)
+    write_patterns(folder / "patterns.nc", size.models)
 
 
 def config_of(size):
@@ -94,12 +111,14 @@ def config_of(size):
         "weather": {"source": "file", "path": "weather.nc"},
         "regions": {"path": "regions.gpkg", "parent_column": "parent"},
         **{"outcome": "income.csv", "channel": "crop.csv", "covariates": "shares.csv"},
+        "warming": "patterns.nc",
     }
     return {
         "dataset": "own",
         "datasets": {"own": dataset},
         "years": dict(zip(("first", "last"), size.span, strict=True)),
-        "heatwaves": {"baseline_years": BASELINE_YEARS},
+        "time": size.time,
+        "heatwaves": size.heatwaves,
         "indices": size.index_settings,
         "panel": {"transform": "log", "lags": 1},
         "model": {"exposures": size.exposure_names},
@@ -109,7 +128,7 @@ def config_of(size):
 
 def through_snakemake(size, folder, sections):
     """Give each job's seconds, its peak of memory, and that as a share of what it declares."""
-    measured = run(folder, config_of(size), "all", *sections).result
+    measured = run(folder, config_of(size), "all", *sections, cores=1).result
     command = [*SNAKEMAKE[:-2], "--cores", "2", "--dry-run", "--forceall", "all", *sections]
     planned = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
     declared = dict(re.findall(r"benchmarks/(\w+)\.tsv.*?mem_mb=(\d+)", planned, re.S))
@@ -121,12 +140,12 @@ def through_snakemake(size, folder, sections):
 
 def through_python(size, folder):
     """Each function's CPU seconds, and the peak of the memory that it takes."""
-    costs, years = {}, size.span
+    costs, when = {}, {"years": size.span, "time": size.time}
 
     def call(function, *arguments, **keywords):
         tracemalloc.start()  # which slows the call, so that it is timed apart
         function(*arguments, **keywords)
-        peak_mb = tracemalloc.get_traced_memory()[1] >> 20
+        peak_mb = tracemalloc.get_traced_memory()[1] / 2**20
         tracemalloc.stop()
         timing = timed(lambda: function(*arguments, **keywords))
         costs[f"he.{function.__name__}"] = timing.cpu, peak_mb, 0
@@ -134,20 +153,19 @@ def through_python(size, folder):
 
     regions, indices = geopandas.read_file(folder / "regions.gpkg"), size.index_settings
     with xr.open_dataset(folder / "weather.nc") as daily:
-        spells = call(he.heatwaves, daily, years=years, baseline_years=BASELINE_YEARS)
-        features = xr.merge([spells, call(he.indices, daily, indices, years=years)])
+        spells = call(he.heatwaves, daily, **when, **size.heatwaves)
+        features = xr.merge([spells, call(he.indices, daily, indices, **when)])
     heat = call(he.aggregate, features, regions)
     income, shares = (pd.read_csv(folder / f"{name}.csv") for name in ("income", "shares"))
     settings = {"transform": "log", "lags": 1, "indices": indices, "covariates": shares}
-    panel = call(he.build_panel, income, heat, regions, **settings)
-    assert call(he.verdict, panel, exposures=size.exposure_names).significant
+    panel = call(he.build_panel, income, heat, regions, time=size.time, **settings)
     call(he.regress, panel, call(he.select, panel).feature)
-    call(he.infer, panel, exposures=size.exposure_names)
+    assert call(he.infer, panel, exposures=size.exposure_names).search.significant
     return costs
 
 
 def main(base, axes, sections, keep):
-    sizes = {"Base": base} | {a: replace(base, **{a: 10 * getattr(base, a)}) for a in axes}
+    sizes = {"Base": base} | {axis: base.larger(axis) for axis in axes}
     costs = {}
     for name, size in sizes.items():
         with tempfile.TemporaryDirectory() as scratch:
@@ -155,18 +173,23 @@ def main(base, axes, sections, keep):
             folder.mkdir(parents=True, exist_ok=True)
             invent(size, folder)
             costs[name] = through_snakemake(size, folder, sections) | through_python(size, folder)
-    header(f"CPU seconds and peak MB, from {base}", "Step", *sizes, "Most of its declared memory")
-    for step in sorted(costs["Base"]):
-        each = [of_size[step] for of_size in costs.values()]
+    title = f"Seconds and peak MB for {base.regions:,} regions, and their ratios with more"
+    header(title, "Step", *sizes, "Most of its declared memory")
+    for step, (seconds, peak_mb, _) in sorted(costs["Base"].items()):
+        each = [of_size[step] for of_size in costs.values() if step in of_size]
+        ratios = [
+            f"{own[step][0] / seconds:.1f}×, {own[step][1] / peak_mb:.1f}×" if step in own else ""
+            for own in map(costs.get, axes)
+        ]
         share = max(cost[2] for cost in each)
-        row(step, *(f"{cpu:.1f}, {mb:,}" for cpu, mb, _ in each), f"{share:.0%}" if share else "")
+        row(step, f"{seconds:.2f}, {peak_mb:,.0f}", *ratios, f"{share:.0%}" if share else "")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--regions", type=int, default=3000, help="before they are multiplied")
-    parser.add_argument("--axes", nargs="*", default=AXES, choices=AXES)
-    parser.add_argument("--sections", nargs="*", default=SECTIONS, choices=SECTIONS)
+    parser.add_argument("--regions", type=int, default=1000, help="before they are multiplied")
+    parser.add_argument("--axes", nargs="*", default=AXES[:5], choices=AXES)
+    parser.add_argument("--sections", nargs="*", default=["warming"], choices=SECTIONS)
     parser.add_argument("--keep", help="a folder to leave the studies in")
     given = parser.parse_args()
     os.environ.update(ONE_THREAD)

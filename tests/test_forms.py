@@ -137,6 +137,16 @@ def test_the_best_of_many_idle_heatwaves_gains_nothing_from_being_chosen():
     assert np.mean([form.reduction_pct for form in forms if form.kind == "heatwave"]) < 0
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_batches_of_columns_change_no_ranking(seed, monkeypatch):
+    panel, _ = noisy_study(seed, lags=1)
+    expected = rank_forms(panel).forms
+    monkeypatch.setattr("heatwave_econ.study.estimate.forms._COLUMNS_AT_ONCE", 3)
+    found = rank_forms(panel).forms
+    assert [(f.name, f.chosen) for f in found] == [(f.name, f.chosen) for f in expected]
+    assert [f.rmse for f in found] == pytest.approx([f.rmse for f in expected])
+
+
 def test_a_named_heatwave_stands_for_its_kind():
     panel, _ = noisy_study(0, feature=SPELLS[1])
     forms = {form.name: form for form in rank_forms(panel).forms}

@@ -151,3 +151,19 @@ def test_earth_engines_own_band_names_and_last_day(real):
     assert len(he.heatwaves(daily, years=(2018, 2019), baseline_years=3)) == 288
     with pytest.raises(he.InputError, match="to 2020-07-09"):
         he.heatwaves(daily, years=(2018, 2020), baseline_years=3)
+
+
+@pytest.mark.parametrize("places_at_once", [2, 1000])
+def test_places_without_weather_change_nothing_at_the_others(monkeypatch, places_at_once):
+    time, rng = xr.date_range("2001", "2001-12-31"), np.random.default_rng(0)
+    monkeypatch.setattr("heatwave_econ.api.daily.SLAB_BYTES", places_at_once * 8 * len(time))
+    values = rng.normal(20, 4, (len(time), 9))
+    values[:, [0, 1, 4, 8]] = values[:-1, 5] = values[::100, 6] = np.nan
+    daily = xr.Dataset({"tmean": (("time", "place"), values, {"units": "degC"})}, {"time": time})
+    mean = {"kind": "mean", "max_missing_days": 5}
+    found = he.indices(daily, years=2001, m=mean)["m"].values[0]
+    expected = daily["tmean"].mean("time").where(daily["tmean"].count("time") > 1)
+    np.testing.assert_allclose(found, expected)
+    values[-1, 5] = 500
+    with pytest.raises(he.InputError, match="at place 5 on 2001-12-31"):
+        he.indices(daily, years=2001, m=mean)

@@ -19,7 +19,7 @@ from heatwave_econ.core.records import Record
 from heatwave_econ.io.files import write_record
 from heatwave_econ.io.parquet import write_table
 from heatwave_econ.io.store import open_store
-from heatwave_econ.measures.aggregate import measure_regions
+from heatwave_econ.measures.aggregate import measure_warmer
 from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.prose import Writer
 from heatwave_econ.report.results import Results
@@ -122,9 +122,20 @@ def test_warmer_spells_agree_with_a_plain_count_under_the_old_thresholds(stored,
         by_region(np.array([list(plain_days(days[:, c], was[:, c], name)) for c in range(3)]).T)
         for days in (was, was + BY_MONTH[DATES.month - 1].astype("f4"))
     )
-    [change], [beyond] = weather.measured(alike(weather, BY_MONTH))
+    _, ([change], [beyond]) = weather.measured(
+        [alike(weather, 2 * BY_MONTH), alike(weather, BY_MONTH)]
+    )
     np.testing.assert_allclose(change, (warm - usual).mean(axis=0))
     np.testing.assert_allclose(beyond, (warm > usual.max(axis=0)).mean(axis=0))
+
+
+@pytest.mark.parametrize("level", ["cell", "region"])
+def test_warmings_measured_together_equal_each_alone(stored, level, monkeypatch):
+    weather = warmer(stored, *MEASURES.catalogue.groups, level=level)
+    warmings = [alike(weather, BY_MONTH), {"tmax": np.full((12, 3), -1.5)}, alike(weather, 1)]
+    together = weather.measured(warmings)
+    monkeypatch.setattr(warmer_weather, "_VALUES_AT_ONCE", 1)
+    np.testing.assert_array_equal(together, replace(weather).measured(warmings))
 
 
 def test_every_bin_and_power_is_measured_again_and_rain_stays(stored):
@@ -140,6 +151,15 @@ def test_every_bin_and_power_is_measured_again_and_rain_stays(stored):
 
     found = warmer(stored, "wet", "avg", "bins").even(2)[0]
     np.testing.assert_allclose(found, plain(tmean + 2) - plain(tmean), atol=1e-3)
+
+
+def test_the_first_winter_is_warmed_from_its_december(stored):
+    values = stored[1].values
+    lows = pd.DataFrame(values["tmin"], DATES).loc["1995-12":"2000-02"]
+    lows = lows[lows.index.month.isin([12, 1, 2])]
+    lost = by_region(((lows + 8 < 10).sum() - (lows < 10).sum()).to_numpy()) / len(YEARS)
+    assert lost.all()
+    np.testing.assert_allclose(warmer(stored, "frost").even(8)[0, 0], lost)
 
 
 def test_a_regions_change_is_that_of_the_years_in_which_its_outcome_is_known(stored):
@@ -161,8 +181,8 @@ def test_a_monthly_study_has_each_months_own_change(stored):
     was = pd.DataFrame(stored[1].values["tmax"], DATES).loc["1996":]
     gained = (was + BY_MONTH[was.index.month - 1].astype("f4") > 25).astype(int) - (was > 25)
     expected = by_region(gained.groupby(was.index.month).sum().to_numpy()) / len(YEARS)
-    for measure in (weather.measured, Interpolation(weather).departure):
-        np.testing.assert_allclose(measure(alike(weather, BY_MONTH))[0], expected, atol=1e-6)
+    for measure in (weather.measured, Interpolation(weather).measured):
+        np.testing.assert_allclose(measure([alike(weather, BY_MONTH)])[0][0], expected, atol=1e-6)
 
 
 def test_a_year_that_was_not_measured_is_no_change_of_zero():
@@ -178,7 +198,7 @@ def test_interpolation_agrees_with_measuring_by_month_or_all_year(stored, seed, 
     interpolation = Interpolation(weather)
     for months in (1, 12):
         changes = alike(weather, rng.uniform(-1, 5, (months, 1)) + rng.normal(0, 0.02, 3))
-        found, exact = interpolation.departure(changes), weather.measured(changes)
+        [found], [exact] = interpolation.measured([changes]), weather.measured([changes])
         np.testing.assert_allclose(found[0], exact[0], rtol=0.01)
 
 
@@ -193,14 +213,15 @@ def test_interpolation_agrees_with_measuring_by_month_or_all_year(stored, seed, 
 def test_what_no_even_warming_stands_for_is_measured(stored, name, tmax, tmin):
     weather, given = warmer(stored, name), {"tmax": tmax, "tmin": tmin}
     changes = {variable: given[variable] + np.zeros((12, 3)) for variable in weather.variables}
-    found = Interpolation(weather).departure(changes)
-    np.testing.assert_array_equal(found, weather.measured(changes))
+    found = Interpolation(weather).measured([changes])
+    np.testing.assert_array_equal(found, weather.measured([changes]))
 
 
 def test_a_region_that_warms_unevenly_is_measured(stored):
     weather = warmer(stored, "dd")
     changes = alike(weather, np.array([1.5, 0, 5]))
-    found, exact = Interpolation(weather).departure(changes), weather.measured(changes)
+    [_, found] = Interpolation(weather).measured([alike(weather, 2 + np.zeros(3)), changes])
+    [exact] = weather.measured([changes])
     np.testing.assert_array_equal(found[..., 1], exact[..., 1])
     assert found[0, 0, 0] != exact[0, 0, 0] == pytest.approx(found[0, 0, 0], rel=1e-3)
 
@@ -212,14 +233,14 @@ def test_many_models_and_levels_take_few_passes_over_the_weather(stored, tmp_pat
     grid.assign_attrs(units="K K-1").to_netcdf(tmp_path / "patterns.nc")
 
     def counted(*args, **keywords):
-        passes.append(1)
-        return measure_regions(*args, **keywords)
+        passes.append(len(args[3]))
+        return measure_warmer(*args, **keywords)
 
-    monkeypatch.setattr(warmer_weather, "measure_regions", counted)
+    monkeypatch.setattr(warmer_weather, "measure_warmer", counted)
     weather = warmer(stored, "avg")
     ensemble = open_ensemble([tmp_path / "patterns.nc"], weather.variables)
     table, about = measure_warming(weather, [1, 2, 3], ensemble, stored[1].overlaps, REGIONS)
-    assert len(passes) == 7
+    assert passes == [8]  # These are the weather as it was, and 0 to 6 degrees more.
     assert [climate.name for climate in about.climates[2:5]] == ["+3", "global +1", "global +2"]
     assert (about.climates[4].degrees, about.climates[4].global_degrees) == pytest.approx((2.6, 2))
     rows = table.query("scenario == 'global +2' and feature == 'avg' and region == 'b'")

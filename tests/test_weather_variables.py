@@ -19,7 +19,7 @@ from heatwave_econ.io.stored import read_overlaps, write_overlaps
 from heatwave_econ.measures.aggregate import measure_regions, monthly_normals
 from heatwave_econ.measures.shares import stored_shares
 from heatwave_econ.sections.joint_extremes.maxima import measure_maxima
-from heatwave_econ.sections.warming.warmer_weather import WarmerStore
+from heatwave_econ.sections.warming.warmer_weather import WarmerWeather
 from heatwave_econ.sources.weather.cell_weights import weigh_store
 from heatwave_econ.sources.weather.day_map import day_map
 from heatwave_econ.sources.weather.rasters import WeightsFile
@@ -126,9 +126,10 @@ def test_a_daily_mean_is_mapped_and_warmed_but_gives_no_degree_days(tmp_path):
         day = datetime.date(2000, 7, 1)
         assert day_map(store, overlaps, shares, "tmax", day, measures.years)[1].variable == "tmean"
         assert list(monthly_normals(store, shares, measures))[1] == "tmean_01"
-        warmer = WarmerStore(store, {"tmax": np.full(shape, 3), "tmin": np.full(shape, 1)})
-        now, then = (measure_regions(s, shares, measures, level="cell")[0] for s in (store, warmer))
-        np.testing.assert_allclose(then.values - now.values, 2, atol=1e-4)
+        rows = pd.DataFrame({"region": [], "year": []})
+        weather = WarmerWeather(store, shares, measures, ["m"], rows, "cell")
+        [(change, _)] = weather.measured([{"tmax": np.full(shape, 3), "tmin": np.full(shape, 1)}])
+        np.testing.assert_allclose(change, 2, atol=1e-4)
         with pytest.raises(InputError, match="daily mean temperature, but no tmax or tmin"):
             measure_regions(store, shares, of_indices(degree_days), level="cell")
     with pytest.raises(InputError, match="daily mean temperature, but no tmax or tmin"):

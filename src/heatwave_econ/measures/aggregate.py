@@ -1,6 +1,8 @@
 """Measure each region as a weighted mean of its places, taken before or after measuring."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,13 +22,28 @@ from heatwave_econ.io.store import BLOCK, Store
 from heatwave_econ.measures.families import day_counts, families, raise_to_powers
 from heatwave_econ.measures.family import Block, Family, Measured
 from heatwave_econ.measures.shares import places_of
+from heatwave_econ.measures.warmings import Changes, Warmings
 
-Read = Callable[[Store, str], np.ndarray]
-"""This reads a variable at one block's places, as `[day, place]`."""
 Part = tuple[np.ndarray, list[Measured]]
-"""This holds some regions' rows, and what each family adds to them."""
+"""This holds some regions' rows, and what each family adds to them, under each warming in turn."""
 
 _DAYS_IN_A_BAND = 16_000_000  # This counts the days of all its regions together.
+
+
+class Read(NamedTuple):
+    """This reads a variable at some of one block's places, as `[day, place]`."""
+
+    block: int
+    lanes: np.ndarray
+    days: Days
+
+    def __call__(self, store: Store, variable: str) -> np.ndarray:
+        values = store.read_block(variable, self.block, self.days)
+        return values if len(self.lanes) == BLOCK else values.take(self.lanes, axis=1)
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self.block * BLOCK + self.lanes
 
 
 def measure_regions(
@@ -37,12 +54,11 @@ def measure_regions(
     level: str,
     threads: int | None = None,
     only: Iterable[str] | None = None,
-    reference: Store | None = None,
 ) -> tuple[Levels, pd.DataFrame]:
     """Return the features, and the share of hot days by `region` and `month` under each rule.
 
     `shares` is as `stored_shares` gives it. `only` names the features that are wanted, and leaves
-    out the histograms. Percentiles are those of `reference`, a store of the same layout, if any.
+    out the histograms.
     """
     catalogue = measures.catalogue if only is None else measures.catalogue.only(only)
     ids = pd.factorize(shares[REGION], sort=True)[1]
@@ -68,13 +84,10 @@ def measure_regions(
             )
             for family in measuring
         ]
-        baseline = reference if source is store else None  # Rain has no percentiles.
-        for rows, parts in measure(measuring, source, baseline, days, matrix, threads):
+        for rows, parts in measure(measuring, source, None, days, matrix, threads):
             for part, target in zip(parts, targets, strict=True):
                 for whole, added, at in zip((values, hot_days, counts), part, target, strict=True):
-                    if len(at):
-                        by_row = np.moveaxis(added, -1, 0).reshape(len(rows), len(at), -1)
-                        _add(whole, at, rows, by_row)
+                    _gather(whole, at, rows, added)
         for counter, counted in zip(counters, counts, strict=True):
             histograms |= dict.fromkeys(counter.groups, Histogram(counter.edges, ids, counted))
     raise_to_powers(values, catalogue)
@@ -85,6 +98,40 @@ def measure_regions(
     by_month = pd.DataFrame(rates.T, keys, rules).reset_index()
     levels = Levels(catalogue, ids, years, values, store.origin, None, histograms, measures.time)
     return levels, by_month
+
+
+def measure_warmer(
+    store: Store,
+    shares: pd.DataFrame,
+    measures: Measures,
+    changes: Sequence[Changes],
+    *,
+    level: str,
+    threads: int | None = None,
+    only: Iterable[str],
+) -> np.ndarray:
+    """Return `[warming, feature, region, period]`, with percentiles held at the stored weather's.
+
+    The `changes` are at the store's places. The rest is as for `measure_regions`.
+    """
+    catalogue, years = measures.catalogue.only(only), measures.years
+    n_periods = (years.last - years.first + 1) * measures.time.per_year
+    names = pd.Index(catalogue.names)
+    values = np.zeros((len(changes), len(names), shares[REGION].nunique(), n_periods))
+    measure = _measure_then_average if level == "cell" else _average_in_bands
+    for source, matrix, days, found, _ in _families_by_grid(
+        store, shares, measures, catalogue.groups
+    ):
+        own = changes if source is store else [{}] * len(changes)  # Rain does not change.
+        # A winter that ends in the first year begins in the one before.
+        warmings = Warmings(own, max(years.first - 1, days.first_year))
+        targets = [names.get_indexer(family.features) for family in found]
+        for rows, parts in measure(found, source, warmings, days, matrix, threads):
+            for part, (whole, at) in zip(parts, product(values, targets), strict=True):
+                _gather(whole, at, rows, part.features)
+    for whole in values:
+        raise_to_powers(whole, catalogue)
+    return values
 
 
 def monthly_normals(store: Store, shares: pd.DataFrame, measures: Measures) -> pd.DataFrame:
@@ -146,6 +193,12 @@ def _times_sparse(
     return means
 
 
+def _gather(whole: np.ndarray, at: np.ndarray, rows: np.ndarray, part: np.ndarray) -> None:
+    """Add a result, whose last axis goes by `rows`, to `whole[at]`."""
+    if len(at):
+        _add(whole, at, rows, np.moveaxis(part, -1, 0).reshape(len(rows), len(at), -1))
+
+
 @njit(nogil=True, cache=True)
 def _add(whole: np.ndarray, at: np.ndarray, rows: np.ndarray, part: np.ndarray) -> None:
     """Add `part[row, i]` to `whole[at[i], rows[row]]`, but for any `at[i]` below zero."""
@@ -175,7 +228,7 @@ def _families_by_grid(
 def _measure_then_average(
     found: list[Family],
     store: Store,
-    reference: Store | None,
+    warmings: Warmings | None,
     days: Days,
     matrix: sparse.csc_array,
     threads: int | None,
@@ -183,9 +236,8 @@ def _measure_then_average(
     variables = _variables(found, store)
 
     def work(read: Read, shares: sparse.csr_array) -> list[Measured]:
-        base = Block({v: read(reference, v) for v in variables}) if reference else None
-        block = Block({v: read(store, v) for v in variables}, base)
-        measured = (family.measure(block) for family in found)
+        own = warmings and warmings.moved(lambda change: change[:, read.columns])
+        measured = _measured(found, {v: read(store, v) for v in variables}, own, days)
         return [Measured(*(weighted_mean(v, shares) if len(v) else v for v in m)) for m in measured]
 
     return by_block(work, days, matrix, threads)
@@ -194,7 +246,7 @@ def _measure_then_average(
 def _average_in_bands(
     found: list[Family],
     store: Store,
-    reference: Store | None,
+    warmings: Warmings | None,
     days: Days,
     matrix: sparse.csc_array,
     threads: int | None,
@@ -205,42 +257,47 @@ def _average_in_bands(
     size = BLOCK * max(1, _DAYS_IN_A_BAND // (BLOCK * len(days)))
     for band in (order[start : start + size] for start in range(0, len(order), size)):
         own = by_region[band].tocsc()
-        for rows, parts in _average_then_measure(found, store, reference, days, own, threads):
+        for rows, parts in _average_then_measure(found, store, warmings, days, own, threads):
             yield band[rows], parts
 
 
 def _average_then_measure(
     found: list[Family],
     store: Store,
-    reference: Store | None,
+    warmings: Warmings | None,
     days: Days,
     matrix: sparse.csc_array,
     threads: int | None,
 ) -> Iterator[Part]:
     n_regions = matrix.shape[0]
 
-    def averaged(source: Store, variable: str) -> np.ndarray:
+    def averaged(variable: str) -> np.ndarray:
         def work(read: Read, shares: sparse.csr_array) -> np.ndarray:
-            return shares @ read(source, variable).T
+            return shares @ read(store, variable).T
 
         series = np.zeros((n_regions, len(days)))
         for rows, part in by_block(work, days, matrix, threads):
             _add(series[None], np.array([0]), rows, part[:, None])
         return series.astype(np.float32)
 
-    weather = {v: averaged(store, v) for v in _variables(found, store)}
-    base = {v: averaged(reference, v) for v in weather} if reference else None
+    weather, by_region = {v: averaged(v) for v in _variables(found, store)}, matrix.tocsr()
 
     def work(start: int) -> Part:
         rows = np.arange(start, min(start + BLOCK, n_regions))
-
-        def at_rows(series: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-            return {v: np.ascontiguousarray(values[rows].T) for v, values in series.items()}
-
-        block = Block(at_rows(weather), Block(at_rows(base)) if base else None)
-        return rows, [family.measure(block) for family in found]
+        at_rows = {v: np.ascontiguousarray(values[rows].T) for v, values in weather.items()}
+        shares = by_region[rows, : len(store.places)]
+        own = warmings and warmings.moved(lambda change: weighted_mean(change, shares))
+        return rows, list(_measured(found, at_rows, own, days))
 
     return in_parallel(work, range(0, n_regions, BLOCK), threads)
+
+
+def _measured(
+    found: list[Family], weather: dict[str, np.ndarray], warmings: Warmings | None, days: Days
+) -> Iterator[Measured]:
+    usual = Block(weather)
+    for block in warmings.blocks(usual, days) if warmings else [usual]:
+        yield from (family.measure(block) for family in found)
 
 
 def _variables(found: list[Family], store: Store) -> list[str]:
@@ -257,14 +314,9 @@ def by_block[Result](
     is_used = np.diff(matrix.indptr).reshape(-1, BLOCK) > 0
 
     def run(block: int) -> tuple[np.ndarray, Result]:
-        lanes = np.flatnonzero(is_used[block])
-        part = matrix[:, block * BLOCK + lanes]
+        read = Read(block, np.flatnonzero(is_used[block]), days)
+        part = matrix[:, read.columns]
         rows = np.unique(part.indices)
-
-        def read(store: Store, variable: str) -> np.ndarray:
-            values = store.read_block(variable, block, days)
-            return values if len(lanes) == BLOCK else values.take(lanes, axis=1)
-
         return rows, work(read, part.tocsr()[rows])
 
     blocks = np.flatnonzero(is_used.any(axis=1)).tolist()

@@ -1,8 +1,8 @@
 """A family of measures is given a `Block` of weather, and gives back what it `Measured`."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Block:
     """Each variable is laid out as `[day, place]`."""
     reference: Block | None = None
     """Baselines come from this other weather for the same places and days, if there is any."""
+    kept: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    """A family keeps here what it has drawn from a reference, which may serve many blocks."""
     _made: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     def __getitem__(self, quantity: str) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Measure the spells of one quantity beyond its percentiles, all hot or all cold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby, product
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from heatwave_econ.measures.heatwaves.exceedance import (
     mark_by_threshold,
 )
 from heatwave_econ.measures.heatwaves.quantiles import Quantiles, locate, quantile_positions
-from heatwave_econ.measures.heatwaves.simd import in_tiles
+from heatwave_econ.measures.heatwaves.simd import in_tiles, tile_of
 from heatwave_econ.measures.heatwaves.spell_statistics import SpellCounter
 
 
@@ -28,6 +28,16 @@ class _BaselinePeriod(NamedTuple):
     span: tuple[int, int]
     change: BaselineChange
     has_thresholds: bool
+
+
+class _Standard(NamedTuple):
+    """A span of days is judged against this."""
+
+    span: tuple[int, int]
+    cycle: np.ndarray | None
+    """This is each calendar day's mean, if it must be taken out first."""
+    against: np.ndarray | tuple[np.ndarray, np.ndarray, Quantiles]
+    """These are thresholds, or else the sample to rank days in, which the next span changes."""
 
 
 class PercentileSpells:
@@ -71,8 +81,8 @@ class PercentileSpells:
         # Finding thresholds costs as much as ranking a few years, and more the deeper they lie.
         depth = max(p if first.is_cold else 100 - p for p in percentiles) / 100
         held: set[int] = set()
-        self._periods: list[list[_BaselinePeriod]] = [[] for _ in kinds]
-        for kind, periods in zip(kinds, self._periods, strict=True):
+        self._periods: list[_BaselinePeriod] = []
+        for kind in kinds:
             for baseline, alike in groupby(
                 years, partial(baseline_of, kind=kind, measures=measures)
             ):
@@ -80,35 +90,54 @@ class PercentileSpells:
                 span = counter.days.of_years(served[0], served[-1])
                 pays = counter.needs_excess or len(served) > 3 * depth * len(baseline)
                 change, held = BaselineChange.between(held, positions, rows), positions
-                periods.append(_BaselinePeriod((span.start, span.stop), change, pays))
-        longest = max(len(s.change.held) for of_kind in self._periods for s in of_kind)
+                self._periods.append(_BaselinePeriod((span.start, span.stop), change, pays))
+        longest = max(len(s.change.held) for s in self._periods)
         self._lower, self._weights = quantile_positions(
             tuple(percentiles), windows[-1] * longest, settings.quantile_type, first.is_cold
         )
 
     def measure(self, block: Block) -> Measured:
-        return in_tiles(block, self.quantities[0], self._is_cold, self._measure)
+        values, reference = block[self.quantities[0]], block.reference
 
-    def _measure(self, tile: np.ndarray, base: np.ndarray) -> Iterator[Measured]:
-        judged, sample = tile[self._judged], SortedBaseline(base, self._n_padded)
+        def of_tile(start: int) -> Iterator[Measured]:
+            if reference is None:
+                tile = tile_of(values, start, self._is_cold)
+                return self._measure(tile[self._judged], self._standards(tile, must_last=False))
+            if (self, start) not in reference.kept:
+                base = tile_of(reference[self.quantities[0]], start, self._is_cold)
+                reference.kept[self, start] = list(self._standards(base, must_last=True))
+            judged = tile_of(values[self._judged], start, self._is_cold)
+            return self._measure(judged, reference.kept[self, start])
+
+        return in_tiles(values.shape[1], of_tile)
+
+    def _measure(self, judged: np.ndarray, standards: Iterable[_Standard]) -> Iterator[Measured]:
+        """Yield the results of each kind of baseline, once its standards have covered all days."""
         compared = np.empty(judged.shape) if self._removes_cycle else judged
         marks, beyond = self._counter.buffers(len(self._windows) * len(self._weights))
-        for of_kind in self._periods:
-            for span, change, has_thresholds in of_kind:
-                sample.apply(change)
-                quantiles, values = self._quantiles(sample), sample.values
-                if self._removes_cycle:
-                    cycle, values = sample.anomalies(change.held)
-                    days = slice(*span)
-                    in_sample = self._calendar_days[days] + self._windows[-1] // 2
-                    np.subtract(judged[days], cycle[in_sample], out=compared[days])
-                given = compared, self._calendar_days, span
-                if has_thresholds:
-                    thresholds = find_thresholds(values, self._windows, quantiles)
-                    mark_by_threshold(*given, thresholds, marks, beyond)
-                else:
-                    mark_by_rank(*given, values, self._windows, quantiles, marks)
-            yield self._counter.count(marks, beyond)
+        for span, cycle, against in standards:
+            if cycle is not None:
+                days = slice(*span)
+                in_sample = self._calendar_days[days] + self._windows[-1] // 2
+                np.subtract(judged[days], cycle[in_sample], out=compared[days])
+            if isinstance(against, np.ndarray):
+                mark_by_threshold(compared, self._calendar_days, span, against, marks, beyond)
+            else:
+                mark_by_rank(compared, self._calendar_days, span, *against, marks)
+            if span[1] == len(judged):
+                yield self._counter.count(marks, beyond)
+
+    def _standards(self, base: np.ndarray, *, must_last: bool) -> Iterator[_Standard]:
+        """Draw each period's standard from a tile. Only thresholds outlast the next one."""
+        sample = SortedBaseline(base, self._n_padded)
+        for span, change, has_thresholds in self._periods:
+            sample.apply(change)
+            cycle, values = None, sample.values
+            if self._removes_cycle:
+                cycle, values = sample.anomalies(change.held)
+            ranked = values, self._windows, self._quantiles(sample)
+            as_thresholds = has_thresholds or must_last
+            yield _Standard(span, cycle, find_thresholds(*ranked) if as_thresholds else ranked)
 
     def _quantiles(self, sample: SortedBaseline) -> Quantiles:
         present = sample.present if sample.is_uneven else sample.present[: self._windows[-1]]

@@ -16,7 +16,7 @@ from numba import njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, overload, register_model
 
-from heatwave_econ.measures.family import Block, Measured
+from heatwave_econ.measures.family import Measured
 
 LANES = 32
 lowest_bit: Any = trailing_zeros
@@ -172,28 +172,18 @@ _define(operator.le, "<=")
 _define(operator.eq, "==")
 
 
-def in_tiles(
-    block: Block,
-    quantity: str,
-    is_cold: bool,
-    measure: Callable[[np.ndarray, np.ndarray], Iterable[Measured]],
-) -> Measured:
-    """Measure a block in tiles of `LANES` places. Cold days are negated, and so become hot.
+def tile_of(values: np.ndarray, start: int, is_cold: bool) -> np.ndarray:
+    """Copy `LANES` places of `[day, place]`. Cold days are negated, and so become hot."""
+    tile = aligned((len(values), LANES), values.dtype)
+    _fill(tile, values, start, values.dtype.type(-1 if is_cold else 1))
+    return tile
 
-    `measure` gets one `[day, lane]` to judge and one to draw baselines from, and yields its results
-    in parts.
-    """
 
-    def tile_of(source: Block, start: int) -> np.ndarray:
-        values = source[quantity]
-        tile = aligned((len(values), LANES), values.dtype)
-        _fill(tile, values, start, values.dtype.type(-1 if is_cold else 1))
-        return tile
-
-    n_places, joined = block[quantity].shape[1], []
+def in_tiles(n_places: int, measure: Callable[[int], Iterable[Measured]]) -> Measured:
+    """Join tiles' results. `measure` is given a tile's first place, and yields them in parts."""
+    joined: list[np.ndarray] = []
     for start in range(0, n_places, LANES):
-        tile, width = tile_of(block, start), min(LANES, n_places - start)
-        parts = measure(tile, tile_of(block.reference, start) if block.reference else tile)
+        parts, width = measure(start), min(LANES, n_places - start)
         for k, each in enumerate(zip(*parts, strict=True)):
             if not start:
                 shape = (sum(map(len, each)), *each[0].shape[1:-1], n_places)

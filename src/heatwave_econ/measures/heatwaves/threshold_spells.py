@@ -10,7 +10,7 @@ from heatwave_econ.core.days import Days
 from heatwave_econ.core.spell_definitions import ThresholdSpell
 from heatwave_econ.measures.family import Block, Measured
 from heatwave_econ.measures.heatwaves.exceedance import mark_by_threshold
-from heatwave_econ.measures.heatwaves.simd import LANES, in_tiles
+from heatwave_econ.measures.heatwaves.simd import LANES, in_tiles, tile_of
 from heatwave_econ.measures.heatwaves.spell_statistics import SpellCounter
 
 
@@ -30,13 +30,16 @@ class ThresholdSpells:
         ]
 
     def measure(self, block: Block) -> Measured:
-        found = in_tiles(block, self.quantities[0], self._is_cold, self._measure)
+        values = block[self.quantities[0]][self._judged]
+        found = in_tiles(
+            values.shape[1], lambda k: self._measure(tile_of(values, k, self._is_cold))
+        )
         return Measured.without_rules(found.features)
 
-    def _measure(self, tile: np.ndarray, _: np.ndarray) -> Iterator[Measured]:
+    def _measure(self, judged: np.ndarray) -> Iterator[Measured]:
         # Thresholds take the weather's precision, so that a stored 30.1 is not above 30.1.
-        degc = np.array(self._thresholds, tile.dtype).astype(float) * (-1 if self._is_cold else 1)
-        judged, buffers = tile[self._judged], self._counter.buffers(len(degc))
+        degc = np.array(self._thresholds, judged.dtype).astype(float) * (-1 if self._is_cold else 1)
+        buffers = self._counter.buffers(len(degc))
         every_day_alike = np.zeros(len(judged), int)
         thresholds = degc.repeat(LANES).reshape(1, -1, LANES)
         mark_by_threshold(judged, every_day_alike, (0, len(judged)), thresholds, *buffers)

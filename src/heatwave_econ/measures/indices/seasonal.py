@@ -12,8 +12,8 @@ from heatwave_econ.measures.family import Block, Measured
 from heatwave_econ.measures.indices import degree_days, smooth, tallies
 
 # Each is given the index's settings, `spans[period]` = its first day and the day after its last,
-# and its one or two quantities as `[day, place]`. It returns `[feature, period, place]`, summed over
-# the days on which neither is missing. A power's base stands in for the power.
+# and its one or two quantities as `[day, place]`. It returns `[feature, period, place]`, summed
+# over the days on which neither is missing. A power's base stands in for the power.
 ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
     "degree_days": degree_days.between_edges,
     "bins": tallies.bins,

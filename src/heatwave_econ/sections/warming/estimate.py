@@ -53,13 +53,18 @@ def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.
         )
     warmed, about = read_warmed(study)
     _require_enough(study, prices, warming, about, warmed)
-    names, cases = prices.estimate.names, warmed.groupby([SCENARIO, MODEL], observed=True)
-    keys = [REGION, SEASON] if SEASON in warmed else REGION
+    names, cases = prices.estimate.names, warmed.groupby([SCENARIO, MODEL], observed=True).indices
+    keys = warmed.set_index([REGION, SEASON] if SEASON in warmed else REGION).index
+    row, column = prices.ids.get_indexer(keys), pd.Index(names).get_indexer(warmed[FEATURE])
+    is_needed = (row >= 0) & (column >= 0)
 
-    def wide(case: tuple[str, str], column: str) -> pd.DataFrame:
-        table = cases.get_group(case).pivot(index=keys, columns=FEATURE, values=column)
+    def wide(case: tuple[str, str], values: str) -> pd.DataFrame:
+        own = cases[case][is_needed[cases[case]]]
+        table = np.full((len(prices.ids), len(names)), np.nan)
         # Only a feature of rain can be absent, and warming leaves that alone.
-        return table.loc[prices.ids].set_axis(prices.ids).reindex(columns=names, fill_value=0.0)
+        table[:, ~np.isin(names, about.features)] = 0
+        table[row[own], column[own]] = warmed[values].to_numpy()[own]
+        return pd.DataFrame(table, prices.ids, names)
 
     scenarios, by_region = [], []
     for climate in about.climates:

@@ -1,19 +1,31 @@
 """Interpolate a climate model's features between even warmings, which all the models share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
 from heatwave_econ.config.index_kinds import MeanOrTotal
 from heatwave_econ.core.time import Time
-from heatwave_econ.sections.warming.warmer_weather import Changes, WarmerWeather
+from heatwave_econ.measures.warmings import Changes
+from heatwave_econ.sections.warming.warmer_weather import WarmerWeather
 
 _UNEVEN = 0.1
 """A region's warming counts as even while its standard deviation over the region's places stays
 under this share of its mean, or of 1 °C if that is more."""
+
+
+class _Regional(NamedTuple):
+    """This is one warming, averaged over each region."""
+
+    overall: np.ndarray
+    by_month: np.ndarray | None
+    """This is `[month, region]`, or None if all months warm alike."""
+    uneven: np.ndarray
+    """The regions at these positions warm unevenly."""
 
 
 class Interpolation:
@@ -22,34 +34,52 @@ class Interpolation:
     def __init__(self, weather: WarmerWeather) -> None:
         self._weather = weather
 
-    def departure(self, changes: Changes) -> np.ndarray:
+    def measured(self, warmings: Sequence[Changes]) -> list[np.ndarray]:
         """Interpolate each region at its own warming.
 
         What no even warming can stand for is measured directly: variables that warm differently,
         months that do unless the features are sums over days, and a region that warms unevenly.
         """
+        weather = self._weather
+        regional = {k: own for k, one in enumerate(warmings) if (own := self._regional(one))}
+        weather.expect(_whole_degrees([own.overall for own in regional.values()]))
+        if seasonal := [own.by_month for own in regional.values() if own.by_month is not None]:
+            counted = [month - 1 for month in self._months]
+            self._monthly.expect(_whole_degrees([degrees[counted] for degrees in seasonal]))
+        direct = [k for k in range(len(warmings)) if k not in regional]
+        found = dict(zip(direct, weather.measured([warmings[k] for k in direct]), strict=True))
+        found |= {k: self._interpolated(own) for k, own in regional.items()}
+
+        if uneven := {k: own.uneven for k, own in regional.items() if len(own.uneven)}:
+            regions = np.unique(np.concatenate(list(uneven.values())))
+            exact = weather.measured([warmings[k] for k in uneven], regions)
+            for (k, own), values in zip(uneven.items(), exact, strict=True):
+                found[k][..., own] = values[..., np.searchsorted(regions, own)]
+        return [found[k] for k in range(len(warmings))]
+
+    def _regional(self, changes: Changes) -> _Regional | None:
+        """Average a warming over each region, if even warmings can stand for it."""
         weather, by_variable = self._weather, np.array(list(changes.values()))
         change = by_variable.mean(axis=0)
         is_seasonal = np.ptp(change, axis=0).any()
         is_shared = weather.quantities == {"tmean"} or not np.ptp(by_variable, axis=0).any()
         if not is_shared or (is_seasonal and not self._is_additive):
-            return weather.measured(changes)
-
+            return None
         degrees = weather.by_region(change)
         counted = [month - 1 for month in self._months] if is_seasonal else slice(None)
         overall = degrees[counted].mean(axis=0)
-        found = _cubic(weather.even, overall)
-        found[1] = found[1].clip(0, 1)
-        if is_seasonal:
-            # Each month's part of the sum moves from the season's warming to the month's own.
-            for month, (features, _) in self._months.items():
-                part = partial(self._in_month, month)
-                found[0, features] += _cubic(part, degrees[month - 1]) - _cubic(part, overall)
-
         variance = (weather.by_region(change**2) - degrees**2).mean(axis=0)
         uneven = np.flatnonzero(variance > (_UNEVEN * np.maximum(abs(overall), 1)) ** 2)
-        if len(uneven):
-            found[..., uneven] = weather.measured(changes, uneven)
+        return _Regional(overall, degrees if is_seasonal else None, uneven)
+
+    def _interpolated(self, warming: _Regional) -> np.ndarray:
+        found = _cubic(self._weather.even, warming.overall)
+        found[1] = found[1].clip(0, 1)
+        if warming.by_month is not None:
+            # Each month's part of the sum moves from the season's warming to the month's own.
+            for month, (features, _) in self._months.items():
+                part, own = partial(self._in_month, month), warming.by_month[month - 1]
+                found[0, features] += _cubic(part, own) - _cubic(part, warming.overall)
         return found
 
     @property
@@ -104,16 +134,27 @@ def _of_month(name: str, month: int) -> str:
     return f"{month}:{name}"
 
 
+def _nodes(degrees: np.ndarray) -> np.ndarray:
+    """Give the four whole degrees around each warming, as `[node, warming]`.
+
+    One under 1 °C takes those from 0 to 3, so that no cooling is measured for it.
+    """
+    below = np.floor(degrees).astype(int)
+    return np.asarray(np.where(below == 0, 0, below - 1) + np.arange(4)[:, None])
+
+
+def _whole_degrees(warmings: list[np.ndarray]) -> list[int]:
+    """List the even warmings that it takes to interpolate at all of these degrees."""
+    return sorted({int(node) for own in warmings for node in _nodes(np.unique(own // 1)).flat})
+
+
 def _cubic(at_degrees: Callable[[float], np.ndarray], degrees: np.ndarray) -> np.ndarray:
     """Interpolate each region, on the last axis, through the four whole degrees around its own.
-
-    A warming under 1 °C takes those from 0 to 3, so that no cooling is measured for it.
 
     >>> _cubic(lambda d: np.full(3, d**3), np.array([-0.5, 0.5, 4])).round(9).tolist()
     [-0.125, 0.125, 64.0]
     """
-    below = np.floor(degrees).astype(int)
-    nodes = np.where(below == 0, 0, below - 1) + np.arange(4)[:, None]
+    nodes = _nodes(degrees)
     weights = np.ones(nodes.shape)
     for own, other in permutations(range(4), 2):  # These are Lagrange's polynomials.
         weights[own] *= (degrees - nodes[other]) / (own - other)

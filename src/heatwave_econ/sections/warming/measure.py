@@ -1,9 +1,12 @@
 """Measure the estimate's features again under every scenario of warming."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from heatwave_econ.core.overlaps import Overlaps
+from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.core.regions import REGION, Regions
 from heatwave_econ.sections.warming.ensemble import Ensemble
 from heatwave_econ.sections.warming.interpolation import Interpolation
@@ -12,7 +15,8 @@ from heatwave_econ.sections.warming.warmed import AboutWarmed, warmed_table
 from heatwave_econ.sections.warming.warmer_weather import WarmerWeather
 
 _MOST_MEASURED = 6
-"""For more pairs of a model and a level than this, interpolation takes fewer passes."""
+"""For more pairs of a model and a level than this, interpolation measures fewer."""
+_CHANGES_AT_ONCE = 25_000_000  # Models are measured together while their changes are no more.
 
 
 def measure_warming(
@@ -24,22 +28,27 @@ def measure_warming(
 ) -> tuple[pd.DataFrame, AboutWarmed]:
     """Make warmed.parquet: even warmings by `degrees`, and then those of the climate models."""
     climates = even_climates(degrees)
-    departures = {case: weather.even(one.degrees) for one in climates for case in one.cases}
+    even, departures = {case: one.degrees for one in climates for case in one.cases}, {}
+    weather.expect(even.values())
     if ensemble:
         scales = {GRID: 1.0}
         if ensemble.is_per_degree:
             scales = {f"global {one.name}": one.degrees for one in climates}
         is_large = len(scales) * len(ensemble.models) > _MOST_MEASURED
-        measure = Interpolation(weather).departure if is_large else weather.measured
+        measure = Interpolation(weather).measured if is_large else weather.measured
         columns, *points = _points(weather.temperature_shares, overlaps, regions)
-        local = {}
-        for model in ensemble.models:
-            changes = np.zeros((len(ensemble.variables), 12, len(weather.store.places)))
-            changes[..., columns] = list(ensemble.changes(model, *points).values())
-            local[model.name] = weather.by_region(changes).mean()
-            for name, scale in scales.items():
-                scaled = dict(zip(ensemble.variables, scale * changes, strict=True))
-                departures[name, model.name] = measure(scaled)
+        local, shape = {}, (len(ensemble.variables), 12, len(weather.store.places))
+        at_once = max(_CHANGES_AT_ONCE // (len(scales) * math.prod(shape)), 1)
+        for models in in_batches(ensemble.models, at_once):
+            warmings = {}
+            for model in models:
+                changes = np.zeros(shape)
+                changes[..., columns] = list(ensemble.changes(model, *points).values())
+                local[model.name] = weather.by_region(changes).mean()
+                for name, scale in scales.items():
+                    scaled = zip(ensemble.variables, scale * changes, strict=True)
+                    warmings[name, model.name] = dict(scaled)
+            departures.update(zip(warmings, measure(list(warmings.values())), strict=True))
         climates += [
             Climate(
                 name=name,
@@ -49,6 +58,7 @@ def measure_warming(
             )
             for name, scale in scales.items()
         ]
+    departures = {case: weather.even(degrees) for case, degrees in even.items()} | departures
     about = AboutWarmed(features=weather.catalogue.names, climates=climates)
     return warmed_table(departures, about.features, weather.ids), about
 

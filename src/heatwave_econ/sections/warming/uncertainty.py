@@ -37,7 +37,7 @@ def implied_change(prices: Valuation, changes: ByModel, weights: np.ndarray) -> 
 
 def region_sums(prices: Valuation, values: np.ndarray) -> np.ndarray:
     """Give each of the `ids` the sum of its region's values over the seasons."""
-    return pd.Series(values, prices.ids).groupby(level=0).transform("sum").to_numpy()
+    return np.bincount(prices.owners, values)[prices.owners]
 
 
 def _regional_moments(prices: Valuation, change: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

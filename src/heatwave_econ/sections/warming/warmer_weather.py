@@ -1,6 +1,6 @@
 """Measure features again in warmer weather, by the code that measured the study."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,41 +11,18 @@ from scipy import sparse
 from heatwave_econ.config.measures import Measures
 from heatwave_econ.core.days import Days
 from heatwave_econ.core.features import Catalogue
-from heatwave_econ.core.origin import WeatherOrigin
+from heatwave_econ.core.parallel import in_batches
 from heatwave_econ.core.quantities import stored_for
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.variables import TMAX, VARIABLES
-from heatwave_econ.io.store import BLOCK, Store
-from heatwave_econ.measures.aggregate import measure_regions, share_matrix, weighted_mean
+from heatwave_econ.io.store import Store
+from heatwave_econ.measures.aggregate import measure_warmer, share_matrix, weighted_mean
 from heatwave_econ.measures.families import families
 from heatwave_econ.measures.shares import places_of
+from heatwave_econ.measures.warmings import Changes
 from heatwave_econ.sections.warming.warmed import counted_years, departure
 
-Changes = Mapping[str, np.ndarray]
-"""Each stored variable has its changes in °C as `[month, place]`, with the places of the store."""
-
-
-class WarmerStore(Store):
-    """This store is read with changes added."""
-
-    def __init__(self, store: Store, changes: Changes) -> None:
-        self.days, self.n_blocks = store.days, store.n_blocks
-        self.variables, self.rain, self._store = store.variables, store.rain, store
-        if "tmean" in store.variables and {"tmax", "tmin"} <= changes.keys():
-            changes = {**changes, "tmean": (changes["tmax"] + changes["tmin"]) / 2}
-        padding = [(0, 0), (0, store.n_blocks * BLOCK - len(store.places))]
-        self._changes = {name: np.pad(c, padding).astype(np.float32) for name, c in changes.items()}
-
-    @property
-    def origin(self) -> WeatherOrigin:
-        return self._store.origin
-
-    def read_block(self, variable: str, block: int, days: Days) -> np.ndarray:
-        values = self._store.read_block(variable, block, days)
-        if variable in self._changes:
-            by_month = self._changes[variable][:, block * BLOCK : (block + 1) * BLOCK]
-            values += by_month[days.month - 1]
-        return values
+_VALUES_AT_ONCE = 30_000_000  # One pass over the weather measures at most about so many.
 
 
 @dataclass(eq=False)
@@ -65,6 +42,8 @@ class WarmerWeather:
     level: str
     """This is `aggregation.level`."""
     threads: int | None = None
+    _usual: np.ndarray | None = field(default=None, init=False)
+    _expected: list[float] = field(default_factory=list, init=False)
     _even: dict[float, np.ndarray] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -91,45 +70,73 @@ class WarmerWeather:
 
     def by_region(self, values: np.ndarray) -> np.ndarray:
         """Average the last axis, which goes by the store's places, over each region."""
-        return weighted_mean(values, self._share_matrix[1].tocsr())
+        return weighted_mean(values, self._share_matrix[1])
 
-    def measured(self, changes: Changes, regions: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Measure every day again, in all regions or in those at some positions."""
-        usual, is_counted = self._usual[:, regions], self._is_counted[regions]
-        if not any(change.any() for change in changes.values()):
-            return departure(usual, usual, is_counted)
-        has_baseline = any("baseline" in group.choices for group in self.catalogue.groups.values())
-        warmer, reference = WarmerStore(self.store, changes), self.store if has_baseline else None
-        return departure(self._values(warmer, self.ids[regions], reference), usual, is_counted)
+    def measured(
+        self, warmings: Sequence[Changes], regions: np.ndarray | None = None
+    ) -> list[np.ndarray]:
+        """Measure every day again under each warming, in all regions or at some positions."""
+        if regions is not None:
+            if self._usual is None:
+                self.even(0)
+            return self._departures(warmings, regions)
+        new = [degrees for degrees in dict.fromkeys(self._expected) if degrees not in self._even]
+        shape = (12, len(self.store.places))
+        even = [dict.fromkeys(self.variables, np.broadcast_to(degrees, shape)) for degrees in new]
+        found = self._departures([*even, *warmings], slice(None))
+        self._even.update(zip(new, found, strict=False))
+        return found[len(new) :]
 
     def even(self, degrees: float) -> np.ndarray:
         """Add the same to every day and place. Each such warming is measured only once."""
         if degrees not in self._even:
-            change = np.full((12, len(self.store.places)), degrees)
-            self._even[degrees] = self.measured(dict.fromkeys(self.variables, change))
+            self.expect([degrees])
+            self.measured([])
         return self._even[degrees]
 
+    def expect(self, even_degrees: Iterable[float]) -> None:
+        """Have the next pass over all regions measure these even warmings too."""
+        self._expected.extend(even_degrees)
+
+    def _departures(self, warmings: Sequence[Changes], at: np.ndarray | slice) -> list[np.ndarray]:
+        is_counted, found = self._is_counted[at], []
+        size = len(self.catalogue.features) * is_counted.size * self.measures.time.per_year
+        for batch in in_batches(list(warmings), max(_VALUES_AT_ONCE // size, 1)):
+            if self._usual is None:  # The first pass measures the weather as it was, too.
+                usual, *warmer = self._values([{}, *batch], self.ids)
+                self._usual = usual.copy()
+            else:
+                warmer = list(self._values(batch, self.ids[at]))
+            found += [departure(values, self._usual[:, at], is_counted) for values in warmer]
+        return found
+
     @cached_property
-    def _share_matrix(self) -> tuple[pd.Index, sparse.csc_array]:
-        return share_matrix(self.temperature_shares, len(self.store.places))
+    def _share_matrix(self) -> tuple[pd.Index, sparse.csr_array]:
+        ids, matrix = share_matrix(self.temperature_shares, len(self.store.places))
+        return ids, matrix.tocsr()
 
     @cached_property
     def _is_counted(self) -> np.ndarray:
         years = np.arange(self.measures.years.first, self.measures.years.last + 1)
         return counted_years(self.observed, self.ids, years)
 
-    @cached_property
-    def _usual(self) -> np.ndarray:
-        return self._values(self.store, self.ids)
-
-    def _values(self, weather: Store, ids: pd.Index, reference: Store | None = None) -> np.ndarray:
-        levels, _ = measure_regions(
-            weather,
-            self.shares[self.shares[REGION].isin(ids)],
+    def _values(self, warmings: list[Changes], ids: pd.Index) -> np.ndarray:
+        if "tmean" in self.store.variables:
+            warmings = [_with_mean(changes) for changes in warmings]
+        shares = self.shares[self.shares[REGION].isin(ids)]
+        return measure_warmer(
+            self.store,
+            shares,
             self.measures,
+            warmings,
             level=self.level,
             threads=self.threads,
             only=self.features,
-            reference=reference,
         )
-        return np.asarray(levels.values)
+
+
+def _with_mean(changes: Changes) -> Changes:
+    """Change a stored daily mean as the high and the low do."""
+    if {"tmax", "tmin"} <= changes.keys():
+        return {**changes, "tmean": (changes["tmax"] + changes["tmin"]) / 2}
+    return changes
