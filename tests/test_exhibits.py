@@ -93,11 +93,12 @@ def weighted(tmp_path_factory):
     }
     outcome = Outcome(name="corn yield", unit="bushels an acre", population_name="acres")
     results = drawn_unrendered(written_study(folder, config, outcome=outcome, planted=1)[0], folder)
-    return results, {one.key: made for one, made in read_drawn(results, folder).items()}, folder
+    drawn = read_drawn(results, folder).items()
+    return results, {one.key: made for one, made in drawn if results.shows(one)}
 
 
 def test_the_regression_table_has_errors_beneath_and_the_model_at_its_foot(weighted):
-    results, made, _ = weighted
+    results, made = weighted
     table, found = made["tables/coefficients"], results.estimate
     cells = {row[0].lower(): row[1] for row in table.rows}
     hot = list(found.terms.values())[-1]
@@ -114,12 +115,12 @@ def test_the_regression_table_has_errors_beneath_and_the_model_at_its_foot(weigh
 
 
 def test_exhibits_name_the_weights_and_leave_out_the_published_procedure(weighted):
-    _, made, folder = weighted
+    _, made = weighted
     text = " ".join(map(str, made.values())).lower()
     assert "by acres" in text
     for phrase in ("population", "equal weights", "published", "view", "feature"):
         assert phrase not in text
-    assert not [file for key in OF_PUBLISHED_PROCEDURE for file in folder.glob(f"{key}.*")]
+    assert not OF_PUBLISHED_PROCEDURE & made.keys()
 
 
 def test_a_figure_keeps_its_words_as_text_and_is_the_same_each_time():

@@ -22,7 +22,8 @@ from support.written_study import written_study
 
 from heatwave_econ.core.errors import InputError
 from heatwave_econ.report import fonts, formats, pandoc, typeset, words
-from heatwave_econ.report.exhibits.registry import TEMPLATES, paper_parts
+from heatwave_econ.report.exhibits.drawn import read_drawn
+from heatwave_econ.report.exhibits.registry import CHARTS, TEMPLATES, paper_parts
 from heatwave_econ.report.exhibits.table import Table
 from heatwave_econ.report.facts.paper import every_fact
 from heatwave_econ.report.manuscript import Manuscript
@@ -333,6 +334,18 @@ def test_own_text_replaces_a_section_and_keeps_its_heading_and_exhibits(study, p
     assert set(exhibits_of(doc)) == set(exhibits_of(usual))
     assert lines[:2] == ["Why", "Because."]
     assert lines[lines.index("One more thought.") - 1] == before[before.index("References") - 1]
+
+
+def test_without_a_search_the_published_regression_is_shown_only_on_mention(paper, tmp_path):
+    named = {"model": {"feature": "tmax_p95_w15_d6_moving_count"}}
+    results = drawn_unrendered(written_study(tmp_path, named)[0], tmp_path)
+    assert "By the published" not in (usual := text_of(manuscript(results, tmp_path, {})))
+    files = checked(paper, {"results.md": 'See {{ table("regression") }}.'})
+    caption = read_drawn(results, tmp_path)[
+        next(c for c in CHARTS if c.name == "regression")
+    ].caption
+    assert caption not in usual
+    assert caption in text_of(manuscript(results, tmp_path, files))
 
 
 def test_the_contents_add_move_and_leave_out_sections(study, paper):

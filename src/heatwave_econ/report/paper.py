@@ -77,9 +77,10 @@ def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> 
         reading = beside.submit(lambda: library.entries)
         drawn, (facts, numbers) = read_drawn(results, folder), every_fact(results)
         reading.result()
+    at_home = [one for one in drawn if one.part in parts and results.shows(one)]
     facts |= {
-        "figures": [one.name for one in drawn if one.kind == "figure" and one.part in parts],
-        "tables": [one.name for one in drawn if one.kind == "table" and one.part in parts],
+        "figures": [one.name for one in at_home if one.kind == "figure"],
+        "tables": [one.name for one in at_home if one.kind == "table"],
         "sections": parts,
         "announced": [s.part for s in results.sections if s.in_introduction and s.part in parts],
     }
@@ -93,17 +94,17 @@ def manuscript(results: Results, folder: Path, own_text: Mapping[str, Path]) -> 
         numbers=numbers,
     )
 
-    by_part: dict[str, dict[str, Node]] = {}
+    by_part: dict[str, dict[str, Node]] = {part: {} for part in parts}
+    homeless: dict[str, Node] = {}  # These appear only where a text mentions them.
     for one, made in drawn.items():
         caption = text(unbroken(made if isinstance(made, str) else made.caption))
         image = node("Image", attributes("", "drawn", width="100%"), caption, [one.key, ""])
         body = [node("Plain", [image])] if isinstance(made, str) else []
         figure = attributes(label_of(one), one.kind), [None, [node("Plain", caption)]], body
-        by_part.setdefault(one.part, {})[label_of(one)] = node("Figure", *figure)
-    # The exhibits of a part that is left out appear only where another mentions them.
-    homeless = {k: v for part in by_part if part not in parts for k, v in by_part[part].items()}
+        home = by_part[one.part] if one in at_home else homeless
+        home[label_of(one)] = node("Figure", *figure)
     for part in (part for part in parts if part != "abstract"):
-        own = by_part.get(part, {})
+        own = by_part[part]
         texts[part] = [*placed([*placed(texts[part], own)], homeless), *own.values()]
     doc.compose(texts, own_text)
     return doc

@@ -64,9 +64,14 @@ class Results(Study):
     def exhibits(self) -> list[Exhibit]:
         """List every exhibit that this run's paper can show."""
         of_sections = (one for section in self.sections for one in section.exhibits)
-        return [one for one in (*MAPS, *CHARTS, *of_sections) if self.shows(one)]
+        return [one for one in (*MAPS, *CHARTS, *of_sections) if self.draws(one)]
+
+    def draws(self, exhibit: Exhibit) -> bool:
+        """With daily weather the published procedure's exhibits are made, for authors to show."""
+        return self.has_days or self.shows(exhibit)
 
     def shows(self, exhibit: Exhibit) -> bool:
+        """Tell whether an exhibit is in the paper without an author's mention of it."""
         return exhibit.key not in OF_PUBLISHED_PROCEDURE or self.has_benchmark
 
     @property

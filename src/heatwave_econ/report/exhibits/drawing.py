@@ -36,7 +36,7 @@ def draw_exhibits(
     for exhibit in exhibits:
         first, second = (folder / file for file in exhibit.files)
         with house_style():
-            made = make(exhibit, results) if results.shows(exhibit) else None
+            made = make(exhibit, results) if results.draws(exhibit) else None
             if isinstance(made, Chart):
                 _save_chart(made, results, first, second)
                 captions[exhibit.key] = made.caption

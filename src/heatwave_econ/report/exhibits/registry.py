@@ -64,7 +64,7 @@ OF_PUBLISHED_PROCEDURE = {
     "figures/placebo",
     "figures/correlations",
 }
-"""A paper that does not report the published procedure leaves these out."""
+"""A paper that does not report the published procedure shows these only on mention."""
 
 _PARTS = (
     *("abstract", "introduction", "data", "method", "answer", "how_much", "results", "checks"),
