@@ -118,3 +118,14 @@ def test_a_label_never_says_more_than_the_band(later, error, is_harm):
         assert high[at] < 1
     if word == "passes":
         assert (low[at:] <= 0).all()
+
+
+def test_lags_that_would_not_fit_in_memory_are_refused(monkeypatch):
+    rng = np.random.default_rng(0)
+    keys = pd.MultiIndex.from_product([range(10), range(2000, 2015)], names=["region", "year"])
+    outcome = pd.Series(rng.normal(size=len(keys)), keys, name="value")
+    heat = pd.DataFrame({"x": rng.normal(size=len(keys))}, keys)
+    panel = he.build_panel(outcome, heat, transform="level", lags=0)
+    monkeypatch.setattr("heatwave_econ.study.estimate.specification._MOST_VALUES", 2 * len(keys))
+    with pytest.raises(he.InputError, match="over the limit"):
+        he.verdict(panel)

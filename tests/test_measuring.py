@@ -94,6 +94,23 @@ def test_a_region_is_its_cells_by_area_and_a_power_is_taken_last():
         he.aggregate(heat[["wet_2"]], boxes(a=(-10, 59, -9, 60)))
 
 
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [
+        (lambda heat: heat.assign(wet_2=heat["wet_2"].copy(data=heat["wet_2"] / 1e6)), "no longer"),
+        (
+            lambda heat: heat.assign(own=heat["wet"].drop_attrs().where(heat.lat < 60, -9999)),
+            "9999",
+        ),
+    ],
+    ids=["a rescaled power", "a mark in a variable of one's own"],
+)
+def test_what_an_average_would_hide_is_refused(changed, message):
+    heat = he.indices(grid(), wet=WET, years=(2000, 2002))
+    with pytest.raises(he.InputError, match=message):
+        he.aggregate(changed(heat), boxes(a=(-10, 59, -9, 60.5)))
+
+
 def test_the_sea_gets_no_weight_and_a_gap_or_a_far_region_is_missing():
     daily = grid()
     daily["tmax"][:, 0, 0] = np.nan

@@ -17,6 +17,7 @@ from heatwave_econ.config.weather import Aggregation
 from heatwave_econ.core.errors import InputError, some
 from heatwave_econ.core.histograms import Histogram, packed
 from heatwave_econ.core.levels import TableNotes
+from heatwave_econ.core.missing_marks import suspected_mark
 from heatwave_econ.core.overlaps import Grid
 from heatwave_econ.core.regions import REGION, YEAR, Regions
 from heatwave_econ.core.time import Time
@@ -86,6 +87,9 @@ def aggregate(
     if not names:
         raise InputError("heat has no variable by year.")
 
+    for name in names:
+        _check_values(heat, name)
+
     known = as_regions(regions)
     raster = _raster(weights, known)
     means = np.full((len(names), len(known), prod(map(len, periods))), np.nan)
@@ -106,10 +110,6 @@ def aggregate(
         by_region, at = shares.tocsr(), known.ids.get_indexer(ids)
         for name in own_names:
             base, power = heat[name].attrs.get("power_of", name), heat[name].attrs.get("power", 1)
-            if base not in names:
-                raise InputError(
-                    f"heat: {name} is a power of the average of {base}. Keep {base} too."
-                )
             maps = part[base].variable.transpose(*dims).to_numpy().reshape(-1, own.size)
             means[names.index(name), at] = weighted_mean(maps, by_region).T ** power
         own_groups = {heat[name].attrs.get("feature_group") for name in own_names}
@@ -128,6 +128,29 @@ def aggregate(
             groups.setdefault(group, []).append(str(name))
     notes = TableNotes(groups=groups, histograms=packed(histograms), time=time)
     return notes.attach(pd.concat([keys.to_frame(index=False), body], axis=1))
+
+
+def _check_values(heat: xr.Dataset, name: Hashable) -> None:
+    """Refuse what an average would hide: a mark for a gap, or an edit that it would undo."""
+    data = heat[name].variable
+    if "feature_group" not in data.attrs:
+        accepted = np.ravel(data.attrs.get("not_missing", []))
+        if (mark := suspected_mark(data.to_numpy(), accepted)) is not None:
+            raise InputError(
+                f"heat: {name} holds {mark:.12g}, which looks like a mark for a gap. If it is one, "
+                f"make it NaN. If it is true, set its attrs['not_missing'] to [{mark:.12g}]."
+            )
+    if (base := data.attrs.get("power_of")) is None:
+        return
+    if base not in heat:
+        raise InputError(f"heat: {name} is a power of the average of {base}. Keep {base} too.")
+    given, power = data.to_numpy(), data.attrs.get("power", 1)
+    expected = heat[base].variable.transpose(*data.dims).to_numpy().astype(float) ** power
+    if not np.allclose(given, expected, rtol=1e-3, equal_nan=True):
+        raise InputError(
+            f"heat: {name} is no longer a power of {base}, from whose average it is made. Change "
+            "them after aggregating."
+        )
 
 
 def _time_of(heat: xr.Dataset) -> Time:

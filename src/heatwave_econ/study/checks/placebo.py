@@ -131,7 +131,7 @@ class Placebos:
 
     def _variances(self, orders: ArrayLike) -> np.ndarray:
         moved_to = np.argsort(orders)
-        left = self._left[moved_to[:, :, None], moved_to[:, None, :]]
+        left = np.array([self._left[order].take(order, axis=1) for order in moved_to])
         return left.reshape(len(left), -1) @ self._between
 
 

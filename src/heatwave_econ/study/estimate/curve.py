@@ -21,7 +21,9 @@ def axis_of(panel: Panel, found: Coefficients) -> Axis | None:
     (left_out,) = (k for k, name in enumerate(axis.basis.names) if name not in found.names)
     added = axis.basis.at(axis.x)
     reference = float(axis.x[added[:, left_out].argmax()])
-    basis = replace(axis.basis, features=found.features)
+    basis = replace(
+        axis.basis, features=found.features, reference_bin=axis.basis.features[left_out]
+    )
     return replace(axis, basis=basis, x=axis.x[added.any(axis=1)], reference=reference)
 
 

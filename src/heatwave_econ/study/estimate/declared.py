@@ -53,7 +53,7 @@ def estimate(panel: Panel, lead: Lead | None, settings: Inference) -> MainEstima
     if lead and is_searched:
         critical, of_flips = critical.reaching(lead.critical), of_flips.reaching(lead.critical)
     found = coefficients(panel, names, fitted, critical)
-    axis = _axis(panel, found)
+    axis = axis_of(panel, found)
     for_test, for_band = (np.random.default_rng([settings.seed, k]) for k in (_JOINT_TEST, _BAND))
     contrast = headline_contrast(
         found, leading if leading in names and not model.response else None, fitted, axis
@@ -122,15 +122,6 @@ def _fit_response(panel: Panel, names: list[str]) -> Fit:
     if not total.any() or np.abs(FixedEffects(fitted.effects).project(total)).max() > _NO_DAYS:
         return fitted
     return fit(specify(panel, days.columns.drop(days.mean().idxmax()).tolist()))
-
-
-def _axis(panel: Panel, found: Coefficients) -> Axis | None:
-    """Lay out the curve's axis, with the edges of a bin that the terms leave out."""
-    axis = axis_of(panel, found)
-    left_out = [f for f in panel.catalogue.members(found.group.name) if f.name not in found.names]
-    if axis is None or not left_out:
-        return axis
-    return replace(axis, basis=replace(axis.basis, reference_bin=left_out[0]))
 
 
 def _attrition(panel: Panel, fitted: Fit) -> list[Loss]:
@@ -216,7 +207,7 @@ def _by_value(
             slopes | {name: name for name in products},
         )
         curve = cumulative = None
-        if axis and (own_axis := _axis(panel.where(has_value), own)):
+        if axis and (own_axis := axis_of(panel.where(has_value), own)):
             curve = response_curve(
                 own, replace(own_axis, reference=axis.reference), panel.time, rng
             )

@@ -8,12 +8,12 @@ Poisson regression in levels. docs/methods.md gives the equations.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.panel import Panel, free_name
+from heatwave_econ.core.panel import Panel, add_column
 from heatwave_econ.core.regions import REGION
 from heatwave_econ.core.time import Time
 from heatwave_econ.stats.effects import codes, crossed
@@ -22,7 +22,12 @@ from heatwave_econ.stats.year_blocks import covariance_by_year, simultaneous_cri
 from heatwave_econ.study.changes import absorbs_dates, effects_in_changes, elapsed_periods
 from heatwave_econ.study.design import Effect, by_values
 from heatwave_econ.study.estimate.fitting import Fit, fit
-from heatwave_econ.study.estimate.specification import MIN_YEARS, Specification, specify
+from heatwave_econ.study.estimate.specification import (
+    MIN_YEARS,
+    Specification,
+    require_room,
+    specify,
+)
 from heatwave_econ.study.estimation_sample import untrimmed
 from heatwave_econ.study.results.dynamics import Dynamics, Persistence, Step
 from heatwave_econ.study.results.estimate import MainEstimate
@@ -130,14 +135,13 @@ def _distributed_lag(panel: Panel, features: list[str], lags: int) -> Specificat
     stay in levels, and each term is then the lag itself.
     """
     is_count = panel.model.family == "poisson"
+    by_labels, position = by_values(panel) if panel.model.by else ([], np.zeros(0, int))
+    n_slopes = max(len(by_labels), 1) + len(panel.roles.exposures)
+    require_room(len(panel), (len(features) * n_slopes + len(panel.roles.controls)) * (lags + 1))
     declared = specify(replace(panel, model=panel.model.changed(by=None)), features, weather_lags=0)
     data, effects, elapsed = declared.data, declared.effects, np.ones(len(panel), int)
     columns = dict(data.items())
-
-    def add(name: str, values: np.ndarray) -> str:
-        name = free_name(name, columns)
-        columns[name] = values
-        return name
+    add = partial(add_column, columns)
 
     if not (panel.outcome.transform.is_differenced or is_count):
         dates, date = np.unique(panel.period, return_inverse=True)
@@ -174,7 +178,6 @@ def _distributed_lag(panel: Panel, features: list[str], lags: int) -> Specificat
         scale = data[exposure.column].to_numpy()
         controls += [add(f"{term}:{exposure.column}", columns[term] * scale) for term in terms]
     if panel.model.by:
-        position = by_values(panel)[1]
         for term in terms:
             controls += [add(f"{term}:by", c) for c in _departures(columns[term], position)]
     data = pd.DataFrame(columns, copy=False)
@@ -201,8 +204,8 @@ def _anomalies(panel: Panel, features: list[str]) -> Callable[[int], np.ndarray]
     """
     time = panel.time
     # Weather that is given as changes has a level that is known only within a run of periods.
-    is_in_runs = panel.levels is None and panel.outcome.transform.is_differenced
-    place = crossed(panel.runs if is_in_runs else panel.region, time.within_year(panel.period))
+    series = panel.region if panel.knows_levels else panel.runs
+    place = crossed(series, time.within_year(panel.period))
     date, is_shared = codes(panel.period), absorbs_dates(panel) and not panel.model.by
 
     def means(values: np.ndarray, group: np.ndarray) -> np.ndarray:

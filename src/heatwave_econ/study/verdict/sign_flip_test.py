@@ -169,7 +169,13 @@ def _products(
         for years, reached, own_filters, own_shocks in seasons:
             by_view = by_date.take(reached, axis=1) @ own_shocks
             by_view = np.moveaxis(by_view.reshape(*by_view.shape[:2], len(fits), -1), 2, 0)
-            products[..., years[:, None], years] += own_filters[:, :, None] @ by_view[:, None]
+            # A slice spares a slow scatter, wherever a season has rows in every year.
+            pairs = (
+                np.s_[...]
+                if len(years) == products.shape[-1]
+                else np.s_[..., years[:, None], years]
+            )
+            products[pairs] += own_filters[:, :, None] @ by_view[:, None]
         sizes = np.einsum("ksr,ksr->k", by_date, by_date) / by_date[0].size
         return products, np.broadcast_to(energy[:, None, None] * sizes, products.shape[:3])
 
