@@ -3,6 +3,7 @@
 # For a disposable machine, as root, after:
 #   apt-get install slurmctld slurmd slurm-client munge iproute2
 #   .venv/bin/uv pip install --python .venv/bin/python -c constraints.txt -e '.[slurm]'
+# SETTINGS may hold further lines of config.yaml, such as a shorter span of years.
 # The daemons run in namespaces of their own, with only loopback and a private /etc/slurm.
 set -euo pipefail
 if [ "${1:-}" != inside ]; then exec unshare --net --mount "$0" inside; fi
@@ -47,8 +48,8 @@ for _ in $(seq 30); do [ "$(sinfo -h -o %t 2>/dev/null)" = idle ] && break || sl
 [ "$(sinfo -h -o %t)" = idle ] || { tail "$work"/*.log; exit 1; }
 
 variants='robustness: {no_lags: {panel: {lags: 0}}, type_8: {heatwaves: {quantile_type: 8}}}'
-echo "$variants" >"$work/local/config.yaml"
-printf '%s\ntiles: 3\n' "$variants" >"$work/cluster/config.yaml"
+printf '%s\n' "$variants" "${SETTINGS:-}" >"$work/local/config.yaml"
+printf '%s\n' "$variants" "${SETTINGS:-}" 'tiles: 3' >"$work/cluster/config.yaml"
 (cd "$work/local" && heatwave-econ run robustness --quiet all)
 
 cd "$work/cluster"

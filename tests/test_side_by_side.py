@@ -13,7 +13,7 @@ from heatwave_econ.sections.side_by_side import SAME_RESULTS, SAME_SETTINGS
 from heatwave_econ.sections.side_by_side.estimate import summarise_run
 from heatwave_econ.sections.side_by_side.result import Attempt
 from heatwave_econ.study.estimate.declared import estimate
-from heatwave_econ.study.verdict.decide import decide
+from heatwave_econ.study.verdict.decide import decide, find_significance
 
 EXPOSED = {"model": {"exposures": ["share"]}}
 
@@ -42,7 +42,13 @@ def test_a_run_that_is_given_its_verdict_is_summarised_as_if_it_had_reached_it()
     search, found = decide(panel, config.inference)
     settings = panel.candidates[-1], config.selection, config.inference
     given, reached = summarise_run(panel, *settings, found, search), summarise_run(panel, *settings)
-    assert given.search is search and given.model_dump_json() == reached.model_dump_json()
+    assert given.model_dump_json() == reached.model_dump_json()
+
+
+def test_the_test_alone_says_what_the_verdict_does():
+    panel, config = crop({"model": {"response": None}}, noise=0.01)
+    alone, whole = find_significance(panel, config.inference), decide(panel, config.inference)[0]
+    assert len(panel.candidates) > 1 and dict(alone) == {key: whole[key] for key in alone}
 
 
 def test_a_variant_with_other_regions_and_another_leader_keeps_the_feature_and_exposure(main):

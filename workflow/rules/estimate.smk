@@ -45,7 +45,7 @@ rule assess_uncertainty:
         "results/{dataset}/logs/assess_uncertainty.log",
     benchmark:
         "results/{dataset}/benchmarks/assess_uncertainty.tsv"
-    priority: 1
+    priority: 2
     resources:
         mem_mb=memory(1000, copies=5),
         runtime=30,

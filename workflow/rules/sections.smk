@@ -77,6 +77,7 @@ rule estimate_variants:
         "results/{dataset}/logs/estimate_variants.log",
     benchmark:
         "results/{dataset}/benchmarks/estimate_variants.tsv"
+    priority: 1
     threads: 4
     resources:
         mem_mb=memory_beside("robustness"),

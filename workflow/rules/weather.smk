@@ -71,6 +71,12 @@ def table_of_features(run):
     return packaged_table(run, "heatwaves")
 
 
+def measuring_threads(wildcards):
+    """One machine measures two variants at once, so that no core idles while one starts or ends."""
+    cores = None if workflow.remote_exec else workflow.resource_settings.cores
+    return min(8, max(1, cores // 2)) if cores and run_of(wildcards).variant else 8
+
+
 def features(wildcards):
     return features_of(run_of(wildcards))
 
@@ -231,7 +237,7 @@ rule measure_heatwaves:
         "results/{run}/logs/measure_heatwaves" + TILE + ".log",
     benchmark:
         "results/{run}/benchmarks/measure_heatwaves" + TILE + ".tsv"
-    threads: 8
+    threads: measuring_threads
     priority: 1
     resources:
         mem_mb=memory(2000, copies=4),

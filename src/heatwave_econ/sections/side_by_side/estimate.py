@@ -19,8 +19,8 @@ from heatwave_econ.study.load import Study
 from heatwave_econ.study.reported import regression_if_possible, reported_regression
 from heatwave_econ.study.results.estimate import MainEstimate
 from heatwave_econ.study.results.restated import Restated
-from heatwave_econ.study.results.verdict import Verdict
-from heatwave_econ.study.verdict.decide import decide, verdict
+from heatwave_econ.study.results.verdict import Significance, Verdict
+from heatwave_econ.study.verdict.decide import decide, find_significance
 
 
 def estimate_run(
@@ -38,8 +38,10 @@ def estimate_run(
         )
         main = study.estimate if study.has("estimate") else None
         main_feature = study.summary.regression.feature
-        search = study.verdict if study.has("inference") else None
-        return Attempt(brief=summarise_run(panel, main_feature, selection, inference, main, search))
+        reached = study.verdict if study.has("inference") else None
+        return Attempt(
+            brief=summarise_run(panel, main_feature, selection, inference, main, reached)
+        )
     except Unavailable as error:
         return Attempt(reason=str(error))
     except InputError as error:
@@ -52,11 +54,11 @@ def summarise_run(
     selection: Selection,
     inference: Inference,
     main: MainEstimate | None = None,
-    search: Verdict | None = None,
+    reached: Verdict | None = None,
 ) -> RunSummary:
     """Estimate what `main` does or, without it, the effect of the run's own leading feature.
 
-    `search` is the verdict that came with `main`, if this panel's would be no other.
+    `reached` is the verdict that came with `main`, if this panel's would be no other.
     The published procedure's winners are the first entries, so no path or fit is needed.
     """
     assert panel.levels is not None
@@ -67,11 +69,12 @@ def summarise_run(
     )
     published = reported_regression(panel, feature.name)
     size: Restated | None
-    if main is None or search:
-        search, own = (search, main) if search and main else decide(panel, inference)
+    if main is None or reached:
+        reached, own = (reached, main) if reached and main else decide(panel, inference)
+        search = Significance(**reached)
         size, reason = Restated(**{key: own[key] for key in Restated.model_fields}), ""
     else:
-        search = verdict(panel, inference)
+        search = find_significance(panel, inference)
         size, reason = _same_estimate(panel, main)
     named = [by_group.name, feature.name, search.feature, *panel.roles.controls]
     return RunSummary(
@@ -109,7 +112,9 @@ def _same_estimate(panel: Panel, main: MainEstimate) -> tuple[Restated | None, s
         return None, f"has {panel.time.plural} for rows"
     if any(panel.catalogue.by_name.get(feature.name) != feature for feature in main.features):
         return None, "does not measure the same weather"
-    found = restated(main, panel, fit(specify(panel, main.names)))
+    if not (fitted := fit(specify(panel, main.names))).n_obs:
+        return None, "leaves no rows to estimate from"
+    found = restated(main, panel, fitted)
     if math.isnan(found.headline.estimate):
         return None, "cannot tell that weather from its controls and fixed effects"
     return found, ""

@@ -12,7 +12,7 @@ from heatwave_econ.core.regions import Naming
 from heatwave_econ.core.time import Time
 from heatwave_econ.study.results.estimates import Regression
 from heatwave_econ.study.results.restated import Restated
-from heatwave_econ.study.results.verdict import Verdict
+from heatwave_econ.study.results.verdict import Significance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,7 +41,7 @@ class RunSummary(Record):
     search_adjusted_p: Number
     search_adjusted_interval: Interval
     """This is the interval of `estimate`."""
-    search: Verdict
+    search: Significance
     """This is the run's own test, in which another feature may lead."""
     main_feature: Regression | None
     """This regression, like the next, exists only if this run has its feature as a candidate."""

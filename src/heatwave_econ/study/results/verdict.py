@@ -35,6 +35,16 @@ class Lead(NamedTuple):
     significant: bool
 
 
+class Significance(Record):
+    """This is what the test says without any estimate. The fields are those of `Verdict`."""
+
+    p: Number
+    significant: bool
+    feature: str
+    t: Number
+    can_reject: bool
+
+
 class View(Record):
     """A view is one way to look for an effect, and the feature that leads in it."""
 
@@ -156,7 +166,7 @@ class Verdict(Record):
         return verdict_plot(rows, unit or f"Effect of {self.feature}", t, self.critical_t)
 
     def __repr__(self) -> str:
-        finding = "Evidence" if self.significant else "No evidence"
+        finding = "Significance" if self.significant else "No evidence"
         searched = f"the best of {self.features:,} features" if self.features > 1 else "one feature"
         if self.response:
             searched = f"all of {self.response} together"

@@ -10,7 +10,7 @@ from heatwave_econ.core.panel import Panel
 from heatwave_econ.study.estimate.declared import estimate
 from heatwave_econ.study.estimate.dynamics import dynamics
 from heatwave_econ.study.results.estimate import MainEstimate
-from heatwave_econ.study.results.verdict import Lead, Verdict, View
+from heatwave_econ.study.results.verdict import Lead, Significance, Verdict, View
 from heatwave_econ.study.verdict.confidence_set import best_fit, confidence_set
 from heatwave_econ.study.verdict.gls import GLS, Contrast, contrasts, every_view
 from heatwave_econ.study.verdict.panel_arrays import panel_arrays
@@ -25,6 +25,21 @@ def find_lead(panel: Panel, settings: Inference) -> Lead:
     """Run the test alone, for what the estimate needs of it."""
     fits, test = run_test(panel, settings)
     return _lead(test, _leader(test, fits, settings.level)[2], settings.level)
+
+
+def find_significance(panel: Panel, settings: Inference) -> Significance:
+    """Run the test alone, unless the model names a response, whose feature is the estimate's."""
+    if panel.model.response:
+        return Significance(**verdict(panel, settings))
+    fits, test = run_test(panel, settings)
+    lead = _lead(test, _leader(test, fits, settings.level)[2], settings.level)
+    return Significance(
+        p=test.p.min(),
+        significant=lead.significant,
+        feature=lead.feature,
+        t=test.statistic.max(),
+        can_reject=test.smallest_p <= settings.level,
+    )
 
 
 def run_test(panel: Panel, settings: Inference) -> tuple[list[GLS], SignFlipTest]:
