@@ -109,7 +109,7 @@ def extracts(run: Run) -> dict[str, Extract]:
         places, roles = _places(run, main), _extracted_roles(run, main)
         runs = [other for other in restored_runs(run) if other.main is main]
         named = (names for other in runs for names in needs.covariates_named(other).values())
-        common = {
+        common: dict[str, Any] = {
             "dataset": main.name,
             "time": main.settings.time,
             "covariate_names": sorted({name for names in named for name in names}),
