@@ -102,9 +102,8 @@ class Daily:
             places = self._with_data[start : start + BLOCK]
             weather = {name: _columns(values, places - first) for name, values in slab.items()}
             is_run = places[-1] - places[0] < len(places)  # A slice is quicker to write to.
-            work(
-                self._block(weather, start), slice(places[0], places[-1] + 1) if is_run else places
-            )
+            target = slice(places[0], places[-1] + 1) if is_run else places
+            work(self._block(weather, start), target)
 
         for first, slab in self._slabs():
             has_data = np.any([_has_data(values) for values in slab.values()], axis=0)

@@ -19,7 +19,7 @@ from heatwave_econ.core.parallel import in_batches
 
 _COLUMNS_AT_ONCE = 16  # So few columns stay in the cache between the two passes.
 _DENSE_ENTRIES, _DENSE_ENTRIES_A_ROW = 4_000_000, 16  # Elimination may store the larger of these.
-_SPARSE = 4  # A matrix is held as dense unless it is so many times larger than its entries.
+_SPARSE = 4  # A matrix is held as dense if it has at most so many cells for each entry.
 _SOLVED = 1e-13  # Conjugate gradients stop when this share of the right-hand side is left.
 _MOST_STEPS = 10_000
 
@@ -32,8 +32,8 @@ class Term(NamedTuple):
     slope: np.ndarray | None = None
 
 
-Matrix = sparse.csr_array | np.ndarray
-Factors = list[tuple[np.ndarray, np.ndarray]]
+type Matrix = sparse.csr_array | np.ndarray
+type Factors = list[tuple[np.ndarray, np.ndarray]]
 """These stand for the sum of `left.T @ right`, of which seldom more than a part is needed."""
 
 
@@ -120,10 +120,8 @@ class FixedEffects:
         self._n_own = next((k for k, t in enumerate(terms) if t.group is not unit), len(terms))
         self._starts = np.cumsum([0, *(int(term.group.max()) + 1 for term in terms)])
         groups = np.column_stack([term.group for term in terms])
-        self._index, self._n_effects = (
-            (groups + self._starts[:-1]).astype(np.uint32),
-            self._starts[-1],
-        )
+        self._index = (groups + self._starts[:-1]).astype(np.uint32)
+        self._n_effects = int(self._starts[-1])
         self._given = np.column_stack(values)
         self._value, self._equations = self._factored_under(self._weight)
 
@@ -309,8 +307,9 @@ def _eliminate(
 
 
 def _dense_if_full(matrix: Matrix) -> Matrix:
-    is_full = sparse.issparse(matrix) and _SPARSE * matrix.size > np.prod(matrix.shape)
-    return matrix.toarray() if is_full else matrix
+    if isinstance(matrix, np.ndarray) or _SPARSE * matrix.nnz <= np.prod(matrix.shape):
+        return matrix
+    return matrix.toarray()
 
 
 def _pseudo_inverse(system: Matrix, gross: np.ndarray) -> tuple[Matrix, int]:
@@ -318,7 +317,7 @@ def _pseudo_inverse(system: Matrix, gross: np.ndarray) -> tuple[Matrix, int]:
 
     `gross` is the diagonal before any elimination, against which rounding is judged.
     """
-    if not sparse.issparse(system) and system.all(axis=1).any():  # One effect links them all.
+    if isinstance(system, np.ndarray) and _is_one_set(system):
         [whole], rank = _pseudo_inverses(system[None], gross[None])
         return whole, rank
     system = sparse.csr_array(system)
@@ -335,6 +334,12 @@ def _pseudo_inverse(system: Matrix, gross: np.ndarray) -> tuple[Matrix, int]:
         inverse += sparse.csr_array((dense.ravel(), cells), system.shape)
         rank += own_rank
     return _dense_if_full(inverse), rank
+
+
+def _is_one_set(system: np.ndarray) -> bool:
+    """Tell whether one effect is linked to all those that have any rows."""
+    is_linked = system != 0
+    return bool(is_linked.sum(axis=1).max() == is_linked.any(axis=0).sum())
 
 
 def _pseudo_inverses(systems: np.ndarray, gross: np.ndarray) -> tuple[np.ndarray, int]:

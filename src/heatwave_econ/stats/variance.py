@@ -75,18 +75,22 @@ def _bartlett_sums(
     products: np.ndarray, cosines: np.ndarray, cut_offs_km: np.ndarray
 ) -> np.ndarray:
     """Add up pairs' products under each cut-off's kernel, given the cosines of their distances."""
-    sums, km = np.zeros(len(cut_offs_km)), np.empty(products.shape[1])
+    sums = np.zeros(len(cut_offs_km))
+    km, depth = np.empty(products.shape[1]), np.empty(products.shape[1])
     for place in range(len(products)):
-        for other in range(len(km)):
-            u, smooth = max(1 - abs(cosines[place, other]), 0.0), 0.0
-            for coefficient in _ARC_COEFFICIENTS:
-                smooth = smooth * u + coefficient
-            angle = np.sqrt(u) * smooth
-            km[other] = EARTH_RADIUS_KM * (angle if cosines[place, other] > 0 else np.pi - angle)
+        cosine, product = cosines[place], products[place]
+        for i in range(len(km)):
+            depth[i], km[i] = 1 - abs(cosine[i]) if abs(cosine[i]) < 1 else 0.0, 0.0
+        for coefficient in _ARC_COEFFICIENTS:
+            for i in range(len(km)):
+                km[i] = km[i] * depth[i] + coefficient
+        for i in range(len(km)):
+            angle = np.sqrt(depth[i]) * km[i]
+            km[i] = EARTH_RADIUS_KM * (angle if cosine[i] > 0 else np.pi - angle)
         for k, cut_off in enumerate(cut_offs_km):
             total = 0.0
-            for other in range(len(km)):
-                total += products[place, other] * max(cut_off - km[other], 0.0)
+            for i in range(len(km)):
+                total += product[i] * (cut_off - km[i] if km[i] < cut_off else 0.0)
             sums[k] += total / cut_off
     return sums
 

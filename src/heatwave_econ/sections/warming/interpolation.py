@@ -53,8 +53,8 @@ class Interpolation:
         if uneven := {k: own.uneven for k, own in regional.items() if len(own.uneven)}:
             regions = np.unique(np.concatenate(list(uneven.values())))
             exact = weather.measured([warmings[k] for k in uneven], regions)
-            for (k, own), values in zip(uneven.items(), exact, strict=True):
-                found[k][..., own] = values[..., np.searchsorted(regions, own)]
+            for (k, at), values in zip(uneven.items(), exact, strict=True):
+                found[k][..., at] = values.take(np.searchsorted(regions, at), axis=-1)
         return [found[k] for k in range(len(warmings))]
 
     def _regional(self, changes: Changes) -> _Regional | None:

@@ -28,7 +28,8 @@ def measure_warming(
 ) -> tuple[pd.DataFrame, AboutWarmed]:
     """Make warmed.parquet: even warmings by `degrees`, and then those of the climate models."""
     climates = even_climates(degrees)
-    even, departures = {case: one.degrees for one in climates for case in one.cases}, {}
+    even = {case: one.degrees for one in climates for case in one.cases}
+    departures: dict[tuple[str, str], np.ndarray] = {}
     weather.expect(even.values())
     if ensemble:
         scales = {GRID: 1.0}
