@@ -43,13 +43,11 @@ def _sources(run: Run) -> dict[str, tuple[Run, str]]:
     for other, role in _roles_read(run):
         if other.main is run:
             firsts.setdefault((role, raw_files.location(other, role)), other)
-    return {
-        role if given == raw_files.location(run, role) else f"{role} of {other.variant}": (
-            other,
-            role,
-        )
-        for (role, given), other in firsts.items()
-    }
+    sources = {}
+    for (role, given), other in firsts.items():
+        is_shared = given == raw_files.location(run, role)
+        sources[role if is_shared else f"{role} of {other.variant}"] = other, role
+    return sources
 
 
 def source_files(run: Run) -> dict[str, list[Path]]:
