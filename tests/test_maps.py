@@ -1,5 +1,6 @@
 """The paper's maps fit what is studied, and their captions say what is on them."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -67,6 +68,12 @@ def test_the_world_is_drawn_whole_with_equal_areas():
     np.testing.assert_allclose(
         pixels_each(atlas) / pixels_each(atlas).sum(), true / true.sum(), 0.03
     )
+
+
+def test_a_parent_without_data_is_drawn_where_the_others_surround_it():
+    regions = replace(squares(columns=5, rows=3), parents=np.array([*"aaaxx", *"abaax", *"aaaax"]))
+    shown = Atlas(regions, regions.ids[regions.parents == "a"]).regions
+    assert "".join(shown.parents) == "aaaabaaaaaa"
 
 
 def test_an_enclave_and_a_lake_show_through_the_region_around_them():

@@ -21,8 +21,8 @@ _MARGIN = 0.006
 class Atlas:
     """Coordinates are pixels from the top left corner.
 
-    It shows every region of the parents that hold a studied one, so that a gap shows as one.
-    Without parents, it shows the studied regions and those that lie among them.
+    It frames the studied regions and their parents. It also shows the parents, or without parents
+    the regions, that lie wholly among those, so that a gap shows as one.
     """
 
     def __init__(self, regions: Regions, studied: Iterable[str]) -> None:
@@ -31,16 +31,17 @@ class Atlas:
         if regions.parents is not None:
             is_framed = np.isin(regions.parents, np.unique(regions.parents[is_framed]))
         self._project = fitting_projection(regions.outlines[is_framed])
-        is_near = is_framed if regions.parents is not None else np.ones(len(regions), bool)
         # A parallel is straight in degrees and curved on the map, so long edges need vertices.
-        outlines = shapely.segmentize(regions.outlines[is_near], 1)
+        outlines = shapely.segmentize(regions.outlines, 1)
         metres = shapely.transform(outlines, self._project, interleaved=False)
-        frame = shapely.total_bounds(metres[is_framed[is_near]])
+        frame = shapely.total_bounds(metres[is_framed])
         frame += _MARGIN * (frame[2:] - frame[:2]).max() * np.array([-1, -1, 1, 1])
         bounds = shapely.bounds(metres)
         fits = ((bounds[:, :2] >= frame[:2]) & (bounds[:, 2:] <= frame[2:])).all(axis=1)
+        if regions.parents is not None:
+            fits = ~np.isin(regions.parents, np.unique(regions.parents[~fits]))
 
-        self.regions = regions.take(np.flatnonzero(is_near)[fits])
+        self.regions = regions.take(np.flatnonzero(fits))
         self._corner = frame[[0, 3]]
         self._scale = PIXELS / (frame[2:] - frame[:2]).max() * np.array([1, -1])
         self.width, self.height = np.ceil((frame[2:] - frame[:2]) * self._scale[0]).astype(int)

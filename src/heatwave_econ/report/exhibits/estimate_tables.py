@@ -8,6 +8,7 @@ from heatwave_econ.report import labels, model_words, words
 from heatwave_econ.report.exhibits.table import Cell, Column, Table, interval_column, with_errors
 from heatwave_econ.report.facts.answer import controls_in_words
 from heatwave_econ.report.results import Results
+from heatwave_econ.study.results.assessment import BY_YEAR
 from heatwave_econ.study.results.curve import Curve
 from heatwave_econ.study.results.sizes import Size
 
@@ -35,6 +36,8 @@ def coefficients(results: Results) -> Table:
     if [amount for amount in headline.change.values() if amount] != [1]:
         mean = ", on average" if any(feature.power > 1 for feature in found.features) else ""
         foot.insert(0, row(f"Effect of {headline.words}{mean}", headline))
+        if by_year := found.other_errors.get(BY_YEAR):
+            foot[0]["std_error_by_year"] = by_year.std_error
     kind = "Poisson regression" if found.model.family == "poisson" else "regression"
     return Table.of(
         f"Main estimate: a {kind} of {results.modelled} on the weather",

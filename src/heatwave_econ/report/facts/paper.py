@@ -106,7 +106,7 @@ def _hot_days(results: Results) -> Facts:
 
 def _size(results: Results) -> tuple[Facts, Numbers]:
     if (found := amounts(results)) is None:
-        return {"cases": []}, {}
+        return {"cases": {}}, {}
     time, feature = results.time, results.feature(results.estimate.headline.feature)
     numbers = {"peak_year": str(time.year_of(found.peak_period))}
     for name, case in found.cases.items():
@@ -119,7 +119,7 @@ def _size(results: Results) -> tuple[Facts, Numbers]:
                 )
                 numbers |= {f"{name}_{key}": middle, f"{name}_{key}_interval": f"{low} to {high}"}
     facts = {
-        "cases": list(found.cases),
+        "cases": {name: case.mean for name, case in found.cases.items()},
         "peak": peak_word(feature),
         "peak_phrase": peak_phrase(feature, time),
         "peak_date": period_in_words(found.peak_period, time),

@@ -14,7 +14,6 @@
   set text(10pt)
   set par(hanging-indent: 1.5em, spacing: 0.9em, leading: 0.55em, justify: false)
   body
-  [#block(spacing: 0pt, height: 1pt) <references-end>]
 }
 
 // What must break across pages cannot float. The opening floats, so that nothing rises above it.
@@ -27,16 +26,14 @@
   if is-long(body) { body } else { place(top, float: true, clearance: 2.2em, block(width: 100%, body)) }
 }
 
-// No float may rise among the references. So the appendix starts a new page or, if that would
-// leave most of one empty, its floats sink.
-#let appendix(body) = context {
+// The appendix is mostly exhibits, so they stay in their places, and none rises among the references.
+#let appendix(body) = {
   for counted in (heading, figure.where(kind: image), figure.where(kind: table)) {
     counter(counted).update(0)
   }
-  let is-low = query(<references-end>).any(end => end.location().position().y > 5.5in)
-  set heading(numbering: "A.1")
-  set figure(numbering: n => "A" + str(n), placement: if is-low { top } else { bottom })
-  if is-low { pagebreak(weak: true) }
+  set heading(numbering: (..n) => numbering(if n.pos().len() == 1 { "A." } else { "A.1" }, ..n))
+  set figure(numbering: n => "A" + str(n), placement: none)
+  show figure: it => context block(spacing: 1.8em, breakable: is-long(it), it)
   body
 }
 
