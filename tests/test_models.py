@@ -292,8 +292,8 @@ def test_the_form_that_acts_is_ranked_first_by_quarter(keywords):
     assert forms.forms[0].name == "hot" and (forms.n_years, forms.n_obs) == (8, 640)
 
 
-@pytest.mark.parametrize(("by", "by_season"), [("zone", False), ("quarter", True)])
-def test_counts_are_valued_at_each_values_slope_and_each_seasons_level(by, by_season, tmp_path):
+@pytest.mark.parametrize("by", ["zone", "quarter"])
+def test_counts_are_valued_at_each_values_slope_and_each_seasons_level(by, tmp_path):
     simulated = world(time="quarter", effect=3, counts=True)
     panel = simulated.panel(feature="hot", family="poisson", by=by)
     found = he.estimate(panel, sign_flips=19)
@@ -303,8 +303,8 @@ def test_counts_are_valued_at_each_values_slope_and_each_seasons_level(by, by_se
         paths={"panel": tmp_path / "panel.parquet"},
         **{name: getattr(panel, name) for name in ("roles", "history", "outcome")},
     )
-    valued = Valuation.of(study, by_season=by_season).by_region({"hot": 2})
-    cells = simulated.frame().groupby(["region", "quarter"] if by_season else "region")
+    valued = Valuation.of(study).by_region({"hot": 2})
+    cells = simulated.frame().groupby(["region", "quarter"])
     slopes = [found.by.parts[str(value)].headline.estimate for value in cells[by].first()]
     expected = cells["outcome"].mean() * np.expm1(2 * np.array(slopes) / 100)
     np.testing.assert_allclose(valued["amount"], expected.groupby("region").mean())

@@ -93,7 +93,7 @@ def test_a_monthly_paper_counts_months_and_states_the_whole_model(monthly, tmp_p
         [
             "water use in the same month",
             "2,304 district-months",
-            "for three months",
+            "over three months",
             "district-by-month, province-by-year and zone-by-year-by-month fixed effects",
             "districts weighted by acres",
             "Weights by acres",
@@ -150,6 +150,20 @@ def test_maps_have_yearly_sums_or_means_and_no_year_that_lacks_a_month(monthly):
 def test_the_hottest_month_is_judged_against_its_own_season(monthly):
     heat = monthly.levels.of("dd_over_29").mean().to_numpy().reshape(-1, 12)
     assert amounts(monthly).peak_period == 12 * 2008 + (heat - heat.mean(axis=0)).argmax()
+
+
+def test_amounts_take_each_month_at_its_own_level_and_weather(monthly):
+    found, n = amounts(monthly), len(monthly.levels.ids)
+    year, month = divmod(found.peak_period - 12 * 2008, 12)
+    weather = monthly.levels.take(monthly.estimate.names).reshape(2, n, 8, 12)
+    slopes = np.repeat([part.coefficients for part in monthly.estimate.by.parts.values()], 12, 0)
+    level = monthly.history.table["level"].to_numpy().reshape(n, 8, 12).mean(axis=1)
+    usual = weather.mean(axis=2)
+    excess = (slopes.T * (weather[:, :, year, month] - usual[:, :, month])).sum(axis=0)
+    at_peak = level[:, month] * np.expm1(excess / 100)
+    on_average = -level * np.expm1(-slopes[:, 1:] * usual[1] / 100)
+    assert found.cases["excess"].mean.estimate == pytest.approx(at_peak.mean(), rel=1e-5)
+    assert found.cases["usual"].mean.estimate == pytest.approx(on_average.mean(), rel=1e-5)
 
 
 @pytest.mark.usefixtures("unrendered")

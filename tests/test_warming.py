@@ -601,7 +601,7 @@ def test_an_estimate_without_bounds_gives_none(finished, tmp_path):
 
 def test_values_per_person_are_never_added_up(finished, tmp_path, monkeypatch):
     unpeopled = replace(Valuation.of(finished), people=None)
-    monkeypatch.setattr(Valuation, "of", lambda _, by_season: unpeopled)
+    monkeypatch.setattr(Valuation, "of", lambda _: unpeopled)
     with pytest.raises(InputError, match=r"warming\.add_up: .* per person"):
         section(finished, tmp_path, add_up=True)
 

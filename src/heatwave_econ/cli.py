@@ -68,4 +68,7 @@ def run(arguments: list[str]) -> None:
     # The profile is named, so that it holds for a user's own Snakefile that includes this one.
     ours = ["--snakefile", str(SNAKEFILE), "--workflow-profile", str(PIPELINE / "profiles/default")]
     sys.argv = ["snakemake", *ours, *cores, *arguments]
-    runpy.run_module("snakemake", run_name="__main__")
+    try:
+        runpy.run_module("snakemake", run_name="__main__")
+    except KeyboardInterrupt:  # Snakemake handles it only once it has started.
+        sys.exit(130)

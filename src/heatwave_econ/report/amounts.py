@@ -2,6 +2,7 @@
 
 import calendar
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -104,27 +105,34 @@ def amounts(results: Results) -> Amounts | None:
     time, levels = results.time, results.levels
     periods = np.unique(time.periods_of(results.panel_rows))
     season = pd.Series(time.within_year(periods), periods)
-    weather = {name: levels.of(name).loc[valuation.ids, periods].T for name in found.names}
+    weather = {name: levels.of(name).loc[valuation.regions, periods].T for name in found.names}
     normals = {name: values.groupby(season).mean() for name, values in weather.items()}
     anomalies = weather[feature.name] - normals[feature.name].loc[season].to_numpy()
     peak_period = int(anomalies.sum(axis=1).idxmax())
-    usual = pd.DataFrame({name: values.mean() for name, values in normals.items()})
+    usual = pd.DataFrame({name: values.T.stack() for name, values in normals.items()})
+    usual = usual.droplevel(1) if time is Time.YEAR else usual
+
+    # Each season has its own level and slopes. A total is that of one period, and not of a year.
+    in_peak, on_average = valuation.in_season(season[peak_period]), valuation
+    if valuation.people is not None:
+        on_average = replace(valuation, people=valuation.people / season.nunique())
     in_season = pd.DataFrame({n: values.loc[season[peak_period]] for n, values in normals.items()})
     at_peak = pd.DataFrame({name: values.loc[peak_period] for name, values in weather.items()})
+    usual, in_season = usual.loc[valuation.ids], in_season.loc[in_peak.ids]
     # A region whose weather is unknown in that period is taken to have had its usual weather.
-    excess, in_season = (at_peak - in_season).fillna(0), in_season.fillna(usual)
+    excess = (at_peak.loc[in_peak.ids] - in_season).fillna(0)
 
-    def case(label: str, change: Values, against: Values) -> Amount:
+    def case(label: str, prices: Valuation, change: Values, against: Values) -> Amount:
         more = pd.Series(change.get(feature.name, 0) - against.get(feature.name, 0)).mean()
-        value = valuation.value(change, against)
+        value = prices.value(change, against)
         return Amount(label, float(more), value.percent, value.mean, value.total)
 
     peak = f"The {peak_phrase(feature, time)} ({period_in_words(peak_period, time)})"
-    cases = {"one_more": case(capital(headline.words), headline.change, {})}
+    cases = {"one_more": case(capital(headline.words), on_average, headline.change, {})}
     if absent := absent_with(feature, found):
-        cases["usual"] = case(f"An average {time}, against none", {}, -usual[absent])
-        cases["peak"] = case(f"{peak}, against none", excess, -in_season[absent])
-    cases["excess"] = case(f"{peak}, against an average one", excess, {})
+        cases["usual"] = case(f"An average {time}, against none", on_average, {}, -usual[absent])
+        cases["peak"] = case(f"{peak}, against none", in_peak, excess, -in_season[absent])
+    cases["excess"] = case(f"{peak}, against an average one", in_peak, excess, {})
     return Amounts(peak_period, cases)
 
 

@@ -54,7 +54,7 @@ def place_costs(results: Results) -> Costs | None:
     """
     if not words.is_bounded(results.estimate.headline.interval):
         return None
-    prices = Valuation.of(results, by_season=True)
+    prices = Valuation.of(results)
     if not results.report.by_region:
         prices = replace(prices, level=np.ones(len(prices.ids)), people=None)
     cases = [*_observed_cases(_Weather(results, prices))]

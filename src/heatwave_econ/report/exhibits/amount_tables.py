@@ -63,7 +63,7 @@ def how_much(results: Results) -> Table | None:
         f"{'' if has_total else ', and counts equally'}."
     )
     if results.time is not Time.YEAR:
-        note += f" An amount is a change in one {results.time}’s value."
+        note += f" An amount is for one {results.time}, and each season has its own level."
     if outcome.base_year:
         note += f" Prices are those of {outcome.base_year}."
     if "percent" in shown:

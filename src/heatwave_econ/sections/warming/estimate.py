@@ -43,7 +43,7 @@ from heatwave_econ.study.load import Study
 def estimate_warming(study: Study, warming: Warming) -> tuple[WarmingResult, pd.DataFrame]:
     """Return warming.json and the table by region. `study` needs the estimate and `warmed`."""
     estimate, feature = study.estimate, study.estimate.headline.feature
-    prices = Valuation.of(study, by_season=True)
+    prices = Valuation.of(study)
     prices = replace(prices, estimate=estimate.with_forced or estimate)
     ids, add_up = prices.ids.unique(0), warming.add_up or estimate.model.family == "poisson"
     if warming.add_up and study.outcome.per_person and prices.people is None:

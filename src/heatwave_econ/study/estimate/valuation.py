@@ -1,13 +1,13 @@
 """Value a change in the estimate's features: in the outcome's units, in percent and in total."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from heatwave_econ.core.regions import REGION, YEAR
+from heatwave_econ.core.regions import YEAR
 from heatwave_econ.io.parquet import read_table
 from heatwave_econ.study.load import Study
 from heatwave_econ.study.results.estimate import Coefficients, Values
@@ -36,11 +36,11 @@ class Value(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Valuation:
-    """Arrays go by `ids`. Levels and people are each region's means over the study.
+    """Arrays go by `ids`. Levels and people are each id's means over the study.
 
     A `change` gives each feature one value for all regions, or is a table with a row for each id.
-    Changes, levels and amounts are those of one period. By season, an id is a region and a month or
-    quarter of the year, so that a total is that of a whole year.
+    Changes, levels and amounts are those of one period. An id is a region or, with shorter rows, a
+    region in one month or quarter of the year, so that a total is that of a whole year.
     """
 
     estimate: Coefficients
@@ -56,9 +56,9 @@ class Valuation:
     """Under `model.by`, each value has this share of a region's rows."""
 
     @classmethod
-    def of(cls, study: Study, *, by_season: bool = False) -> Valuation:
+    def of(cls, study: Study) -> Valuation:
         estimate, roles, time = study.estimate, study.roles, study.estimate.time
-        keys = [key for key in time.keys if key != YEAR] if by_season else [REGION]
+        keys = [key for key in time.keys if key != YEAR]
         columns = roles.exposures
         rows = read_table(study.paths["panel"], [*time.keys, *columns, *roles.labels.values()])
         exposures = rows.groupby(keys, sort=False).first()[[*columns]].dropna()
@@ -81,6 +81,19 @@ class Valuation:
             people=people if has_total else None,
             is_logged=study.outcome.transform.is_logged or estimate.model.family == "poisson",
             shares=shares,
+        )
+
+    def in_season(self, season: int) -> Valuation:
+        """Keep one month or quarter of the year, so that the ids are regions."""
+        if self.ids.nlevels == 1:
+            return self
+        kept = self.ids.get_level_values(1) == season
+        return replace(
+            self,
+            exposures=self.exposures[kept].droplevel(1),
+            level=self.level[kept],
+            people=None if self.people is None else self.people[kept],
+            shares=None if self.shares is None else self.shares[kept].droplevel(1),
         )
 
     @property
