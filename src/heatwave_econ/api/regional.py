@@ -75,27 +75,30 @@ def aggregate(
         raise InputError("heat must be an xarray Dataset with a `year` dimension.")
     rows, columns = _axis(heat, "latitude", "lat"), _axis(heat, "longitude", "lon")
     grid = checked_grid(rows.to_numpy(), columns.to_numpy(), "heat")
-    time = _time_of(heat)
+    # Each `heat[name]` goes through all the variables, which is slow if there are thousands.
+    held = dict(heat.data_vars.variables)
+    yearly = {name: data for name, data in held.items() if YEAR in data.dims}
+    time = _time_of(yearly, heat)
     when, cells = time.columns, (*rows.dims, *columns.dims)
     dims, periods = (*when, *cells), [heat.indexes[dim] for dim in when]
     if len(set(dims)) < len(dims):
         raise InputError("heat is at stations, not on a grid. Use heat.to_dataframe() instead.")
-    names = [name for name, data in heat.items() if YEAR in data.dims]
-    if odd := [name for name in names if set(heat[name].dims) != set(dims)]:
+    names = list(yearly)
+    if odd := [name for name in names if set(held[name].dims) != set(dims)]:
         found = some(heat[odd[0]].dims)
         raise InputError(f"heat: {odd[0]} is by {found}. Select, so that it is by {some(dims)}.")
     if not names:
         raise InputError("heat has no variable by year.")
 
     for name in names:
-        _check_values(heat, name)
+        _check_values(held, name)
 
     known = as_regions(regions)
     raster = _raster(weights, known)
     means = np.full((len(names), len(known), prod(map(len, periods))), np.nan)
     lacking: set[str] = set()
     histograms: dict[str, Histogram] = {}
-    filled = {name: _has_values(heat[name], cells) for name in names}
+    filled = {name: _has_values(held[name], cells) for name in names}
     for own_names, kept_rows, kept_columns in _by_own_grid(filled, grid):
         own = checked_grid(grid.latitude[kept_rows], grid.longitude[kept_columns], "heat")
         part = heat
@@ -109,13 +112,13 @@ def aggregate(
         lacking.update(known.ids.difference(ids))
         by_region, at = shares.tocsr(), known.ids.get_indexer(ids)
         for name in own_names:
-            base, power = heat[name].attrs.get("power_of", name), heat[name].attrs.get("power", 1)
-            maps = part[base].variable.transpose(*dims).to_numpy().reshape(-1, own.size)
+            base, power = held[name].attrs.get("power_of", name), held[name].attrs.get("power", 1)
+            maps = part.variables[base].transpose(*dims).to_numpy().reshape(-1, own.size)
             means[names.index(name), at] = weighted_mean(maps, by_region).T ** power
-        own_groups = {heat[name].attrs.get("feature_group") for name in own_names}
-        for days in part.values():
+        own_groups = {held[name].attrs.get("feature_group") for name in own_names}
+        for name, days in part.variables.items():
             if (group := days.attrs.get("histogram_of")) and group in own_groups:
-                histograms[group] = _histogram(days, cells, ids, by_region)
+                histograms[group] = _histogram(part[name], cells, ids, by_region)
     if lacking:
         absent = some(sorted(lacking))
         warnings.warn(f"heat has no weather for {absent}; their rows are NaN.", stacklevel=2)
@@ -124,15 +127,15 @@ def aggregate(
     body = pd.DataFrame(means.reshape(len(names), -1).T, columns=names, copy=False)
     groups: dict[str, list[str]] = {}
     for name in names:
-        if group := heat[name].attrs.get("feature_group"):
+        if group := held[name].attrs.get("feature_group"):
             groups.setdefault(group, []).append(str(name))
     notes = TableNotes(groups=groups, histograms=packed(histograms), time=time)
     return notes.attach(pd.concat([keys.to_frame(index=False), body], axis=1))
 
 
-def _check_values(heat: xr.Dataset, name: Hashable) -> None:
+def _check_values(held: Mapping[Hashable, xr.Variable], name: Hashable) -> None:
     """Refuse what an average would hide: a mark for a gap, or an edit that it would undo."""
-    data = heat[name].variable
+    data = held[name]
     if "feature_group" not in data.attrs:
         accepted = np.ravel(data.attrs.get("not_missing", []))
         if (mark := suspected_mark(data.to_numpy(), accepted)) is not None:
@@ -142,10 +145,10 @@ def _check_values(heat: xr.Dataset, name: Hashable) -> None:
             )
     if (base := data.attrs.get("power_of")) is None:
         return
-    if base not in heat:
+    if base not in held:
         raise InputError(f"heat: {name} is a power of the average of {base}. Keep {base} too.")
     given, power = data.to_numpy(), data.attrs.get("power", 1)
-    expected = heat[base].variable.transpose(*data.dims).to_numpy().astype(float) ** power
+    expected = held[base].transpose(*data.dims).to_numpy().astype(float) ** power
     if not np.allclose(given, expected, rtol=1e-3, equal_nan=True):
         raise InputError(
             f"heat: {name} is no longer a power of {base}, from whose average it is made. Change "
@@ -153,14 +156,14 @@ def _check_values(heat: xr.Dataset, name: Hashable) -> None:
         )
 
 
-def _time_of(heat: xr.Dataset) -> Time:
+def _time_of(yearly: Mapping[Hashable, xr.Variable], heat: xr.Dataset) -> Time:
     """Tell what a period is by the dimensions that the variables have beside `year`."""
-    dims = {dim for data in heat.values() if YEAR in data.dims for dim in data.dims}
+    dims = {dim for data in yearly.values() for dim in data.dims}
     time = next((time for time in (Time.MONTH, Time.QUARTER) if time in dims), Time.YEAR)
     if time is Time.YEAR:
         return time
-    for name, data in heat.items():
-        if YEAR in data.dims and time not in data.dims:
+    for name, data in yearly.items():
+        if time not in data.dims:
             raise InputError(f"heat: {name} is not by {time}, as others are. Aggregate it apart.")
     numbers = heat.indexes.get(time.value)
     if numbers is None or not numbers.isin(range(1, time.per_year + 1)).all():
@@ -182,8 +185,8 @@ def _histogram(
     return Histogram(edges, ids, weighted_mean(maps, shares).T)
 
 
-def _has_values(data: xr.DataArray, cells: tuple[Hashable, ...]) -> np.ndarray:
-    maps = data.variable.transpose(..., *cells).to_numpy()
+def _has_values(data: xr.Variable, cells: tuple[Hashable, ...]) -> np.ndarray:
+    maps = data.transpose(..., *cells).to_numpy()
     return np.asarray(~np.isnan(maps).all(axis=tuple(range(maps.ndim - 2))))
 
 
