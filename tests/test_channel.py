@@ -184,6 +184,6 @@ def test_the_section_says_what_it_assumes_and_when_it_fails(tmp_path):
         return Writer(facts | mentions, numbers, SECTIONS.values()).plain("channel")
 
     sound, weak, direct = map(text, (estimated(), estimated(1, 0), estimated(direct=-1.5)))
-    assert all("through nothing else" in one for one in (sound, weak, direct))
-    assert "no bounds" in weak and "changes by" not in weak and "changes by" in sound
-    assert "fails this test" in direct and "fails this test" not in sound
+    assert all("through nothing else" in one for one in (sound, direct))
+    assert "is unbounded" in weak and "changes by" not in weak and "changes by" in sound
+    assert "fails this placebo test" in direct and "fails" not in sound

@@ -192,8 +192,8 @@ def test_the_section_words_each_kind_of_answer(tmp_path):
     study, path = written_study(tmp_path)[0], tmp_path / "joint_extremes.json"
     found = explained(*world(0, ("warmth",), each=5))
     for changes, phrase in [
-        ({}, "holds the year’s warmth, which we therefore count among the causes"),
-        ({"causes": []}, "no covariate is in all of them"),
+        ({}, "includes the year’s warmth, which we therefore count among the causes"),
+        ({"causes": []}, "No covariate is in every accepted set"),
         ({"causes": [], "rejected": True, "bands": []}, "Every set is rejected"),
     ]:
         write_record(found.changed(**changes), path)
@@ -201,5 +201,6 @@ def test_the_section_words_each_kind_of_answer(tmp_path):
         results = Results(paths, study.spec, study.report, None, study.scope, SECTIONS.values())
         facts, numbers = every_fact(results)
         facts |= dict.fromkeys(("figure", "table", "citep"), lambda *names: f"<{names[0]}>")
+        facts["tables"] = ["joint_causes"]
         assert phrase in Writer(facts, numbers, SECTIONS.values()).plain("joint_extremes")
         assert len(joint_extremes_table(results).rows) == len(found.changed(**changes).bands)

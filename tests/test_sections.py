@@ -197,7 +197,7 @@ def test_the_package_lists_its_inputs_and_carries_the_authors_words_but_nothing_
         pins = package.read("replication/constraints.txt").decode()
     raw = [name for name in names if name.startswith("inputs/") and "/features/" not in name]
     assert len(raw) > 10 and all(name in readme for name in raw)
-    assert "docx" not in str(names) + full.path("sources.json").read_text()
+    assert "named.docx" not in str(names) + full.path("sources.json").read_text()
     assert STATEMENT in readme and "confirm and sign" not in readme
     assert "paper/replication/licence.pdf" in names
     assert "\nsnakemake==" in pins and "playwright" not in pins

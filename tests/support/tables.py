@@ -4,7 +4,8 @@ import csv
 import re
 
 from heatwave_econ.io.files import read_record
-from heatwave_econ.report.exhibits.drawn import Drawn
+from heatwave_econ.report.exhibits.drawn import Drawn, record_path
+from heatwave_econ.sections.registry import EXHIBIT_GROUPS
 
 _NUMBER = re.compile(r"(< )?(−?)\$?(\d[\d,]*(?:\.(\d+))?)(?: (million|billion|trillion))?")
 _SCALES = {"": 1, "million": 1e6, "billion": 1e9, "trillion": 1e12}
@@ -50,7 +51,8 @@ def assert_csv_is_table(table, path):
 
 def assert_csvs_are_tables(folder):
     """Check every table that was drawn under `folder`, and give their keys."""
-    records = (read_record(Drawn, path) for path in folder.glob("drawn/*.json"))
+    paths = (record_path(folder, group) for group in EXHIBIT_GROUPS)
+    records = (read_record(Drawn, path) for path in paths if path.exists())
     tables = {key: table for record in records for key, table in record.tables.items()}
     for key, table in tables.items():
         assert_csv_is_table(table, folder / f"{key}.csv")

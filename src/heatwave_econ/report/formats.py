@@ -239,7 +239,8 @@ def as_markdown(doc: Manuscript) -> str:
     opening = [node("Para", _words(line)) for line in (", ".join(doc.authors), doc.banner) if line]
     title = node("Header", 0, attributes(), _words(doc.title))
     blocks = [title, *opening, *doc.blocks]
-    return pandoc.write({}, blocks, "gfm-raw_html", "--shift-heading-level-by=1").decode()
+    written = pandoc.write({}, blocks, "gfm-raw_html", "--shift-heading-level-by=1")
+    return written.decode().replace("\u00a0", " ")
 
 
 def _written(doc: Manuscript, change: Change, to: str, *options: str) -> bytes:
