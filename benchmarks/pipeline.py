@@ -104,6 +104,7 @@ def elapsed(command, folder):
         times = psutil.cpu_times()
         return np.array([time.perf_counter(), times.user + times.nice + times.system])
 
+    os.sync()  # Neither side pays for writing out the other's files.
     # Users' Python keeps the bytecode that it compiles.
     started, env = clocks(), os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
@@ -136,7 +137,8 @@ def side_by_side(config, other, cores, scratch):
 
     columns = "Ours, seconds", "Other", "Ratio", "Ours, CPU seconds", "Other"
     header(f"Side by side, --cores {cores}", "Task", *columns)
-    show_both("Raw grid to the paper and report", both(config, conclusion="We conclude."))
+    wholes = [both(config, "--forceall", conclusion="We conclude.") for _ in range(2)]
+    show_both("Raw grid to the paper and report, the best of two", np.min(wholes, axis=0))
     edits = [both(config, conclusion=f"We conclude, in draft {n}.") for n in range(3)]
     show_both("An edit of the author's text, the best of three", np.min(edits, axis=0))
     config = merged(config, {"heatwaves": {"percentiles": [90, 97.5]}})
