@@ -231,6 +231,7 @@ def test_the_answer_is_on_the_first_page(written):
     text = " ".join(pages)
     for name, caption in exhibits_of(doc).values():  # Typst's own numbers are those of the report.
         assert says(text, f"{name}. {caption[:12]}")
+    assert says(text, "Appendix D accounts for every observation")
 
 
 def test_a_paper_that_fails_late_leaves_the_last_one_whole(written, monkeypatch):

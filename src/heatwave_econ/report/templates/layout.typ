@@ -31,7 +31,7 @@
   for counted in (heading, figure.where(kind: image), figure.where(kind: table)) {
     counter(counted).update(0)
   }
-  set heading(numbering: (..n) => numbering(if n.pos().len() == 1 { "A." } else { "A.1" }, ..n))
+  set heading(numbering: "A.1.")
   set figure(numbering: n => "A" + str(n), placement: none)
   show figure: it => context block(spacing: 1.8em, breakable: is-long(it), it)
   body
