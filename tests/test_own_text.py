@@ -291,6 +291,15 @@ def test_no_float_rises_above_the_title_or_among_the_references(paper, n_paragra
     assert re.findall("|".join(marks), downwards) == marks
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_in_latex_no_float_overruns_the_page_that_an_authors_table_shares_with_another(paper):
+    table, figure = "| a |\n|---|\n| b |\n\n: Mine\n\n", "![Map](a){width=70%}\n\n"
+    source = "Words.\n\n" * 30 + figure + "Words.\n\n" * 20 + table + "Words.\n\n" * 12 + figure
+    every_format(composed(source, {"a": paper / "my map.png"}), paper)
+    subprocess.run(["pdflatex", "-interaction=batchmode", "paper.tex"], cwd=paper, check=True)
+    assert "Overfull \\vbox" not in (paper / "paper.log").read_text(errors="replace")
+
+
 def test_a_value_stays_text_in_a_formula():
     doc = composed(r"$a = {{ v }} \text{ in {{ v }}} \{{ w }}$", v=r"}\input{a}$", w="b")
     (formula,) = pandoc.nodes(doc.blocks, "Math")
