@@ -69,6 +69,23 @@ def real():
     return Path(folder)
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from support.browser import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def laptop(browser, report):
+    """The module's own `report`, open on a laptop's screen."""
+    from support.browser import visit
+
+    with visit(browser, report) as page:
+        yield page
+
+
 @pytest.fixture
 def no_waiting(monkeypatch):
     monkeypatch.setattr("tenacity.wait.wait_random_exponential.__call__", lambda *_, **__: 0)

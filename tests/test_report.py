@@ -10,7 +10,7 @@ import pytest
 import shapely
 from playwright.sync_api import expect
 from pypdf import PdfReader
-from support.browser import PHONE, centre, chromium, find, showing, visit
+from support.browser import PHONE, centre, find, showing, visit
 from support.mapped_study import YEARS, feature, squares
 from support.small_report import (
     FEATURES,
@@ -35,18 +35,6 @@ from heatwave_econ.report.html_paper import HtmlPaper
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     return write_report(tmp_path_factory.mktemp("report"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def laptop(browser, report):
-    with visit(browser, report) as page:
-        yield page
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import geopandas
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from support.browser import PHONE, centre, chromium, find, showing, visit
+from support.browser import PHONE, centre, find, showing, visit
 from support.county_report import county_study, study_of
 from support.small_report import png, saved
 
@@ -44,18 +44,6 @@ def results(tmp_path_factory):
 @pytest.fixture(scope="module")
 def report(results):
     return saved(PAPER, explorer_of(results), results.paths["panel"].parent)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def laptop(browser, report):
-    with visit(browser, report) as page:
-        yield page
 
 
 @pytest.fixture

@@ -72,12 +72,13 @@ def as_table(table: Table) -> list[Node]:
     def row(cells: list[str], is_ruled: bool = False) -> list[Any]:
         rule = attributes(**{"typst:stroke": "(top: 0.3pt)"} if is_ruled else {})
         shown = [[rule, node("AlignDefault"), 1, 1, [node("Plain", _words(c))]] for c in cells]
-        return [attributes("", *["ruled"] * is_ruled), shown]
+        return [attributes("", "ruled") if is_ruled else attributes(), shown]
 
     body = [row(cells, i in table.rules) for i, cells in enumerate(table.rows)]
     parts = [attributes(), [row(table.header)]], [[attributes(), 0, [], body]], [attributes(), []]
     note = node("Div", attributes("", "note"), [node("Para", _words(table.note))])
-    return [node("Table", attributes(), [None, []], columns, *parts), *[note] * bool(table.note)]
+    grid = node("Table", attributes(), [None, []], columns, *parts)
+    return [grid, note] if table.note else [grid]
 
 
 def as_typst(doc: Manuscript) -> str:
@@ -150,7 +151,7 @@ def as_latex(doc: Manuscript) -> str:
             case "Header", [_, ["sec:references", _, _], words]:
                 return node("Plain", _between("RawInline", "latex", (r"\references{", "}"), words))
             case "Div", [["refs", _, _], _]:
-                return node("RawBlock", "latex", r"\bibliography{paper}" * bool(doc.references))
+                return node("RawBlock", "latex", r"\bibliography{paper}" if doc.references else "")
             case "Div", [["appendix", _, _], _]:
                 return node("RawBlock", "latex", r"\startappendix")
         return None

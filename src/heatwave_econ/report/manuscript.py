@@ -127,7 +127,8 @@ class _Numbering:
                 (kind,) = given[1]
                 self._counts[kind] += 1
                 noun = kind if kind == "equation" else kind.capitalize()
-                number = "A" * (self._in_appendix and kind != "equation") + str(self._counts[kind])
+                prefix = "A" if self._in_appendix and kind != "equation" else ""
+                number = f"{prefix}{self._counts[kind]}"
             else:
                 continue
             labels = labels or [f"{noun[:3].lower()}:{part}-{len(self._targets)}"]
@@ -175,9 +176,9 @@ class Links:
                     self.cited[key] = None
                 labels = (item for item in citations if item not in works)
                 mentions = [part for item in labels for part in self._cited_label(item)][1:]
-                return mentions + [*text(" " * bool(mentions)), node("Cite", works, [])] * bool(
-                    works
-                )
+                if not works:
+                    return mentions
+                return [*mentions, *text(" " if mentions else ""), node("Cite", works, [])]
             case "Image", [[_, [], _] as given, words, [name, _]]:  # Ours have a class.
                 if name not in self._files:
                     raise InputError(

@@ -95,7 +95,8 @@ def contents(
             listed.append(part)
     if not listed:
         raise InputError(f"{files[CONTENTS]} lists no section. Add them, or delete it.")
-    listed += ["references"] * ("references" not in listed)
+    if "references" not in listed:
+        listed.append("references")
     return [part for part in listed if part in usual or part not in possible]
 
 
