@@ -215,7 +215,7 @@ def test_the_published_regression_and_its_errors_equal_pyfixest(family):
     panel = made.panel(effects=["region*quarter", "zone*year"], family=family)
     found, frame = assess(panel, SELECTION, FEW), made.frame()
     frame["offset"] = np.log(frame["population"])
-    formula = "outcome ~ hot | region:quarter + zone:year"
+    formula = "outcome ~ hot | region^quarter + zone^year"
     if family == "poisson":
         fit, scale = pyfixest.fepois(formula, frame, offset="offset", iwls_tol=1e-12), 100
     else:
