@@ -57,7 +57,7 @@ def test_a_csv_has_every_row_unrounded_however_many_are_shown(tmp_path_factory, 
     table = Table.of("", rows, COLUMNS, foot=foot, most=most)
     path = saved(table, tmp_path_factory.mktemp("table"))
     assert_csv_is_table(table, path)
-    read = pd.read_csv(path, converters={"Main estimate": float})["Main estimate"]
+    read = pd.read_csv(path, dtype=str)["Main estimate"].map(float)
     np.testing.assert_array_equal(read, [*(row[0] for row in values), 12_345])
     assert ",12345," in path.read_text("utf-8") and "inf" not in path.read_text("utf-8")
 
