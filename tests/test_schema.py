@@ -32,7 +32,8 @@ def test_every_setting_is_described_in_a_sentence_and_is_in_the_reference():
             assert entry["description"] in page, key
 
     def keys_of(group):
-        return {*group.model_fields}.union(*map(keys_of, group.__subclasses__()))
+        ours = [c for c in group.__subclasses__() if c.__module__.startswith("heatwave_econ.")]
+        return {*group.model_fields}.union(*map(keys_of, ours))
 
     assert [key for key in keys_of(SettingsGroup) if not re.search(rf"`{key}[`:]", page)] == []
 
